@@ -1,0 +1,1 @@
+"""The mathematics, on float arrays only."""

@@ -1,0 +1,1 @@
+"""Slow work in low-priority processes."""

@@ -1,0 +1,1 @@
+"""Training a model, and everything that a trained model does."""

@@ -1,0 +1,1 @@
+"""The shapes of options, requests, replies and stored files."""

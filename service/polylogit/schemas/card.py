@@ -1,0 +1,118 @@
+"""The model card: what a model is, and how good."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import Field
+
+from polylogit.schemas.base import Label, Name, Schema
+from polylogit.schemas.options import Power
+from polylogit.schemas.policy import Policy
+
+
+class LabelValues(Schema):
+    accept: list[Label]
+    reject: list[Label]
+
+
+class Training(Schema):
+    rows: int
+    accepted: int
+    left_out: int = Field(description="Rows without a label, or with a score that could not be used.")
+    cost: float
+    accuracy: float = Field(description="The bare model at 0.5, on its own rows.")
+    solver: str
+    iterations: int
+    converged: bool
+    seconds: float
+    data_hash: str
+
+
+class Candidate(Schema):
+    degree: int
+    lambda_: float = Field(alias="lambda")
+    terms: int
+    log_loss: float
+
+
+class Search(Schema):
+    """What `auto` tried, and why the winner won."""
+
+    method: str
+    candidates: list[Candidate]
+    reason: str
+
+
+class Rate(Schema):
+    """A share, with 95% bounds."""
+
+    value: float
+    low: float
+    high: float
+
+
+class CalibrationBin(Schema):
+    """Parts with a probability from `low` to `high`: their mean probability, and the share that were good."""
+
+    low: float
+    high: float
+    parts: int
+    predicted: float
+    observed: float
+
+
+class TradeOffPoint(Schema):
+    """The rates if `threshold` alone were set."""
+
+    threshold: float
+    escape_rate: float
+    overkill_rate: float
+
+
+class Validation(Schema):
+    """Results on parts that the model was not fitted to. The rates are under the policy; the rest are not."""
+
+    method: str
+    rows: int
+    log_loss: float | None
+    baseline_log_loss: float = Field(description="The log-loss of always predicting the yield.")
+    accuracy: float | None
+    auc: float | None
+    escape_rate: Rate | None = Field(description="The share of bad parts accepted.")
+    overkill_rate: Rate | None = Field(description="The share of good parts rejected.")
+    review_rate: float | None
+    calibration: list[CalibrationBin]
+    trade_off: list[TradeOffPoint]
+
+
+class Description(Schema):
+    """The part of a card that never changes."""
+
+    name: Name | None = None
+    version: int | None = None
+    created_at: datetime
+    features: list[str] = Field(min_length=1)
+    categories: dict[str, list[str]] = Field(description="The levels of each feature that is a category.")
+    ignored: dict[str, str]
+    label: str | None = Field(description="The column that held the verdicts.")
+    labels: LabelValues
+    degree: Power
+    lambda_: float = Field(alias="lambda", ge=0)
+    scaling: Literal["standard", "none"]
+    terms: list[dict[str, Power]]
+    weights: list[float]
+    intercept: float
+    policy: Policy
+    training: Training
+    search: Search | None
+    validation: Validation | None
+    warnings: list[str]
+
+
+class ModelCard(Description):
+    id: str | None = Field(None, description="Null until the model is in a store.")
+    aliases: list[str] = []
+
+
+class CreatedCard(ModelCard):
+    serving: str = Field(description="The version that the bare name now means.")

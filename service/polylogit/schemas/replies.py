@@ -1,0 +1,120 @@
+"""Replies other than the card."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import Field
+
+from polylogit.errors import Question
+from polylogit.schemas.base import Schema
+from polylogit.schemas.card import LabelValues, Validation
+from polylogit.schemas.policy import Policy
+from polylogit.schemas.problem import Problem
+
+Decision = Literal["accept", "reject", "review"]
+JobState = Literal["queued", "running", "succeeded", "failed", "cancelled"]
+
+
+class PartReply(Schema):
+    """The answer for one part. The last three fields come with `explain`."""
+
+    model: str
+    decision: Decision
+    probability: float | None
+    reason: str | None
+    interval: tuple[float, float] | None = None
+    baseline: float | None = None
+    contributions: dict[str, float] | None = None
+
+
+class BatchReply(Schema):
+    """The answers for many parts, in their order. The last three fields come with `explain`."""
+
+    model: str
+    decision: list[Decision]
+    probability: list[float | None]
+    reason: list[str | None]
+    interval: list[tuple[float, float] | None] | None = None
+    baseline: list[float | None] | None = None
+    contributions: list[dict[str, float] | None] | None = None
+
+
+class Evaluation(Validation):
+    model: str | None
+    warnings: list[str]
+
+
+class ColumnRole(Schema):
+    name: str
+    role: Literal["score", "category", "label", "group", "sample_weight", "ignored"]
+    reason: str | None = Field(description="Why it is ignored.")
+    gaps: int
+    examples: list[str]
+
+
+class Inspection(Schema):
+    """How training would read a table, and what it would ask."""
+
+    rows: int
+    columns: list[ColumnRole]
+    labels: LabelValues | None
+    questions: list[Question]
+    warnings: list[str]
+
+
+class ModelEntry(Schema):
+    name: str
+    serving: str | None = Field(description="The version that the bare name means.")
+    newest: int
+    versions: int
+    aliases: dict[str, int]
+    error: str | None = None
+
+
+class ModelList(Schema):
+    models: list[ModelEntry]
+    total: int
+
+
+class VersionEntry(Schema):
+    """A version in brief. One whose file cannot be read has `error` in place of the details."""
+
+    id: str
+    name: str
+    version: int
+    aliases: list[str]
+    created_at: datetime | None = None
+    degree: int | None = None
+    lambda_: float | None = Field(None, alias="lambda")
+    rows: int | None = None
+    policy: Policy | None = None
+    validation: Validation | None = None
+    error: str | None = None
+
+
+class VersionList(Schema):
+    versions: list[VersionEntry]
+    total: int
+
+
+class Job(Schema):
+    id: str
+    state: JobState = "queued"
+    progress: float = 0.0
+    model: str | None = Field(None, description="The version that it stored.")
+    error: str | None = Field(None, description="Why it failed.")
+    problem: Problem | None = Field(None, description="The same, as a waiting request would have been told.")
+    created_at: datetime
+
+    @property
+    def finished(self) -> bool:
+        return self.state not in ("queued", "running")
+
+
+class JobList(Schema):
+    jobs: list[Job]
+    total: int
+
+
+class Health(Schema):
+    status: Literal["ok"] = "ok"

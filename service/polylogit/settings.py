@@ -1,0 +1,32 @@
+"""Settings, from POLYLOGIT_* variables or the matching options."""
+
+from pathlib import Path
+
+from pydantic import PositiveInt, SecretStr
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+MIB = 2**20
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="POLYLOGIT_", env_ignore_empty=True, frozen=True)
+
+    models_dir: Path = Path("models")
+    url: str | None = None
+    api_key: SecretStr | None = None
+    predict_key: SecretStr | None = None
+
+    max_json_bytes: PositiveInt = 64 * MIB
+    max_predict_bytes: PositiveInt = 16 * MIB
+    max_upload_bytes: PositiveInt = 2048 * MIB
+    max_features: PositiveInt = 2000
+    max_terms: PositiveInt = 5000
+    max_waiting_jobs: PositiveInt = 100
+
+    job_slots: PositiveInt = 1
+    cached_models: PositiveInt = 128
+
+    @property
+    def state_dir(self) -> Path:
+        """Where jobs, uploads and the generated key live."""
+        return self.models_dir / ".state"

@@ -1,0 +1,1 @@
+"""Users' rows, frames and files, as named columns and then as arrays."""

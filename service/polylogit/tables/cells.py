@@ -1,0 +1,159 @@
+"""Tables from JSON values, Python lists and arrays."""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from decimal import Decimal
+from itertools import chain
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from polylogit.core.arrays import GAP, UNREADABLE, Vector
+from polylogit.errors import InvalidInput
+from polylogit.tables.table import NUMBER, Column, Table, fold, positional_names
+
+_is_number = re.compile(NUMBER).fullmatch
+_SEQUENCES = (list, tuple, np.ndarray)
+_SHAPES = '"scores" must be rows as lists, rows as objects, or one object of columns'
+
+
+def read_cell(cell: Any) -> float | str:
+    """A cell as a number, a GAP, or a word."""
+    if cell is None:
+        return GAP
+    if isinstance(cell, bool | np.bool_):
+        return "true" if cell else "false"
+    if isinstance(cell, Real | Decimal):
+        return "inf" if abs(cell) > 1.7976931348623157e308 else float(cell)  # type: ignore[operator]
+    if isinstance(cell, list | dict):
+        return "[…]"
+    text = str(cell).strip()
+    if _is_number(text) and math.isfinite(number := float(text)):
+        return number
+    return text or GAP
+
+
+def column_of(name: str, cells: Any) -> Column:
+    """A column from a list, an array or a series."""
+    if not isinstance(cells, list | tuple):
+        cells = np.asarray(cells)
+        if cells.ndim == 2 and cells.shape[1] == 1:
+            cells = cells[:, 0]
+        if cells.ndim != 1:
+            raise InvalidInput(f'"{name}" must be a list with one value for each row.')
+        if cells.dtype.kind in "fiu":
+            return Column(name, cells.astype(np.float64, copy=False))
+        if cells.dtype.kind == "b":
+            return Column(name, np.full(len(cells), UNREADABLE), ("false", "true"), cells.astype(np.int8))
+        cells = cells.tolist()
+    if (numbers := _all_numbers(cells)) is not None:
+        return Column(name, numbers)
+    values = [read_cell(cell) for cell in cells]
+    words: dict[str, int] = {}
+    codes = [words.setdefault(value, len(words)) if isinstance(value, str) else -1 for value in values]
+    numbers = np.array([UNREADABLE if isinstance(value, str) else value for value in values], np.float64)
+    return Column(name, numbers, tuple(words), np.array(codes) if words else None)
+
+
+def _all_numbers(cells: Sequence[Any]) -> Vector | None:
+    """The cells, if each is a number or null. The types are checked because numpy would read true as 1."""
+    if not set(map(type, cells)) <= {float, int, type(None)}:
+        return None
+    try:
+        return np.fromiter(cells, np.float64, len(cells))
+    except OverflowError:
+        return None
+
+
+def is_one_part(scores: Any) -> bool:
+    """Whether these are the scores of a single part, as a list or an object."""
+    if isinstance(scores, np.ndarray):
+        return scores.ndim == 1
+    if isinstance(scores, Mapping):
+        return not any(_is_sequence(cell) for cell in scores.values())
+    return isinstance(scores, list | tuple) and bool(scores) and not _is_row(scores[0])
+
+
+def _is_sequence(value: Any) -> bool:
+    return isinstance(value, _SEQUENCES) or len(getattr(value, "shape", ())) > 0
+
+
+def _is_row(value: Any) -> bool:
+    return isinstance(value, Mapping) or _is_sequence(value)
+
+
+def table_of(scores: Any) -> Table:
+    """A table from rows as lists, rows as objects, one object of columns, or an array."""
+    if isinstance(scores, Mapping):
+        return _from_columns(scores)
+    if isinstance(scores, np.ndarray):
+        if scores.ndim == 2 and scores.dtype.kind in "fiu":
+            return _from_matrix(np.asarray(scores, np.float64))
+        scores = scores.tolist()
+    if not isinstance(scores, list | tuple):
+        raise InvalidInput(f"{_SHAPES}.")
+    kinds = set(map(type, scores))
+    if all(issubclass(kind, Mapping) for kind in kinds):
+        return _from_objects(scores)
+    if all(issubclass(kind, _SEQUENCES) for kind in kinds):
+        return _from_lists(scores)
+    shape = Mapping if isinstance(scores[0], Mapping) else _SEQUENCES
+    odd = next(row for row, cells in enumerate(scores) if not isinstance(cells, shape))
+    raise InvalidInput(f"{_SHAPES}, but row {odd + 1} is not; for one feature, write [[1.2], [3.4]].")
+
+
+def _from_matrix(matrix: Any) -> Table:
+    names = positional_names(matrix.shape[1])
+    return Table(names, len(matrix), lambda at: Column(names[at], matrix[:, at]), named=False, matrix=matrix)
+
+
+def _from_lists(rows: Sequence[Sequence[Any]]) -> Table:
+    width = len(rows[0])
+    if set(map(len, rows)) != {width}:
+        odd = next(row for row, cells in enumerate(rows) if len(cells) != width)
+        raise InvalidInput(
+            f"Row {odd + 1} has {len(rows[odd])} scores and row 1 has {width}; write null for a missing score."
+        )
+    cells = list(chain.from_iterable(rows))
+    if (numbers := _all_numbers(cells)) is not None:
+        return _from_matrix(numbers.reshape(len(rows), width))
+    names = positional_names(width)
+    return Table(names, len(rows), lambda at: column_of(names[at], cells[at::width]), named=False)
+
+
+def _from_objects(rows: Sequence[Mapping[Any, Any]]) -> Table:
+    # Rows may spell a name differently; each spelling feeds the same column.
+    spellings: dict[str, list[Any]] = {}
+    for key in dict.fromkeys(chain.from_iterable(rows)):
+        spellings.setdefault(fold(str(key)), []).append(key)
+    keys = list(spellings.values())
+    names = [str(spelt[0]).strip() for spelt in keys]
+
+    def convert(at: int) -> Column:
+        if len(keys[at]) == 1:
+            key = keys[at][0]
+            return column_of(names[at], [row.get(key) for row in rows])
+        spelt = set(keys[at])
+        found = [[cell for key, cell in row.items() if key in spelt] for row in rows]
+        if max(map(len, found)) > 1:
+            raise InvalidInput(f'A row has two scores named "{names[at]}"; give each its own name.')
+        return column_of(names[at], [cells[0] if cells else None for cells in found])
+
+    return Table(names, len(rows), convert)
+
+
+def _from_columns(columns: Mapping[Any, Any]) -> Table:
+    """Entries that are not lists, such as a lot number that all rows share, are passed over."""
+    names = [str(name).strip() for name, cells in columns.items() if _is_sequence(cells)]
+    lists = [cells for cells in columns.values() if _is_sequence(cells)]
+    if not lists:
+        raise InvalidInput(f"{_SHAPES}, each a list.")
+    for name, cells in zip(names, lists, strict=True):
+        if len(cells) != len(lists[0]):
+            raise InvalidInput(
+                f'Column "{name}" has {len(cells):,} values and "{names[0]}" has {len(lists[0]):,}; '
+                "write null for a missing score."
+            )
+    return Table(names, len(lists[0]), lambda at: column_of(names[at], lists[at]))

@@ -1,0 +1,134 @@
+"""Named columns: the one form that JSON, arrays, frames and files all take at the edge."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from polylogit.core.arrays import Indices, Matrix, Vector
+from polylogit.errors import InvalidInput
+
+Value = bool | int | float | str
+
+# Plain numeric text. Python's float() alone would also take "1_0", "nan" and digits of other scripts.
+NUMBER = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
+
+
+def fold(text: str) -> str:
+    """The form in which names, categories and labels are compared."""
+    return text.strip().casefold()
+
+
+def listing(items: Sequence[str], most: int = 8) -> str:
+    """The first few items, for a message."""
+    more = f" and {len(items) - most:,} more" if len(items) > most else ""
+    return ", ".join(item[:80] for item in items[:most]) + more
+
+
+@dataclass(frozen=True, slots=True)
+class Column:
+    """Cells that are each a number, a gap or a word.
+
+    `numbers` is GAP at a gap and UNREADABLE at a word. `codes` is a word's index in `words`, and -1 at any
+    other cell; it is None if no cell is a word. Words are stripped; true and false are "true" and "false".
+    """
+
+    name: str
+    numbers: Vector
+    words: Sequence[str] = ()
+    codes: NDArray[np.integer[Any]] | None = None
+
+    def value(self, row: int) -> Value | None:
+        """One cell: None at a gap, and an int where the number is whole."""
+        if self.codes is not None and self.codes[row] >= 0:
+            return self.words[int(self.codes[row])]
+        number = float(self.numbers[row])
+        return None if np.isnan(number) else tidy(number)
+
+    def take(self, rows: Indices) -> "Column":
+        return Column(
+            self.name, self.numbers[rows], self.words, None if self.codes is None else self.codes[rows]
+        )
+
+    def distinct(self) -> tuple[list[Value], Indices]:
+        """The values, numbers first and sorted, and each cell's index among them (-1 at a gap).
+
+        Words that differ only in letter case are one value.
+        """
+        index = np.full(len(self.numbers), -1, np.intp)
+        numeric = ~np.isnan(self.numbers) if self.codes is None else np.isfinite(self.numbers)
+        cells = self.numbers[numeric]
+        numbers = np.unique(cells)
+        index[numeric] = np.searchsorted(numbers, cells)
+        values: list[Value] = [tidy(number) for number in numbers.tolist()]
+        if self.codes is not None:
+            worded = self.codes >= 0
+            used = np.flatnonzero(np.bincount(self.codes[worded])).tolist()
+            spellings = {
+                fold(word): word for word in sorted((self.words[code] for code in used), reverse=True)
+            }
+            places = {key: len(values) + place for place, key in enumerate(sorted(spellings))}
+            recode = np.zeros(len(self.words), np.intp)
+            recode[used] = [places[fold(self.words[code])] for code in used]
+            index[worded] = recode[self.codes[worded]]
+            values += [spellings[key] for key in places]
+        return values, index
+
+
+def tidy(number: float) -> int | float:
+    """A number as a person writes it: 1, not 1.0."""
+    return int(number) if number.is_integer() and abs(number) < 2**63 else number
+
+
+@dataclass(frozen=True)
+class Table:
+    """Columns of one length, each converted when it is first asked for.
+
+    `named` is false when the names are only x1, x2, … by position. `mixed` is true for files and frames,
+    which hold labels and serial numbers beside the scores. `line` gives a row's number as its author counts.
+    `matrix` holds all the columns as [rows, columns] when they arrived as one numeric array.
+    """
+
+    names: Sequence[str]
+    rows: int
+    convert: Callable[[int], Column]
+    named: bool = True
+    mixed: bool = False
+    line: Callable[[int], int] = lambda row: row + 1  # noqa: E731
+    warnings: Sequence[str] = ()
+    matrix: Matrix | None = None
+    _converted: dict[int, Column] = field(default_factory=dict, init=False, repr=False)
+
+    @cached_property
+    def _places(self) -> dict[str, list[int]]:
+        places: dict[str, list[int]] = {}
+        for place, name in enumerate(self.names):
+            places.setdefault(fold(name), []).append(place)
+        return places
+
+    def __contains__(self, name: str) -> bool:
+        return fold(name) in self._places
+
+    def place(self, name: str) -> int:
+        """Where the column of this name stands, whatever its letter case."""
+        places = self._places.get(fold(name))
+        if not places:
+            raise InvalidInput(f'There is no column "{name}"; the columns are {listing(self.names, 20)}.')
+        if len(places) > 1:
+            raise InvalidInput(f'{len(places)} columns are named "{name}"; give each its own name.')
+        return places[0]
+
+    def column(self, name: str) -> Column:
+        return self.column_at(self.place(name))
+
+    def column_at(self, place: int) -> Column:
+        if place not in self._converted:
+            self._converted[place] = self.convert(place)
+        return self._converted[place]
+
+
+def positional_names(count: int) -> list[str]:
+    return [f"x{place + 1}" for place in range(count)]
