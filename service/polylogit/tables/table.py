@@ -90,6 +90,7 @@ class Table:
     `named` is false when the names are only x1, x2, … by position. `mixed` is true for files and frames,
     which hold labels and serial numbers beside the scores. `line` gives a row's number as its author counts.
     `matrix` holds all the columns as [rows, columns] when they arrived as one numeric array.
+    `excerpt` converts only the given rows of a column, where that is cheaper than converting it all.
     """
 
     names: Sequence[str]
@@ -100,6 +101,7 @@ class Table:
     line: Callable[[int], int] = lambda row: row + 1  # noqa: E731
     warnings: Sequence[str] = ()
     matrix: Matrix | None = None
+    excerpt: Callable[[int, Indices], Column] | None = None
     _converted: dict[int, Column] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property

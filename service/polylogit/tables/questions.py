@@ -1,0 +1,43 @@
+"""What training asks about the features before it starts."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from polylogit.core.arrays import Mask
+from polylogit.errors import Choice, Question
+from polylogit.tables.table import Column, listing
+from polylogit.tables.tally import rows_text
+
+
+def gaps_question(gaps_by_column: Mapping[str, int], lost: int, rows: int) -> Question | None:
+    """The question to ask if leaving out the `lost` rows that have gaps would cost over half the rows."""
+    if 2 * lost <= rows:
+        return None
+    worst = sorted((name for name, gaps in gaps_by_column.items() if gaps), key=lambda n: -gaps_by_column[n])
+    columns = listing([f'"{name[:50]}" ({rows_text(gaps_by_column[name])})' for name in worst])
+    text = (
+        f"Gaps would cost {lost:,} of the {rows:,} rows; they are in {columns}. "
+        'Leave such columns out with ignore, or fill their gaps with the policy {"missing": "impute"}.'
+    )
+    return Question("policy.missing", text, (Choice("impute", lost, "Fill each gap with the median."),))
+
+
+def gaps_question_of(columns: Sequence[Column], labelled: Mask) -> Question | None:
+    lost = np.zeros_like(labelled)
+    counts = {}
+    for column in columns:
+        gaps = np.isnan(column.numbers) & labelled
+        counts[column.name] = int(np.count_nonzero(gaps))
+        lost |= gaps
+    return gaps_question(counts, int(np.count_nonzero(lost)), int(np.count_nonzero(labelled)))
+
+
+def ignore_question(doubts: Mapping[str, str]) -> Question:
+    """Whether to use these columns, each with the reason to doubt it."""
+    reasons = "; ".join(f'"{name[:80]}" {doubt}' for name, doubt in list(doubts.items())[:10])
+    more = f"; and {len(doubts) - 10:,} more columns are in doubt" if len(doubts) > 10 else ""
+    them = "it" if len(doubts) == 1 else "them"
+    text = f"Column {reasons}{more}. Leave {them} out with ignore, or use {them} anyway with keep."
+    choices = tuple(Choice(name, note=doubt) for name, doubt in doubts.items())
+    return Question("ignore", text, choices, several=True, alternative="keep")
