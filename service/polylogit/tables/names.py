@@ -34,7 +34,7 @@ of_identifier = _speaks(
     r"(?:id|uid|uuid|udi|sn|s n|idx|key|no|nr|number|barcode|#)$|^(?:id|unnamed)(?: \d+)?$"
     r"|serial(?: ?(?:no|nr|num|number))?$"
     r"|^(?:row|line|record|part|unit|dut|device|die|chip|board|sample|item|run|seq|sequence)"
-    rf"(?: ?(?:{_NUMBERED}|index))?$|^index$"
+    rf"(?: ?(?:{_NUMBERED}|index))?$|^index(?: level \d)?$"
 )
 of_measurement = _speaks(
     r"[(\[%]|[kmg]?hz|[km]?ohms?|[kmh]?pa|[munp][avwsfm]|rpm|ppm|counts?|cycles|bytes"

@@ -1,0 +1,38 @@
+"""Tables from pandas and polars data frames."""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from polylogit.tables.series import column_names, table_of_series
+from polylogit.tables.table import Table, positional_names
+
+
+def table_of_frame(frame: Any) -> Table:
+    """A frame's columns. A pandas index is not one of them."""
+    if isinstance(frame, pl.LazyFrame):
+        frame = frame.collect()
+    if isinstance(frame, pl.DataFrame):
+        return table_of_series(column_names(frame.columns), frame.height, frame.to_series)
+    labels = list(frame.columns)
+    named = labels != list(range(len(labels)))
+    headers = [" ".join(map(str, label)) if isinstance(label, tuple) else str(label) for label in labels]
+    return table_of_series(
+        column_names(headers) if named else positional_names(len(labels)),
+        len(frame),
+        cache(lambda place: _from_pandas(frame.iloc[:, place])),
+        named=named,
+        matrix=frame.to_numpy() if set(frame.dtypes) == {np.dtype(np.float64)} else None,
+    )
+
+
+def _from_pandas(cells: Any) -> pl.Series:
+    """By way of numpy, since polars' own conversion needs pyarrow."""
+    if isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "fiubm":
+        return pl.Series(cells.to_numpy("m8[us]" if cells.dtype.kind == "m" else None))
+    if cells.dtype.kind in "fiu":
+        return pl.Series(cells.to_numpy(np.float64, na_value=np.nan))
+    texts = zip(cells.tolist(), cells.isna().tolist(), strict=True)
+    return pl.Series([None if gap else str(cell) for cell, gap in texts], dtype=pl.String)

@@ -1,0 +1,191 @@
+"""Finding the header among a file's first rows, below any titles."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from polylogit.errors import Choice, InvalidInput, Question, TooLarge
+from polylogit.tables.notation import MISSING, MISSING_NUMBER, looks_numeric
+from polylogit.tables.series import column_names
+from polylogit.tables.table import fold, listing, positional_names
+
+Row = Sequence[str]
+
+HEAD_ROWS = 200
+MAX_COLUMNS = 20_000
+
+_is_fault = re.compile(
+    r"#.*[!?]|[+-]?inf(inity)?|ovld|ovf|o\.?l|over(load|flow|range)?|err|[<>].*\d", re.I
+).fullmatch
+_is_unit = re.compile(
+    r"[(\[].*[)\]]|units?:?|%|°.?|deg ?[cf]?|db[a-z]{0,2}|pp[mb]|rpm|sec|min|bar|psi|lsb|pcs|counts?"
+    r"|[fpnuµμmckg]?(?:[vawsfhgmnjlkcω]|hz|ohms?|pa|nm)[²³23]?(?:/\w{1,4})?",
+    re.I,
+).fullmatch
+
+
+@dataclass(frozen=True, slots=True)
+class Layout:
+    """`header` and `start` (the first row of parts) are places among the first rows."""
+
+    names: list[str]
+    header: int | None
+    start: int
+    titles: list[int]
+    units: list[int]
+
+
+def check_width(columns: int) -> None:
+    if columns > MAX_COLUMNS:
+        raise TooLarge(f"The file has over {MAX_COLUMNS:,} columns; save it with one row for each part.")
+
+
+def layout_of(rows: Sequence[Row], header: bool | None, expected: Sequence[str]) -> Layout:
+    """Where the names and the parts are, in rows of stripped cells."""
+    head = _Head(rows)
+    place = None
+    if header is not False:
+        place = head.naming(expected)
+        place = head.likely_header(certain=bool(header)) if place is None else place
+    start = head.first_part() if place is None else place + 1
+    titles = [at for at in head.filled if at < (start if place is None else place)]
+    units = [at for at in head.filled if at >= start][:1] if place is not None else []
+    units = [at for at in units if head.is_units(at)]
+    start = units[0] + 1 if units else start
+
+    if place is None:
+        width = max((_reach(row) for row in rows[start:] if len(row) <= head.length), default=head.length)
+        # A last cell that is always empty is a closing delimiter, unless the model has a score for it.
+        names = positional_names(head.length if head.length == len(expected) else width)
+    else:
+        width = min(len(rows[place]), max(map(_reach, rows[place:])))
+        names = column_names(_headers(rows, place)[:width])
+    return Layout(names, place, start, titles, units)
+
+
+def _headers(rows: Sequence[Row], place: int) -> list[str]:
+    """A header's cells. One that is merged with the cell above has its name there."""
+    above = rows[place - 1] if place and sum(map(bool, rows[place - 1])) > 2 else []
+    headers = [cell or _cell(above, at) for at, cell in enumerate(rows[place])]
+    return [headers[0].removeprefix("# "), *headers[1:]]
+
+
+def _reach(row: Row) -> int:
+    return next((at + 1 for at in reversed(range(len(row))) if row[at]), 0)
+
+
+def _cell(row: Row, at: int) -> str:
+    return row[at] if at < len(row) else ""
+
+
+def _is_word(cell: str) -> bool:
+    return not (looks_numeric(cell) or cell.lower() in MISSING + MISSING_NUMBER or _is_fault(cell))
+
+
+class _Head:
+    """The first rows of a file. The later ones among them show what a part looks like."""
+
+    def __init__(self, rows: Sequence[Row]) -> None:
+        self.rows = rows
+        self.filled = [at for at, row in enumerate(rows) if any(row)]
+        if not self.filled:
+            raise InvalidInput("The file is empty; export it again, with one row for each part.")
+        later = [rows[at] for at in self.filled[len(self.filled) // 2 :]][-30:]
+        later = [row for row in later if any(map(looks_numeric, row))] or later
+        self.length = max(Counter(map(len, later)).items(), key=lambda item: item[::-1])[0]
+        self.reach = sorted(map(_reach, later))[len(later) // 2]
+        self.cells = sorted(sum(map(bool, row)) for row in later)[len(later) // 2]
+        self.numeric = [
+            at
+            for at in range(self.length)
+            if sum(1 if looks_numeric(cell := _cell(row, at)) else -_is_word(cell) for row in later) > 0
+        ]
+
+    def _scores(self, at: int) -> list[str]:
+        return [_cell(self.rows[at], column) for column in self.numeric]
+
+    def _is_wide(self, at: int) -> bool:
+        return sum(map(bool, self.rows[at])) > self.cells / 2
+
+    def _is_part(self, at: int) -> bool:
+        scores = self._scores(at)
+        numbers = sum(bool(looks_numeric(cell)) for cell in scores)
+        return _reach(self.rows[at]) >= self.reach and numbers > sum(map(_is_word, scores))
+
+    def _new_words(self, at: int) -> set[str]:
+        """A row's words that the rows below do not repeat, as they would a label or a category."""
+        below = self.rows[at + 1 :]
+        return {
+            cell
+            for column, cell in enumerate(self.rows[at])
+            if _is_word(cell) and all(_cell(row, column) != cell or row == self.rows[at] for row in below)
+        }
+
+    def is_units(self, at: int) -> bool:
+        cells = [cell for cell in self.rows[at] if cell.lower() not in MISSING]
+        units = [cell for cell in cells if _is_unit(cell)]
+        scores = self._scores(at)
+        return (
+            len(units) >= len(cells) / 2
+            and any(map(_is_unit, scores))
+            and not any(map(looks_numeric, scores))
+        )
+
+    def naming(self, expected: Sequence[str]) -> int | None:
+        """The row that names most of the expected columns."""
+        wanted = set(map(fold, expected))
+        if not wanted:
+            return None
+        found = {at: wanted.intersection(map(fold, column_names(self.rows[at]))) for at in self.filled}
+        if all(map(looks_numeric, wanted)) or not any(map(_is_word, set().union(*found.values()))):
+            found = {at: found[at] for at in filter(self._is_wide, self.filled)}
+            found = dict(list(found.items())[:1])  # further down, such numbers are scores
+        best = max(found, key=lambda at: (len(found[at]), self._is_wide(at)), default=None)
+        return best if best is not None and len(found[best]) >= max(1, len(wanted) - 1) else None
+
+    def likely_header(self, certain: bool) -> int | None:
+        wide = [at for at in self.filled if self._is_wide(at)]
+        if not self.numeric:
+            return wide[0]
+        first = next(filter(self._is_part, self.filled), len(self.rows))
+        worded = [
+            at for at in wide if at < first and sum(map(_is_word, self._scores(at))) > len(self.numeric) / 2
+        ]
+        if worded:
+            # Group names above the header repeat or leave gaps, and so do the units below it.
+            return max(worded, key=lambda at: (len(self._new_words(at)) - self.is_units(at) / 2, at))
+        at = next((at for at in wide if _reach(self.rows[at]) >= self.reach), wide[0])
+        return at if certain or self._has_numbers_for_names(at) else None
+
+    def _has_numbers_for_names(self, at: int) -> bool:
+        """Whether a row that is largely numbers is a header, as when tests are numbered."""
+        row = self.rows[at]
+        numbers = [cell for cell in row if looks_numeric(cell)]
+        words = {word for word in self._new_words(at) if not any(map(str.isdigit, word))}
+        if len(numbers) > 1 and all(cell.isdecimal() and len(cell) < 10 for cell in numbers):
+            steps = {int(after) - int(before) for before, after in pairwise(numbers)}
+            below = [
+                _cell(other, row.index(cell)) for other in self.rows[at + 1 : at + 9] for cell in numbers[:9]
+            ]
+            fractions = sum(not cell.isdecimal() for cell in below if looks_numeric(cell)) > len(below) / 2
+            counting = steps == {1} and numbers[0] == "0" and len(numbers) > 2
+            if min(steps) > 0 and fractions and (words or counting):
+                return True
+        if any(map(_is_word, self._scores(at))) or (len(words) > 1 and len(self.filled) > 10):
+            text = (
+                f"The first row ({listing(row)}) has both words and numbers. "
+                "Say whether it names the columns, with header=true or header=false."
+            )
+            raise InvalidInput.asking(Question("header", text, (Choice(True), Choice(False))))
+        return False
+
+    def first_part(self) -> int:
+        """The first row that is not a title, in a file without a header."""
+        for at in self.filled:
+            row = self.rows[at]
+            is_title = _is_word(row[0]) and _reach(row) < self.reach
+            if not is_title or (len(row) == self.length and 0 not in self.numeric and " " not in row[0]):
+                return at
+        return 0

@@ -1,0 +1,135 @@
+"""Tables whose columns are polars series, which keep the cells as they came."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+from unicodedata import normalize
+
+import numpy as np
+import polars as pl
+
+from polylogit.core.arrays import GAP, UNREADABLE, Vector
+from polylogit.tables.notation import AMBIGUOUS, MISSING, MISSING_NUMBER, Notation
+from polylogit.tables.table import Column, Table
+
+PLAIN = Notation()
+_PADDING = " \t\r\n\0\u00a0\u200b\u202f\u3000\ufeff"
+
+
+@dataclass(frozen=True, slots=True)
+class Style:
+    """How to write a CSV file so that it opens where the user's own file did."""
+
+    delimiter: str = ","
+    decimal: str = "."
+    bom: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class SeriesTable(Table):
+    series: Callable[[int], pl.Series]
+    style: Style
+
+
+def table_of_series(
+    names: Sequence[str],
+    rows: int,
+    series: Callable[[int], pl.Series],
+    notations: Sequence[Notation] = (),
+    style: Style | None = None,
+    **fields: Any,
+) -> SeriesTable:
+    """A table that converts a series only when it is asked for. `fields` are those of `Table`."""
+
+    def read(place: int, cells: pl.Series) -> Column:
+        return column_of_series(names[place], cells, notations[place] if notations else PLAIN)
+
+    return SeriesTable(
+        names,
+        rows,
+        lambda place: read(place, series(place)),
+        excerpt=lambda place, some: read(place, series(place).gather(some)),
+        mixed=True,
+        series=series,
+        style=style or Style(),
+        **fields,
+    )
+
+
+def column_names(headers: Sequence[str]) -> list[str]:
+    """Names without padding, and one for each column that has none."""
+    return [
+        normalize("NFC", " ".join(header.strip(_PADDING).splitlines())) or f"unnamed_{place + 1}"
+        for place, header in enumerate(headers)
+    ]
+
+
+def plain(cells: pl.Series) -> pl.Series:
+    """A series of any type as numbers or text."""
+    if cells.dtype.is_numeric() or cells.dtype == pl.String:
+        return cells
+    if cells.dtype == pl.Duration:
+        return cells.dt.total_seconds(fractional=True)
+    if cells.dtype.is_nested() or cells.dtype in (pl.Binary, pl.Object):
+        return pl.select(pl.when(cells.is_not_null()).then(pl.lit("[…]"))).to_series()
+    return cells.cast(pl.String)
+
+
+def column_of_series(name: str, cells: pl.Series, notation: Notation = PLAIN) -> Column:
+    cells = plain(cells)
+    if cells.dtype != pl.String:
+        return Column(name, cells.cast(pl.Float64).to_numpy())
+    numbers = _plain_numbers(cells, notation)
+    others = ~np.isfinite(numbers)
+    if np.count_nonzero(others) == cells.null_count():
+        return Column(name, numbers)
+
+    # The rest is read once for each distinct text, since labels and categories have only a few.
+    rest = (cells if others.all() else cells.filter(others)).fill_null("")
+    distinct = rest.unique().sort()
+    index = rest.cast(pl.Enum(distinct)).to_physical().to_numpy().astype(np.intp)
+    values, words, codes = _read_texts(distinct, notation, among_numbers=len(rest) < len(cells))
+    if len(rest) == len(cells):
+        return Column(name, values[index], words, codes[index] if words else None)
+    numbers[others] = values[index]
+    all_codes = np.full(len(cells), -1, np.int32)
+    all_codes[others] = codes[index]
+    return Column(name, numbers, words, all_codes if words else None)
+
+
+def _plain_numbers(cells: pl.Series, notation: Notation) -> Vector:
+    """The cells that are plain numbers, at the parser's own speed; NaN or infinite elsewhere."""
+    if any(cell and cell != cell.strip() for cell in cells.head(10)):
+        cells = cells.str.strip_chars()
+    if notation.decimal == ",":
+        cells = cells.str.replace_many({",": ".", ".": ","})
+    return cells.cast(pl.Float64, strict=False).to_numpy(writable=True)
+
+
+def _read_texts(texts: pl.Series, notation: Notation, among_numbers: bool) -> tuple[Vector, list[str], Any]:
+    """Each text's number, the words among the texts, and each text's index among those words."""
+    texts = texts.str.strip_chars(_PADDING).str.normalize("NFC")
+    numbers = _dressed_numbers(texts, notation)
+    lower = texts.str.to_lowercase()
+    numeric = np.isfinite(numbers)
+    worded = ~numeric & ~lower.is_in(MISSING).to_numpy()
+    if (among_numbers or numeric.any()) and lower.filter(worded).is_in(MISSING_NUMBER).all():
+        worded[:] = False
+    spelt = lower.zip_with(lower.is_in(["true", "false"]), texts).filter(worded)
+    codes = np.where(worded, np.cumsum(worded) - 1, -1).astype(np.int32)
+    return np.where(numeric, numbers, np.where(worded, UNREADABLE, GAP)), spelt.to_list(), codes
+
+
+def _dressed_numbers(texts: pl.Series, notation: Notation) -> Vector:
+    """Numbers with a typographic minus or with grouped thousands."""
+    texts = texts.str.replace("−", "-", literal=True)
+    if notation.decimal == ",":
+        texts = texts.str.replace_many({",": ".", ".": ","})
+    grouped = texts.str.contains(r"^[+-]?[1-9][0-9]{0,2}(?:[,'’\s][0-9]{3})+(?:\.[0-9]*)?$")
+    if not notation.grouped:
+        grouped &= ~texts.str.contains(f"^{AMBIGUOUS}$")
+    texts = texts.str.replace_all(r"[,'’\s]", "").zip_with(grouped, texts)
+    if notation.decimal == ",":  # 1.5 among decimal commas can mean only one thing
+        clear = ~texts.str.contains(f"^{AMBIGUOUS}$")
+        texts = texts.str.replace(",", ".", literal=True).zip_with(clear, texts)
+    return texts.cast(pl.Float64, strict=False).to_numpy()
