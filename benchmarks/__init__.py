@@ -1,0 +1,1 @@
+"""polylogit timed beside its peers. Run `python -m benchmarks --help`."""

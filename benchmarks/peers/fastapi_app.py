@@ -1,0 +1,25 @@
+"""A hand-tuned FastAPI service: async routes, orjson both ways, and no validation."""
+
+import numpy as np
+import orjson
+from fastapi import FastAPI, Request, Response
+
+from benchmarks.peers.serving import matrix, probability, tune_process
+
+app = FastAPI()
+
+
+@app.post("/predict")
+async def predict(request: Request) -> Response:
+    scores = matrix(orjson.loads(await request.body())["scores"])
+    reply = orjson.dumps({"probability": probability(scores)}, option=orjson.OPT_SERIALIZE_NUMPY)
+    return Response(reply, media_type="application/json")
+
+
+@app.post("/raw/{features}")
+async def predict_raw(features: int, request: Request) -> Response:
+    """Doubles in, doubles out."""
+    return Response(probability(np.frombuffer(await request.body()).reshape(-1, features)).tobytes())
+
+
+tune_process()
