@@ -9,8 +9,8 @@ import polars as pl
 
 from polylogit.tables.series import SeriesTable, Style, plain
 from polylogit.tables.table import Column, Table, fold
+from polylogit.tables.tally import sample
 
-_FORMULA_STARTS = ["=", "+", "-", "@", "\t", "\r", "\n", " "]
 _FORMULA = r"^\s*[=+@-]|^[\t\r]"
 _HARMLESS = r"^\s*(?:-*|[+-][0-9.,'\s]*(?:[eE][+-]?[0-9]+)?%?)\s*$"
 
@@ -18,8 +18,7 @@ _HARMLESS = r"^\s*(?:-*|[+-][0-9.,'\s]*(?:[eE][+-]?[0-9]+)?%?)\s*$"
 def decided_csv(table: Table, answers: Mapping[str, Any]) -> bytes:
     """The columns as they came, then the answers: each a Column, an array, or one text for all rows."""
     style = table.style if isinstance(table, SeriesTable) else Style()
-    own = table.series if isinstance(table, SeriesTable) else lambda place: _of_column(table.column_at(place))
-    columns = [_as_text(plain(own(place))) for place in range(len(table.names))]
+    columns = [_as_it_came(table, place) for place in range(len(table.names))]
     columns += [_of_answer(answer, table.rows) for answer in answers.values()]
     headers = _as_text(pl.Series([*_renamed(table.names, list(answers)), *answers], dtype=pl.String))
 
@@ -45,18 +44,24 @@ def _renamed(names: Sequence[str], answers: Sequence[str]) -> list[str]:
     return renamed
 
 
-def _as_text(cells: pl.Series) -> pl.Series:
-    """With an apostrophe before each cell that a spreadsheet would run as a formula."""
+def _as_it_came(table: Table, place: int) -> pl.Series:
+    if not isinstance(table, SeriesTable):
+        return _of_column(table.column_at(place))
+    cells = plain(table.series(place))
     if cells.dtype != pl.String:
         return cells.fill_nan(None) if cells.dtype.is_float() else cells
-    # Nearly all suspects are negative numbers, which the parser clears faster than a pattern would.
-    rows = cells.str.head(1).is_in(_FORMULA_STARTS).arg_true()
-    rows = rows.filter(cells.gather(rows).cast(pl.Float64, strict=False).is_null())
-    suspects = cells.gather(rows)
-    formulas = suspects.str.contains(_FORMULA) & ~suspects.str.contains(_HARMLESS)
-    if not formulas.any():
+    # Scores have been converted already, so it costs nothing to see that they hold no text.
+    if sample(table, place).codes is None and table.column_at(place).codes is None:
         return cells
-    return cells.clone().scatter(rows.filter(formulas), "'" + suspects.filter(formulas))
+    return _as_text(cells)
+
+
+def _as_text(cells: pl.Series) -> pl.Series:
+    """With an apostrophe before each cell that a spreadsheet would run as a formula."""
+    if str(cells.min()) >= "A":  # every sign that starts a formula sorts before the letters
+        return cells
+    formulas = cells.str.contains(_FORMULA) & ~cells.str.contains(_HARMLESS)
+    return ("'" + cells).zip_with(formulas, cells) if formulas.any() else cells
 
 
 def _of_answer(answer: Any, rows: int) -> pl.Series:

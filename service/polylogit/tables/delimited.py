@@ -83,11 +83,9 @@ def _dialect_of(data: bytes, options: FileOptions, expected: Sequence[str], bom:
 
 def _table(data: bytes, dialect: Dialect, line: int, expected: Sequence[str], bottom: bool) -> Table:
     """The parts in a stretch of text that starts at this line of its file."""
-    top, form, start = line == 1, dialect.form, 0
-    for _ in range(line, dialect.first_line):
-        start = data.find(b"\n", start) + 1 or len(data)
-    grid, widths = grid_of(data[start:], dialect.delimiter, dialect.width, max(line, dialect.first_line))
-    parts, warnings = parts_of(grid, form, bool(expected), top, bottom)
+    top, form = line == 1, dialect.form
+    grid, widths = grid_of(data, line, max(0, dialect.first_line - line), dialect.delimiter, dialect.width)
+    parts, warnings = parts_of(grid, form, expected, top, bottom)
     columns = len(form.layout.names)
     if columns < dialect.width and (spilt := parts & ~blank_rows(grid.cells[:, columns:])).any():
         raise too_many_cells(int(grid.lines[spilt.argmax()]), dialect.width, columns)

@@ -11,7 +11,7 @@ from polylogit.core.arrays import Indices, Mask
 from polylogit.tables.layout import Layout
 from polylogit.tables.notation import Notation
 from polylogit.tables.series import Style, table_of_series
-from polylogit.tables.table import Table, listing
+from polylogit.tables.table import Table, fold, listing
 
 # Limits above the parts, or totals below them, take no more rows than this.
 MARGIN_ROWS = 20
@@ -56,7 +56,7 @@ def head_warnings(layout: Layout, lines: Sequence[int]) -> tuple[str, ...]:
 
 
 def parts_of(
-    grid: Grid, form: Form, predicting: bool, top: bool = True, bottom: bool = True
+    grid: Grid, form: Form, expected: Sequence[str], top: bool = True, bottom: bool = True
 ) -> tuple[Mask, list[str]]:
     """Which rows are parts, and a warning for each kind that is not. A grid may be a file's middle."""
     cells = grid.cells
@@ -65,14 +65,16 @@ def parts_of(
     inner = np.zeros_like(parts)
     if len(filled):
         inner[filled[0] if top else 0 : filled[-1] if bottom else None] = True
-    if predicting and cells.width == 1:  # an empty line is how one column shows a gap
+    if expected and cells.width == 1:  # an empty line is how one column shows a gap
         parts |= inner
     skipped = {
         "empty": np.flatnonzero(inner & ~parts).tolist(),
         "the header again": _headers(cells, form.layout),
     }
     margins = _margin(cells, filled[:MARGIN_ROWS], notes=False) if top else []
-    margins += _margin(cells, filled[::-1][:MARGIN_ROWS], notes=True) if bottom else []
+    # In a column of scores to judge, a lone "no contact" is a part and not a note.
+    notes = fold(form.layout.names[0]) not in map(fold, expected)
+    margins += _margin(cells, filled[::-1][:MARGIN_ROWS], notes) if bottom else []
     skipped["totals, limits or notes"] = sorted(set(margins))
     warnings = []
     for why, rows in skipped.items():
@@ -127,10 +129,10 @@ def _margin(cells: pl.DataFrame, rows: Indices, notes: bool) -> list[int]:
     found = []
     for row in rows.tolist():
         filled = [(at, cell.strip()) for at, cell in enumerate(cells.row(row)) if cell and cell.strip()]
-        place, text = filled[0]
+        place, text = filled[0] if filled else (0, "-")
         column = cells.to_series(place)
         if notes and len(filled) == 1 < cells.width and place == 0 and _is_note(text[:200]):
-            if sum(bool(cell and _is_note(cell[:200])) for cell in column.head(MARGIN_ROWS)[:-1]) > 2:
+            if _is_note((column[0] or "")[:200].strip()):
                 break  # parts are named like this here
         elif not _is_summary(text) or not _stands_out(column, row):
             break

@@ -52,7 +52,7 @@ def layout_of(rows: Sequence[Row], header: bool | None, expected: Sequence[str])
     start = head.first_part() if place is None else place + 1
     titles = [at for at in head.filled if at < (start if place is None else place)]
     units = [at for at in head.filled if at >= start][:1] if place is not None else []
-    units = [at for at in units if head.is_units(at)]
+    units = [at for at in units if head.is_units(at) or head.is_dashes(at, expected)]
     start = units[0] + 1 if units else start
 
     if place is None:
@@ -123,6 +123,9 @@ class _Head:
             if _is_word(cell) and all(_cell(row, column) != cell or row == self.rows[at] for row in below)
         }
 
+    def _starts_a_table(self, at: int) -> bool:
+        return at > 0 and not any(self.rows[at - 1]) and len(self._new_words(at)) >= max(2, self.reach)
+
     def is_units(self, at: int) -> bool:
         cells = [cell for cell in self.rows[at] if cell.lower() not in MISSING]
         units = [cell for cell in cells if _is_unit(cell)]
@@ -132,6 +135,10 @@ class _Head:
             and any(map(_is_unit, scores))
             and not any(map(looks_numeric, scores))
         )
+
+    def is_dashes(self, at: int, expected: Sequence[str]) -> bool:
+        """Units of scores that have none; but where there are only scores, a part without any."""
+        return self.length > len(expected) and all(not cell.strip("-") for cell in self.rows[at])
 
     def naming(self, expected: Sequence[str]) -> int | None:
         """The row that names most of the expected columns."""
@@ -149,13 +156,16 @@ class _Head:
         wide = [at for at in self.filled if self._is_wide(at)]
         if not self.numeric:
             return wide[0]
-        first = next(filter(self._is_part, self.filled), len(self.rows))
+        # Export details such as "Lot,123" can look like parts, but end at an empty row and a row of names.
+        top = next(filter(self._starts_a_table, wide[:50]), 0)
+        first = next((at for at in self.filled if at >= top and self._is_part(at)), len(self.rows))
         worded = [
             at for at in wide if at < first and sum(map(_is_word, self._scores(at))) > len(self.numeric) / 2
         ]
         if worded:
             # Group names above the header repeat or leave gaps, and so do the units below it.
-            return max(worded, key=lambda at: (len(self._new_words(at)) - self.is_units(at) / 2, at))
+            names = {at: min(len(self._new_words(at)), self.length) - self.is_units(at) / 2 for at in worded}
+            return max(reversed(worded), key=names.__getitem__)
         at = next((at for at in wide if _reach(self.rows[at]) >= self.reach), wide[0])
         return at if certain or self._has_numbers_for_names(at) else None
 

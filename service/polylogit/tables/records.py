@@ -37,37 +37,47 @@ def records(
         raise _stray_quote(line) from None
 
 
-def grid_of(data: bytes, delimiter: str, width: int, first_line: int) -> tuple[Grid, Indices | None]:
-    """The rows of UTF-8 text, and how many cells each had (None if all had `width`)."""
-    codes = np.frombuffer(data, np.uint8)
-    count = int(np.count_nonzero(codes == LF)) + (data[-1:] not in b"\n")
+def grid_of(data: bytes, line: int, skip: int, delimiter: str, width: int) -> tuple[Grid, Indices | None]:
+    """The rows of UTF-8 text that starts at `line`, after `skip` lines; and their widths, if those differ."""
+    if data.startswith(b"x^"):  # polars would take this for the mark of zlib, and try to unpack it
+        data, line, skip = b"\n" + data, line - 1, skip + 1
+    start, first_line = 0, line + skip
+    for _ in range(skip):
+        start = data.find(b"\n", start) + 1 or len(data)
+    codes = np.frombuffer(data, np.uint8)[start:]
+    count = _count_lines(codes)
     if count * width > len(data) + MOST_PADDING:
         raise TooLarge(f"Most rows have far fewer than the header's {width:,} cells; export the file again.")
     schema = {str(place): pl.String for place in range(width)}
-    quoted = b'"' in data
-    if delimiter == " " or (quoted and f'{delimiter} "'.encode() in data):
-        return _slowly(data, delimiter, schema, first_line)
-    zlib_like = data.startswith(b"x")  # polars would try to unpack "x^2,…"
+    padded_quotes = b'"' in data and data.find(f'{delimiter} "'.encode(), start) >= 0
+    if delimiter == " " or padded_quotes or not count:
+        return _slowly(data[start:], delimiter, schema, first_line)
     try:
         cells = pl.read_csv(
-            b"\n" + data if zlib_like else data,
-            skip_lines=int(zlib_like),
+            data,
+            skip_lines=skip,
             has_header=False,
             separator=delimiter,
             schema=schema,
             missing_columns="insert",
         )
     except pl.exceptions.PolarsError:
-        return _slowly(data, delimiter, schema, first_line)
+        return _slowly(data[start:], delimiter, schema, first_line)
     if cells.height == count and not cells.to_series(width - 1).has_nulls():
         return Grid(cells, np.arange(first_line, first_line + count)), None
     lines, widths = _shape(codes, delimiter)
     if len(lines) != cells.height or (widths > width).any():
-        return _slowly(data, delimiter, schema, first_line)
+        return _slowly(data[start:], delimiter, schema, first_line)
     grid = Grid(cells, lines + first_line)
     if cells.height < count:
         _check_no_rows_are_swallowed(grid, delimiter)
     return grid, widths
+
+
+def _count_lines(codes: NDArray[np.uint8]) -> int:
+    """In blocks that fit the cache, which is several times faster than `bytes.count`."""
+    blocks = np.array_split(codes[:-1], len(codes) // 2**18 + 1)
+    return sum(int(np.count_nonzero(block == LF)) for block in blocks) + bool(len(codes))
 
 
 def unquoted(places: Indices, codes: NDArray[Any], quotes_before: int = 0) -> NDArray[np.bool_]:

@@ -72,7 +72,13 @@ def plain(cells: pl.Series) -> pl.Series:
         return cells.dt.total_seconds(fractional=True)
     if cells.dtype.is_nested() or cells.dtype in (pl.Binary, pl.Object):
         return pl.select(pl.when(cells.is_not_null()).then(pl.lit("[…]"))).to_series()
-    return cells.cast(pl.String)
+    try:
+        return cells.cast(pl.String)
+    except (
+        pl.exceptions.PolarsError,
+        pl.exceptions.PanicException,
+    ):  # such as a date past the calendar's end
+        return cells.to_physical().cast(pl.String)
 
 
 def column_of_series(name: str, cells: pl.Series, notation: Notation = PLAIN) -> Column:

@@ -4,10 +4,13 @@ import codecs
 import re
 
 from polylogit.errors import Choice, InvalidInput, Question, UnsupportedType
+from polylogit.tables.notation import looks_numeric
 
 KINDS = "CSV, an xlsx workbook or Parquet"
+ENCODINGS = ["utf-8", "utf-16", "cp1252"]
 
 _NAMED_DELIMITERS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
+_has_decimal_comma = re.compile(r"[+-]?\d+,\d+(?:[eE][+-]?\d+)?").fullmatch
 _QUOTED = re.compile(r'"[^"]*"')
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19\x1c-\x1f]")
 _MARKUP = re.compile(r'\s*(?:[{\[]\s*[{\["]|<[?!]|<html|<table|%PDF|\{\\rtf)', re.I)
@@ -24,11 +27,12 @@ def encoding_of(data: bytes, given: str | None) -> str:
         return "utf-8"
     from charset_normalizer import from_bytes
 
-    # Left to choose among all encodings, it takes most Windows files for something else.
-    match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], preemptive_behaviour=False).best()
-    if match is None:
-        raise UnsupportedType(f"The file is not {KINDS}; if it is text, name its encoding with encoding.")
-    return codecs.lookup(match.encoding).name
+    # Its own ranking takes short files of units such as µA for another encoding, so only ask which can be.
+    matches = from_bytes(data, cp_isolation=ENCODINGS, threshold=100, preemptive_behaviour=False)
+    possible = {codecs.lookup(name).name for match in matches for name in match.could_be_from_charset}
+    if not possible:
+        raise _not_text()
+    return min(possible, key=ENCODINGS.index)
 
 
 def as_utf8(data: bytes, encoding: str) -> bytes:
@@ -38,8 +42,7 @@ def as_utf8(data: bytes, encoding: str) -> bytes:
             data = data.decode(encoding).removeprefix("\ufeff").encode()
         except UnicodeError:
             text = f"The file is not {encoding} text. Name its encoding, for example encoding=cp1252."
-            choices = tuple(map(Choice, ("utf-8", "utf-16", "cp1252")))
-            raise InvalidInput.asking(Question("encoding", text, choices)) from None
+            raise InvalidInput.asking(Question("encoding", text, tuple(map(Choice, ENCODINGS)))) from None
     return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
 
 
@@ -48,7 +51,11 @@ def check_is_table(head: str) -> None:
         raise UnsupportedType(f"The file is JSON or a document, not a table; save it as {KINDS}.")
     start = head[:4096]
     if len(_CONTROL.findall(start)) > max(1, len(start) / 50):
-        raise UnsupportedType(f"The file is not {KINDS}; if it is text, name its encoding with encoding.")
+        raise _not_text()
+
+
+def _not_text() -> UnsupportedType:
+    return UnsupportedType(f"The file is not {KINDS}; if it is text, name its encoding with encoding.")
 
 
 def delimiter_of(head: str, given: str | None) -> str:
@@ -60,14 +67,26 @@ def delimiter_of(head: str, given: str | None) -> str:
         return delimiter
     if told := re.match(r'"?sep=([,;|\t])"?\n', head):
         return told[1]
-    lines = [line.strip(" ")[:1000] for line in _QUOTED.sub("q", head).split("\n", 200)[:200] if line.strip()]
-    lines = [
-        re.sub(r" ?([,;|\t]) ?", r"\1", re.sub(" +", " ", line)) for line in lines[len(lines) // 2 :][-20:]
-    ]
-    found = [mark for mark in "\t;|, " if sum(mark in line for line in lines) >= len(lines) / 2]
-    if len(found) < 2 or not lines:
-        return found[0] if found and lines else ","
+    lines = _QUOTED.sub("q", head.replace("\0", "")).split("\n", 200)[:200]
+    lines = [line[:1000] for line in lines if line.strip()]
+    parts = lines[len(lines) // 2 :][-20:]  # below any titles
+    found = [mark for mark in "\t;|," if sum(mark in line for line in parts) >= max(1, len(parts) / 2)]
+    # Text is full of spaces, so they are the delimiter only if nothing else can be.
+    if found in ([], [","]) and _only_spaces_divide(lines, parts):
+        return " "
+    if len(found) < 2 or found[0] == "\t":
+        return found[0] if found else ","
     from clevercsv import Detector  # a tenth of a second to import, so only when there is a choice
 
-    dialect = Detector().detect("\n".join(lines), delimiters=found, method="consistency")
+    dialect = Detector().detect("\n".join(parts), delimiters=found, method="consistency")
     return dialect.delimiter if dialect and dialect.delimiter else found[0]
+
+
+def _only_spaces_divide(lines: list[str], parts: list[str]) -> bool:
+    """Whether rows are numbers between spaces, with no commas but decimal ones."""
+    rows = [cells for line in parts if len(cells := line.split()) > 1 and any(map(looks_numeric, cells))]
+    commas = any("," in line for line in parts)
+    others = commas and any(
+        "," in cell and not _has_decimal_comma(cell) for line in lines for cell in line.split()
+    )
+    return len(rows) > len(parts) / 2 and not others

@@ -1,5 +1,6 @@
 """One sheet of an xlsx workbook."""
 
+import io
 import re
 import zipfile
 import zlib
@@ -38,10 +39,10 @@ _DAMAGE = (
 
 def read_workbook(path: Path, options: FileOptions, max_bytes: int, expected: Sequence[str]) -> Table:
     try:
-        _check_size(path, max_bytes)
-        book = fastexcel.read_excel(path.read_bytes())
+        book = fastexcel.read_excel(_unpacked(path, max_bytes))
         sheet = _choose_sheet(book, options.sheet, expected)
-        cells, typed = _cells(book, sheet)
+        cells = _cells(book, sheet)
+        typed = _typed_columns(book, sheet, cells)
     except InvalidInput:
         raise
     except _DAMAGE:
@@ -61,12 +62,14 @@ def read_workbook(path: Path, options: FileOptions, max_bytes: int, expected: Se
     style = Style(bom=not "".join(layout.names).isascii())
     form = Form(layout, notations, style, head_warnings(layout, range(1, len(rows) + 1)))
     grid = Grid(body[:, :width], np.arange(body.height) + layout.start + 1)
-    parts, warnings = parts_of(grid, form, bool(expected))
+    parts, warnings = parts_of(grid, form, expected)
     return table_of_grid(grid, form, parts, [*form.warnings, *warnings])
 
 
-def _check_size(path: Path, max_bytes: int) -> None:
-    with zipfile.ZipFile(path) as archive:
+def _unpacked(path: Path, max_bytes: int) -> bytes:
+    """The workbook with errors such as #DIV/0! as text, since the reader would make gaps of them."""
+    out = io.BytesIO()
+    with zipfile.ZipFile(path) as archive, zipfile.ZipFile(out, "w") as copy:
         if "xl/workbook.xml" not in archive.namelist():
             raise UnsupportedType(
                 f"The file is an archive or a document of another kind; save the table as {KINDS}."
@@ -75,14 +78,20 @@ def _check_size(path: Path, max_bytes: int) -> None:
             raise TooLarge(
                 f"The workbook unpacks to over {max_bytes:,} bytes; save the sheet as CSV or Parquet."
             )
-        for member in archive.infolist():
-            if b"sheetData" in (xml := archive.read(member)):
-                rows, columns = _extent(xml)
-                if rows * columns * CELL_BYTES > max_bytes:
-                    raise TooLarge(
-                        f"A sheet spans {rows:,} rows and {columns:,} columns, which unpack to over "
-                        f"{max_bytes:,} bytes; delete any stray cell far from the table, or save it as CSV."
-                    )
+        for name in dict.fromkeys(archive.namelist()):
+            if b"sheetData" in (xml := archive.read(name)):
+                _check_extent(*_extent(xml), max_bytes)
+                xml = xml.replace(b' t="e"', b' t="str"')
+            copy.writestr(name, xml)
+    return out.getvalue()
+
+
+def _check_extent(rows: int, columns: int, max_bytes: int) -> None:
+    if rows * columns * CELL_BYTES > max_bytes:
+        raise TooLarge(
+            f"A sheet spans {rows:,} rows and {columns:,} columns, which unpack to over {max_bytes:,} bytes; "
+            "delete any stray cell far from the table, or save the sheet as CSV."
+        )
 
 
 def _extent(xml: bytes) -> tuple[int, int]:
@@ -133,8 +142,8 @@ def _head(cells: pl.DataFrame) -> list[list[str]]:
     return [[(cell or "").strip() for cell in row] for row in cells.head(blank + HEAD_ROWS).iter_rows()]
 
 
-def _cells(book: fastexcel.ExcelReader, name: str) -> tuple[pl.DataFrame, list[bool]]:
-    """Every cell as text, from the sheet's first row; and which columns hold fractions."""
+def _cells(book: fastexcel.ExcelReader, name: str) -> pl.DataFrame:
+    """Every cell as text, from the sheet's first row."""
     texts, numbers = (
         book.load_sheet(name, header_row=None, skip_rows=0, dtypes=kind).to_polars()
         for kind in ("string", "float")
@@ -144,4 +153,16 @@ def _cells(book: fastexcel.ExcelReader, name: str) -> tuple[pl.DataFrame, list[b
         # As text, the reader rounds a number to nine places, which would turn picoamperes into 0.
         rounded = (text.cast(pl.Float64, strict=False) != number).fill_null(False)
         columns.append(number.cast(pl.String).zip_with(rounded, text))
-    return pl.DataFrame(columns), [bool((number % 1 != 0).any()) for number in numbers.iter_columns()]
+    return pl.DataFrame(columns)
+
+
+def _typed_columns(book: fastexcel.ExcelReader, name: str, cells: pl.DataFrame) -> list[bool]:
+    """Which columns have real numbers, whose decimal mark is a point whatever the sheet shows."""
+    if not any("," in cell and looks_numeric(cell) for row in _head(cells) for cell in row):
+        return [True] * cells.width
+    # Asked for booleans, the reader gives one for each number and none for text.
+    numbers = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="boolean").to_polars()
+    return [
+        bool((number.is_not_null() & text.str.contains(".", literal=True)).any())
+        for number, text in zip(numbers.iter_columns(), cells.iter_columns(), strict=True)
+    ]
