@@ -1,0 +1,168 @@
+import datetime
+import gzip
+import io
+import pickle
+import sys
+
+import numpy as np
+import polars as pl
+import pytest
+import xlsxwriter
+
+from polylogit.errors import InvalidInput, TooLarge, UnsupportedType
+from polylogit.schemas.options import FileOptions
+from polylogit.tables.files import pieces, read_table
+from polylogit.tables.frames import table_of_frame
+
+
+def workbook(corner=(0, 0), far=None, **sheets):
+    out = io.BytesIO()
+    with xlsxwriter.Workbook(out, {"in_memory": True}) as book:
+        for name, rows in sheets.items():
+            sheet = book.add_worksheet(name)
+            for at, row in enumerate(rows):
+                sheet.write_row(corner[0] + at, corner[1], row)
+                if "#DIV/0!" in row:
+                    sheet.write_formula(at, row.index("#DIV/0!"), "=1/0", None, "#DIV/0!")
+            if far:
+                sheet.write(*far, "x")
+    return out.getvalue()
+
+
+def parquet(frame, **options):
+    out = io.BytesIO()
+    frame.write_parquet(out, **options)
+    return out.getvalue()
+
+
+def test_a_sheet_keeps_small_numbers_and_its_row_numbers(read, cells):
+    rows = [["Final test"], [], ["id", "leak", "ok"], ["S1", 1.25e-12, True], ["S2", 0.1234567890123, False]]
+    table = read(workbook(corner=(2, 1), data=rows))
+    assert cells(table) == {"id": ["S1", "S2"], "leak": [1.25e-12, 0.1234567890123], "ok": ["true", "false"]}
+    assert table.line(0) == 6
+
+
+def test_a_formula_error_is_unreadable_so_it_is_never_imputed(read, cells):
+    assert cells(read(workbook(data=[["a", "b"], [1, 2], ["#DIV/0!", 3]])))["a"] == [1, "#DIV/0!"]
+
+
+def test_text_with_decimal_commas_does_not_change_a_sheets_real_numbers(read, cells):
+    table = read(workbook(data=[["a", "b"], ["1,5", 1.234], ["2,25", 2.345]]))
+    assert cells(table) == {"a": [1.5, 2.25], "b": [1.234, 2.345]}
+
+
+def test_the_only_sheet_of_scores_is_read_and_two_are_a_question(read, cells):
+    first, second = [["a"], [1], [2]], [["b"], [3], [4]]
+    assert cells(read(workbook(notes=[["Read me"]], empty=[], data=first))) == {"a": [1, 2]}
+    book = workbook(Monday=first, Tuesday=second)
+    with pytest.raises(InvalidInput, match="Monday, Tuesday"):
+        read(book)
+    assert cells(read(book, sheet="tuesday")) == cells(read(book, expected=["b"])) == {"b": [3, 4]}
+
+
+def test_parquet_columns_of_every_type_become_numbers_or_words(read, cells):
+    columns = {
+        "n": [1, None],
+        "ok": [True, None],
+        "day": [datetime.date(2026, 3, 1), None],
+        "list": [[1], None],
+    }
+    assert cells(read(parquet(pl.DataFrame(columns)))) == {
+        "n": [1, None], "ok": ["true", None], "day": ["2026-03-01", None], "list": ["[…]", None],
+    }  # fmt: skip
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        lambda: b"1,2\n" * 30_000,
+        lambda: workbook(data=[["a"], [1]], far=(1_000_000, 16_000)),
+        lambda: workbook(data=[["x" * 30_000 + str(row)] for row in range(9)]),
+        lambda: parquet(pl.DataFrame({"a": np.zeros(1_000_000)})),
+        lambda: parquet(pl.DataFrame({"a": ["x" * 1_000_000]}), statistics=False),
+    ],
+    ids=["text", "far cell", "packed workbook", "packed rows", "packed text"],
+)
+def test_the_size_limit_holds_for_the_unpacked_file(read, content):
+    with pytest.raises(TooLarge):
+        read(content(), max_bytes=100_000)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [b"\xd0\xcf\x11\xe0\xa1\xb1", pickle.dumps([1]), b"\x89PNG\r\n", gzip.compress(b"1,2", mtime=0),
+     b'{"scores": []}', bytes(range(256))],
+    ids=["xls", "pickle", "image", "gzip", "json", "binary"],
+)  # fmt: skip
+def test_other_kinds_of_file_are_unsupported(read, content):
+    with pytest.raises(UnsupportedType):
+        read(content)
+
+
+@pytest.mark.parametrize(
+    "content", [workbook(data=[[1]]), parquet(pl.DataFrame({"a": [1]}))], ids=["xlsx", "parquet"]
+)
+def test_a_file_cut_short_says_so(read, content):
+    with pytest.raises(InvalidInput, match="cut short"):
+        read(content[:-40])
+
+
+def test_a_path_is_never_a_pattern(tmp_path, cells):
+    (tmp_path / "a[1].parquet").write_bytes(parquet(pl.DataFrame({"a": [1]})))
+    assert cells(read_table(tmp_path / "a[1].parquet", FileOptions(), max_bytes=9999)) == {"a": [1]}
+    for path in (tmp_path / "*.parquet", tmp_path):
+        with pytest.raises(InvalidInput, match="There is no file"):
+            read_table(path, FileOptions(), max_bytes=9999)
+
+
+ROWS = "".join(f'"é\n{row}";{row},5\n' for row in range(100))
+TEXT = f"Report\n\nnote;a\n{ROWS}Total;9\n"
+FRAME = pl.DataFrame({"note": [f"é\n{row}" for row in range(100)], "a": np.arange(100) + 0.5})
+
+
+@pytest.mark.parametrize(
+    ("content", "lines"),
+    [
+        (TEXT.encode(), range(4, 204, 2)),
+        (TEXT.replace("\n", "\r").encode("cp1252"), range(4, 204, 2)),
+        (TEXT.replace("\n", "\r\n").encode("utf-16"), range(4, 204, 2)),
+        (parquet(FRAME, row_group_size=10), range(1, 101)),
+        (parquet(FRAME), range(1, 101)),
+    ],
+    ids=["utf-8", "cp1252", "utf-16", "row groups", "one group"],
+)
+def test_pieces_are_small_and_together_are_the_file(tmp_path, cells, monkeypatch, content, lines):
+    monkeypatch.setattr("polylogit.tables.delimited.BLOCK_BYTES", 64)
+    (tmp_path / "file").write_bytes(content)
+    readers = pickle.loads(pickle.dumps(pieces(tmp_path / "file", FileOptions(), rows_each=25)))
+    tables = [reader() for reader in readers]
+    assert max(table.rows for table in tables) <= 35
+    assert pl.concat(pl.DataFrame(cells(table)) for table in tables).equals(FRAME)
+    assert [table.line(row) for table in tables for row in range(table.rows)] == list(lines)
+
+
+def test_pandas_frames_are_read_without_pyarrow(cells, monkeypatch):
+    pd = pytest.importorskip("pandas")
+    frame = pd.DataFrame(
+        {
+            "n": pd.array([1, None], "Int64"),
+            "t": pd.Categorical(["a", None]),
+            "o": [1.5, "OVLD"],
+            "b": [True, False],
+        }
+    )
+    monkeypatch.setitem(sys.modules, "pyarrow", None)
+    assert cells(table_of_frame(frame)) == {
+        "n": [1, None],
+        "t": ["a", None],
+        "o": [1.5, "OVLD"],
+        "b": ["true", "false"],
+    }
+
+
+def test_a_frame_of_an_array_is_unnamed_and_not_copied():
+    pd = pytest.importorskip("pandas")
+    array = np.ones((3, 2))
+    table = table_of_frame(pd.DataFrame(array, copy=False))
+    assert (table.named, list(table.names)) == (False, ["x1", "x2"])
+    assert np.shares_memory(table.matrix, array)
