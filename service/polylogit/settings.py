@@ -1,5 +1,6 @@
 """Settings, from POLYLOGIT_* variables or the matching options."""
 
+from functools import cache
 from pathlib import Path
 
 from pydantic import PositiveInt, SecretStr
@@ -30,3 +31,9 @@ class Settings(BaseSettings):
     def state_dir(self) -> Path:
         """Where jobs, uploads and the generated key live."""
         return self.models_dir / ".state"
+
+
+@cache
+def default_settings() -> Settings:
+    """The environment's settings, read once."""
+    return Settings()

@@ -1,0 +1,33 @@
+"""A factored Hessian: Newton steps, leverages and variances all come from it."""
+
+import numpy as np
+from scipy.linalg import lapack
+
+from polylogit.core.arrays import Matrix, Vector
+
+# Added to the unit diagonal, the least first, so that duplicate or collinear terms still factor.
+DAMPINGS = (1e-14, 1e-12, 1e-10, 1e-7, 1e-3)
+
+
+class Curvature:
+    """H = D⁻¹ L L' D⁻¹, where D scales H to a unit diagonal, so that the units of the terms do not matter."""
+
+    def __init__(self, hessian: Matrix) -> None:
+        diagonal = hessian.diagonal()
+        self._scale = np.where(diagonal > 0, diagonal, 1.0) ** -0.5
+        unit = hessian * self._scale * self._scale[:, None]
+        for damping in DAMPINGS:
+            unit.ravel()[:: len(unit) + 1] = 1 + damping
+            self._root, failed = lapack.dpotrf(unit.T, lower=1)
+            if not failed:
+                break
+
+    def solve(self, gradient: Vector) -> Vector:
+        """H⁻¹ gradient."""
+        solved: Vector = lapack.dpotrs(self._root, gradient * self._scale, lower=1)[0] * self._scale
+        return solved
+
+    def inverse_root(self) -> Matrix:
+        """The lower triangular R with R'R = H⁻¹."""
+        root: Matrix = lapack.dtrtri(self._root, lower=1)[0] * self._scale
+        return root

@@ -1,0 +1,89 @@
+"""Where the training parts lay. A polynomial runs wild outside its data, so it judges only inside."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from polylogit.core.arrays import Matrix, Vector
+from polylogit.core.curvature import Curvature
+
+RANGE_MARGIN = 0.5  # of the range's width, on each side
+DISTANCE_MARGIN = 1.5  # times the largest Hotelling's T² in training
+# With more features than this, their minor directions are mostly noise, and only the leading ones count.
+MOST_FEATURES = 100
+LEADING = 20
+
+
+@dataclass(frozen=True)
+class Ellipsoid:
+    """How the scores vary together. `whitening` is [directions, features], and may have no directions."""
+
+    centre: Vector
+    whitening: Matrix
+
+    def distance(self, centred: Matrix) -> Vector:
+        """Hotelling's T² of each row."""
+        white = self.whitening @ centred
+        distance: Vector = np.einsum("ij,ij->j", white, white)
+        return distance
+
+
+def ellipsoid_of(scores: Matrix, categories: Sequence[int]) -> Ellipsoid:
+    features, rows = scores.shape
+    centre = scores.sum(1) / rows
+    varies = scores.min(1) < scores.max(1)
+    varies[list(categories)] = False
+    centred = scores[varies] - centre[varies, None]
+    if len(centred) < 2:
+        return Ellipsoid(centre, np.zeros((0, features)))
+    spread = np.maximum(np.sqrt(np.einsum("ij,ij->i", centred, centred) / rows), 1e-150)
+    axes = np.diag(1 / spread)
+    if len(centred) > MOST_FEATURES:
+        axes = _leading_axes(centred / spread[:, None]) / spread
+    along = axes @ centred
+    # Shrinkage: with few rows for each feature, new parts lie farther out than the training parts did.
+    shrinkage = min(1.0, len(centred) / rows)
+    covariance = along @ along.T * ((1 - shrinkage) / rows) + shrinkage * np.eye(len(axes))
+    whitening = np.zeros((len(axes), features))
+    whitening[:, varies] = Curvature(covariance).inverse_root() @ axes
+    return Ellipsoid(centre, whitening)
+
+
+def _leading_axes(standard: Matrix) -> Matrix:
+    """The leading principal axes, near enough, by a few rounds of subspace iteration."""
+    axes = np.random.default_rng(0).standard_normal((len(standard), LEADING))
+    for _ in range(3):
+        axes = np.linalg.qr(standard @ (standard.T @ axes))[0]
+    return axes.T
+
+
+@dataclass(frozen=True)
+class Envelope:
+    """`low` and `high` are the training range, [2, features]: of all parts, then of the good ones."""
+
+    low: Matrix
+    high: Matrix
+    ellipsoid: Ellipsoid
+    farthest: float
+    medians: Vector
+
+    def fences(self) -> tuple[Matrix, Matrix]:
+        margin = RANGE_MARGIN * (self.high - self.low)
+        return self.low - margin, self.high + margin
+
+    @property
+    def reach(self) -> float:
+        return DISTANCE_MARGIN * self.farthest
+
+
+def medians_of(scores: Matrix, categories: Sequence[int]) -> Vector:
+    """Each feature's median, passing over gaps; for a category, its commonest level."""
+    ordered = np.sort(scores, 1)
+    filled = np.maximum(1, np.count_nonzero(ordered == ordered, 1))
+    features = np.arange(len(scores))
+    medians = (ordered[features, (filled - 1) // 2] + ordered[features, filled // 2]) / 2
+    for feature in categories:
+        levels, counts = np.unique(ordered[feature, : filled[feature]], return_counts=True)
+        medians[feature] = levels[counts.argmax()]
+    return np.where(np.isnan(medians), 0.0, medians)

@@ -1,0 +1,61 @@
+"""Everything that is learnt from the scores before the fit: the filling, the scaling and the envelope."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from polylogit.core.arrays import Matrix, Vector
+from polylogit.core.envelope import Envelope, ellipsoid_of, medians_of
+from polylogit.core.parts import Block, Parts
+from polylogit.core.scaling import Scaling
+from polylogit.core.summary import summarise
+
+# Past this many indicators for each feature, they are built anew on each pass and never all held.
+KEPT_INDICATORS = 4
+
+
+def typical_rows(features: int) -> int:
+    """How many rows give the medians, the wild-value fences and the covariance."""
+    return min(10_000, max(2_000, 250_000 // features))
+
+
+@dataclass(frozen=True)
+class Frame:
+    scaling: Scaling
+    envelope: Envelope
+    data_hash: str
+    fills: bool
+
+    def variables(self, scores: Matrix) -> Matrix:
+        return self.scaling.variables(_fill(self.envelope.medians, scores) if self.fills else scores)
+
+    def prepare(self, parts: Parts) -> Parts:
+        """The parts as a solver takes them."""
+        prepared = parts.map(self.variables)
+        few = len(self.scaling.indicators[0]) <= KEPT_INDICATORS * len(self.scaling.centre)
+        return prepared.kept() if few else prepared
+
+
+def frame_of(parts: Parts, sample: Block, categories: Sequence[int], standard: bool, fills: bool) -> Frame:
+    """Ranges and moments come from every part; medians and correlations from `sample`."""
+    features = len(sample.scores)
+    typical = sample.typical(typical_rows(features))
+    medians = medians_of(typical, categories)
+    if fills:
+        typical, parts = _fill(medians, typical), parts.map(partial(_fill, medians))
+    ellipsoid = ellipsoid_of(typical, categories)
+    summary = summarise(parts, ellipsoid, categories)
+    centre, scale = np.zeros(features), np.ones(features)
+    if standard:
+        shift = summary.first / parts.census.weight
+        variance = summary.second / parts.census.weight - shift**2
+        varies = (summary.low[0] < summary.high[0]) & (variance > 0)
+        centre, scale = ellipsoid.centre + shift, np.sqrt(np.where(varies, variance, 1))
+    envelope = Envelope(summary.low, summary.high, ellipsoid, summary.farthest, medians)
+    return Frame(Scaling(centre, scale, summary.levels), envelope, summary.data_hash, fills)
+
+
+def _fill(medians: Vector, scores: Matrix) -> Matrix:
+    return np.where(np.isnan(scores), medians[:, None], scores)

@@ -1,0 +1,196 @@
+"""Training parts, as blocks of rows that are only ever measured and added up."""
+
+import operator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from functools import cache, partial, reduce
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from polylogit.core.arrays import Indices, Mask, Matrix, Vector
+
+T = TypeVar("T")
+Adder = Callable[[Callable[[Any], Any], Sequence[Any]], Any]
+
+
+def block_rows(width: int) -> int:
+    """Rows to a block: numpy calls long enough for threads to overlap, on arrays that still fit the cache."""
+    return min(2**15, max(2**9, 2**18 // width))
+
+
+class Block(NamedTuple):
+    """`scores` is [features, rows]. `signs` is +1 for a good part and -1 for a bad one."""
+
+    scores: Matrix
+    signs: Vector
+    weights: Vector
+    groups: Indices | None = None
+
+    @property
+    def rows(self) -> int:
+        return len(self.signs)
+
+    def take(self, rows: Indices | Mask | slice) -> "Block":
+        if isinstance(rows, slice):
+            scores = self.scores[:, rows]
+        else:  # Unlike indexing, these keep each feature's scores contiguous.
+            scores = self.scores.compress(rows, 1) if rows.dtype == bool else self.scores.take(rows, 1)  # type: ignore[arg-type]
+        groups = None if self.groups is None else self.groups[rows]
+        return Block(scores, self.signs[rows], self.weights[rows], groups)
+
+    def split(self, rows: int) -> list["Block"]:
+        """Even stretches of at most `rows` rows."""
+        if self.rows <= rows:
+            return [self]
+        rows = -(self.rows // -(-(self.rows // -rows)))
+        return [self.take(slice(start, start + rows)) for start in range(0, self.rows, rows)]
+
+    def typical(self, most: int) -> Matrix:
+        """The scores of at most `most` rows that stand for them all without weights."""
+        if self.rows <= most and self.weights.min() == self.weights.max():
+            return self.scores
+        reach = np.cumsum(self.weights)
+        return self.scores.take(np.searchsorted(reach, spread(most) * reach[-1]), 1)
+
+
+def join(blocks: Sequence[Block]) -> Block:
+    if len(blocks) == 1:
+        return blocks[0]
+    scores, signs, weights, groups = zip(*blocks, strict=True)
+    joined = None if groups[0] is None else np.concatenate(groups)
+    return Block(np.concatenate(scores, 1), np.concatenate(signs), np.concatenate(weights), joined)
+
+
+@dataclass(frozen=True, slots=True)
+class Census:
+    good: int = 0
+    bad: int = 0
+    weight: float = 0.0
+
+    @classmethod
+    def of(cls, block: Block) -> "Census":
+        good = int(np.count_nonzero(block.signs > 0))
+        return cls(good, block.rows - good, float(block.weights.sum()))
+
+    @property
+    def rows(self) -> int:
+        return self.good + self.bad
+
+    def __add__(self, other: "Census") -> "Census":
+        return Census(self.good + other.good, self.bad + other.bad, self.weight + other.weight)
+
+
+def add_up(values: Iterable[T]) -> T:
+    return reduce(operator.add, values)
+
+
+@cache
+def _cores() -> int:
+    from joblib import cpu_count  # Unlike os.cpu_count, it knows a container's quota.
+
+    return min(8, int(cpu_count()))
+
+
+def add_on_threads(measure: Callable[[Any], T], pieces: Sequence[Any]) -> T:
+    """Each thread adds up a fixed stretch of the pieces, so that the same data gives the same sum."""
+
+    @np.errstate(all="ignore")
+    def add(stretch: Sequence[Any]) -> T:
+        return add_up(map(measure, stretch))
+
+    threads = 1 if len(pieces) < 2 else min(_cores(), len(pieces))
+    if threads == 1:
+        return add(pieces)
+    ends = [len(pieces) * thread // threads for thread in range(threads + 1)]
+    first, *rest = (pieces[start:stop] for start, stop in zip(ends, ends[1:], strict=False))
+    with ThreadPoolExecutor(len(rest)) as pool:
+        others = pool.map(add, rest)
+        return add_up([add(first), *others])
+
+
+@dataclass(frozen=True)
+class Parts:
+    """Rows in pieces. A piece is a block in memory, or a function that reads its blocks afresh each time."""
+
+    pieces: Sequence[Block | Callable[[], Iterable[Block]]]
+    census: Census
+    adder: Adder = add_on_threads
+    steps: tuple[Callable[[Matrix], Matrix], ...] = ()
+
+    @classmethod
+    def of(cls, block: Block) -> "Parts":
+        return cls(block.split(block_rows(len(block.scores))), Census.of(block))
+
+    def total(self, measure: Callable[[Block], T]) -> T:
+        """The sum of `measure` over the blocks."""
+        total: _Total = self.adder(partial(_measure, measure, self.steps), self.pieces)
+        value: T = total.value
+        return value
+
+    def map(self, step: Callable[[Matrix], Matrix]) -> "Parts":
+        """The same parts, with `step` applied to their scores whenever they are read."""
+        return Parts(self.pieces, self.census, self.adder, (*self.steps, step))
+
+    def kept(self) -> "Parts":
+        """Apply the steps once and for all, if the blocks are in memory."""
+        if not isinstance(self.pieces[0], Block):
+            return self
+        return replace(self, pieces=self.total(_listed), steps=())
+
+    def sample(self, size: int) -> Block:
+        """About `size` rows, up to half of them from the rarer class, weighted to stand for all the rows."""
+        good, bad = self.census.good, self.census.bad
+        if good + bad <= size:
+            return join(self.total(_listed))
+        rare = min(good, bad, size // 2)
+        wanted = (rare, size - rare) if good <= bad else (size - rare, rare)
+        return join(self.total(partial(_draw, wanted[0] / max(good, 1), wanted[1] / max(bad, 1))))
+
+
+@dataclass(frozen=True, slots=True)
+class _Total:
+    """A sum that may still be empty, as for a piece whose rows were all left out."""
+
+    value: Any = None
+
+    def __add__(self, other: "_Total") -> "_Total":
+        if self.value is None or other.value is None:
+            return other if self.value is None else self
+        return _Total(self.value + other.value)
+
+
+def _measure(
+    measure: Callable[[Block], Any], steps: Sequence[Callable[[Matrix], Matrix]], piece: Any
+) -> _Total:
+    total = _Total()
+    for block in _blocks(piece):
+        for step in steps:
+            block = Block(step(block.scores), *block[1:])
+        total += _Total(measure(block))
+    return total
+
+
+def _blocks(piece: Block | Callable[[], Iterable[Block]]) -> Iterator[Block]:
+    return (block for block in ([piece] if isinstance(piece, Block) else piece()) if block.rows)
+
+
+def _listed(block: Block) -> list[Block]:
+    return [block]
+
+
+def spread(count: int) -> Vector:
+    """One point in each of `count` equal stretches of [0, 1), so no cycle of test sites lines up with them."""
+    places = np.arange(count)
+    return (places + np.random.default_rng(count).random(count)) / count
+
+
+def _draw(good_share: float, bad_share: float, block: Block) -> list[Block]:
+    drawn = []
+    for members, share in ((block.signs > 0, good_share), (block.signs < 0, bad_share)):
+        if len(rows := np.flatnonzero(members)):
+            count = int(np.ceil(share * len(rows)))
+            picked = block.take(rows if share >= 1 else rows[(spread(count) * len(rows)).astype(np.intp)])
+            drawn.append(picked._replace(weights=picked.weights * (len(rows) / picked.rows)))
+    return drawn

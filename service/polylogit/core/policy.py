@@ -1,0 +1,129 @@
+"""The policy: every check, and which one wins. This is the only place that says so.
+
+`screen` and `settle` use nothing but plain array expressions, so the ONNX export can trace them.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property, reduce
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from polylogit.core.arrays import Mask, Matrix, Vector
+from polylogit.core.envelope import Envelope
+
+# In order of precedence: the largest wins.
+ACCEPT, REVIEW, REJECT = 0, 1, 2
+DECISIONS = ("accept", "review", "reject")
+
+
+class Check(NamedTuple):
+    """`fired` is [features, rows] if the reason names a feature, and [rows] if not."""
+
+    reason: str
+    fired: Mask
+    decision: int
+    only_if_accepted: bool = False
+
+
+def band(probability: Any, threshold: float, reject_below: float) -> Any:
+    """The decision by probability alone, for a float or an array."""
+    return (probability < threshold) * REVIEW + (probability < reject_below) * (REJECT - REVIEW)
+
+
+def fillable(gaps: Mask, limited: Mask) -> Mask:
+    """The gaps that `impute` fills: none under a hard limit, and none if a part lacks over half its scores."""
+    return gaps & ~limited[:, None] & (np.sum(gaps, axis=0) <= len(limited) // 2)
+
+
+@dataclass(frozen=True)
+class Rules:
+    """`limits` is [2, features], low then high, infinite where open. `levels` are the known category codes."""
+
+    threshold: float
+    reject_below: float
+    limits: Matrix
+    out_of_range: str
+    missing: str
+    envelope: Envelope
+    levels: dict[int, Vector]
+
+    @property
+    def extrapolates(self) -> bool:
+        return self.out_of_range == "extrapolate"
+
+    @cached_property
+    def fences(self) -> tuple[Matrix, Matrix]:
+        """As the envelope's, but open where no range applies."""
+        low, high = self.envelope.fences()
+        unranged = slice(None) if self.extrapolates else list(self.levels)
+        low[:, unranged], high[:, unranged] = -np.inf, np.inf
+        return low, high
+
+    @cached_property
+    def box(self) -> tuple[Vector, Vector]:
+        """Scores from `low` to `high` are finite, and inside every limit and range."""
+        low, high = self.fences
+        largest = np.finfo(np.float64).max
+        return np.max([*low, self.limits[0]], 0, initial=-largest), np.min(
+            [*high, self.limits[1]], 0, initial=largest
+        )
+
+    def fill(self, scores: Matrix) -> Matrix:
+        if self.missing != "impute":
+            return scores
+        gaps = fillable(np.isnan(scores), np.isfinite(self.limits).any(0))
+        return np.where(gaps, self.envelope.medians[:, None], scores)
+
+    def unusual(self, scores: Matrix) -> Mask:
+        ellipsoid = self.envelope.ellipsoid
+        return ellipsoid.distance(scores - ellipsoid.centre[:, None]) > self.envelope.reach
+
+    @property
+    def checks_combinations(self) -> bool:
+        return not self.extrapolates and len(self.envelope.ellipsoid.whitening) > 0
+
+    def screen(self, scores: Matrix, log_odds: Vector) -> list[Check]:
+        """The checks on filled scores, in the order in which they give their reason."""
+        present = np.isfinite(scores)
+        complete = ~np.any(~present, axis=0)
+        beyond = REJECT if self.out_of_range == "reject" else REVIEW
+        low, high = self.fences
+
+        def outside(low: Vector, high: Vector) -> Mask:
+            return present & ((scores < low[:, None]) | (scores > high[:, None]))
+
+        checks = [
+            Check("limit", outside(*self.limits), REJECT),
+            Check("missing", ~present, REJECT if self.missing == "reject" else REVIEW),
+            Check("out_of_range", outside(low[0], high[0]), beyond),
+        ]
+        for feature, levels in self.levels.items():
+            unseen = ~np.any(scores[feature] == levels[:, None], axis=0)
+            this_feature = np.arange(len(low[0]))[:, None] == feature
+            checks.append(Check("unseen_category", present & unseen & this_feature, beyond))
+        if self.checks_combinations:
+            checks.append(Check("unusual_combination", complete & self.unusual(scores), beyond))
+        return [
+            *checks,
+            Check("out_of_range", complete & outside(low[1], high[1]), beyond, only_if_accepted=True),
+            Check("overflow", ~np.isfinite(log_odds), REVIEW),
+        ]
+
+
+def verdicts(checks: list[Check], by_probability: Any) -> list[Any]:
+    """What each check says of each row: its decision where it fires, and ACCEPT where it does not."""
+    said: list[Any] = []
+    for check in checks:
+        fired = np.any(check.fired, axis=0) if check.fired.ndim == 2 else check.fired
+        if check.only_if_accepted:
+            fired = fired & (by_probability == ACCEPT) & (reduce(np.maximum, said) == ACCEPT)
+        said.append(fired * check.decision)
+    return said
+
+
+def settle(said: list[Any], by_probability: Any) -> tuple[Any, Mask]:
+    """The decisions, and whether a check gave them in place of the probability."""
+    worst = reduce(np.maximum, said)
+    stopped = worst > ACCEPT
+    return np.where(stopped, worst, by_probability), stopped

@@ -1,0 +1,63 @@
+"""One pass over the parts, for everything that the scaling and the envelope need."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import xxhash
+
+from polylogit.core.arrays import Matrix, Vector
+from polylogit.core.envelope import Ellipsoid
+from polylogit.core.parts import Block, Parts
+
+
+@dataclass(frozen=True, slots=True)
+class Summary:
+    """Moments are taken about the ellipsoid's centre, so that a large offset costs no digits.
+
+    `low` and `high` are [2, features]: of all parts, then of the good ones.
+    """
+
+    first: Vector
+    second: Vector
+    low: Matrix
+    high: Matrix
+    farthest: float
+    levels: dict[int, Vector]
+    digests: bytes
+
+    def __add__(self, other: "Summary") -> "Summary":
+        return Summary(
+            self.first + other.first,
+            self.second + other.second,
+            np.minimum(self.low, other.low),
+            np.maximum(self.high, other.high),
+            max(self.farthest, other.farthest),
+            {feature: np.union1d(levels, other.levels[feature]) for feature, levels in self.levels.items()},
+            self.digests + other.digests,
+        )
+
+    @property
+    def data_hash(self) -> str:
+        return xxhash.xxh3_128_hexdigest(self.digests)
+
+
+def summarise(parts: Parts, ellipsoid: Ellipsoid, categories: Sequence[int]) -> Summary:
+    return parts.total(partial(_summarise, ellipsoid, categories))
+
+
+def _summarise(ellipsoid: Ellipsoid, categories: Sequence[int], block: Block) -> Summary:
+    scores = block.scores
+    digest = xxhash.xxh3_128()
+    for array in (scores, block.signs, block.weights):
+        digest.update(np.ascontiguousarray(array).data)
+    good = scores.take(np.flatnonzero(block.signs > 0), 1)
+    low = np.array([scores.min(1), good.min(1, initial=np.inf)])
+    high = np.array([scores.max(1), good.max(1, initial=-np.inf)])
+    centred = scores - ellipsoid.centre[:, None]
+    farthest = float(ellipsoid.distance(centred).max())
+    first = centred @ block.weights
+    second = np.square(centred, out=centred) @ block.weights
+    levels = {feature: np.unique(scores[feature]) for feature in categories}
+    return Summary(first, second, low, high, farthest, levels, digest.digest())

@@ -1,0 +1,114 @@
+"""The polynomial map.
+
+A polynomial of degree d is a bilinear form in monomials of half that degree: z = left' A right. So the
+log-odds and the gradient are small matrix products, and only the Hessian needs the terms themselves.
+"""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import combinations_with_replacement
+from math import comb
+
+import numpy as np
+
+from polylogit.core.arrays import Indices, Matrix, Vector
+
+# A product of variables, by their sorted numbers: (1, 1, 2) is x1²·x2. Variable 0 is the constant 1.
+Monomial = tuple[int, ...]
+
+# Work on this many cells at a time: enough to hide numpy's cost per call, few enough to stay in the cache.
+CELLS = 2**18
+SPARSE = 32
+
+
+def count_monomials(variables: int, degree: int) -> int:
+    return comb(variables + degree, degree) - 1
+
+
+def monomials(variables: Sequence[int], degree: int) -> list[Monomial]:
+    """Every monomial of degree 1 to `degree`, in the order x1, x2, x1², x1·x2, x2², x1³, …"""
+    return [term for size in range(1, degree + 1) for term in combinations_with_replacement(variables, size)]
+
+
+class TermMap:
+    """Evaluates the intercept and `terms` on variables given as [1 + width, rows], with ones on top."""
+
+    def __init__(self, terms: Sequence[Monomial], width: int) -> None:
+        self.terms = tuple(terms)
+        self.size = 1 + len(terms)
+        self.degree = max(map(len, terms), default=1)
+        half = (self.degree + 1) // 2
+        halves = [(term[:-half], term[-half:]) for term in ((), *terms)]
+        tails = {part[start:] for pair in halves for part in pair for start in range(len(part) - 1)}
+        factors = [(), *((v,) for v in range(1, width + 1)), *sorted(tails, key=lambda m: (len(m), m))]
+        place = {factor: row for row, factor in enumerate(factors)}
+        self._left = np.array([place[left] for left, _ in halves])
+        self._right = np.array([place[right] for _, right in halves])
+        self._shape = (int(self._left.max()) + 1, len(factors))
+        self._cells = self._left * len(factors) + self._right
+        self._runs = _runs([(place[m], place[m[1:]], m[0]) for m in factors[width + 1 :]])
+        self._plain = self.terms == tuple(factors[1:]) and not tails
+        # For degree 1, and for a few terms among many variables, the terms themselves are the shorter way.
+        self._bilinear = not self._plain and self._shape[0] * self._shape[1] < SPARSE * self.size
+        self.work = self._shape[0] * self._shape[1] if self._bilinear else self.size
+        self.rows_at_once = max(512, CELLS // (len(factors) if self._bilinear else len(factors) + self.size))
+
+    def factors(self, variables: Matrix) -> Matrix:
+        """The monomials up to half the degree, each one multiplication from an earlier one."""
+        if not self._runs:
+            return variables
+        factors = np.empty((self._shape[1], variables.shape[1]))
+        factors[: len(variables)] = variables
+        for made, parents, variable in self._runs:
+            np.multiply(factors[parents], variables[variable], out=factors[made])
+        return factors
+
+    def combine(self, factors: Matrix, coefficients: Vector) -> Vector:
+        """Σ coefficient·term, for each row."""
+        if not self._bilinear:
+            return coefficients @ self.expand(factors)
+        form = np.bincount(self._cells, coefficients, self.work).reshape(self._shape)  # adds up duplicates
+        combined: Vector = np.einsum("ij,ij->j", factors[: len(form)], form @ factors)
+        return combined
+
+    def correlate(self, factors: Matrix, values: Vector) -> Vector:
+        """Σ value·term over the rows, for each term."""
+        if not self._bilinear:
+            return self.expand(factors) @ values
+        return ((factors[: self._shape[0]] * values) @ factors.T).take(self._cells)
+
+    def expand(self, factors: Matrix) -> Matrix:
+        """The terms themselves, as [size, rows]."""
+        if self._plain:
+            return factors
+        terms = factors[self._right]
+        terms *= factors[self._left]
+        return terms
+
+    def variables_by_term(self) -> Indices:
+        """[degree, size]: the variables that each term multiplies, padded with the constant."""
+        return np.array([term + (0,) * (self.degree - len(term)) for term in ((), *self.terms)]).T.copy()
+
+
+def _runs(products: Sequence[tuple[int, int, int]]) -> list[tuple[slice, slice, int]]:
+    """Join neighbouring (row, parent row, variable) products, so that each run is one numpy call."""
+    runs: list[tuple[slice, slice, int]] = []
+    for row, parent, variable in products:
+        first_row, first_parent = row, parent
+        if runs and runs[-1][2] == variable and runs[-1][1].stop == parent < runs[-1][0].start:
+            made, parents, _ = runs.pop()
+            first_row, first_parent = made.start, parents.start
+        runs.append((slice(first_row, row + 1), slice(first_parent, parent + 1), variable))
+    return runs
+
+
+@lru_cache(maxsize=64)
+def full_map(scores: tuple[int, ...], indicators: tuple[int, ...], width: int, degree: int) -> TermMap:
+    """All monomials of the variables in `scores`, with `indicators` at degree 1 only."""
+    terms = monomials(scores, degree)
+    terms[len(scores) : len(scores)] = [(indicator,) for indicator in indicators]
+    return TermMap(terms, width)
+
+
+def linear_map(width: int) -> TermMap:
+    return full_map(tuple(range(1, width + 1)), (), width, 1)

@@ -1,0 +1,66 @@
+"""Judging a model on fresh parts, as it would decide them."""
+
+from collections import Counter
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from polylogit.core import quality
+from polylogit.core.parts import Block
+from polylogit.core.policy import REVIEW
+from polylogit.errors import InvalidInput
+from polylogit.model import report
+from polylogit.schemas.options import LabelOptions
+from polylogit.schemas.replies import Evaluation
+from polylogit.tables.history import given_labels
+from polylogit.tables.labels import GOOD, NEITHER, UNLABELLED, verdicts_of
+from polylogit.tables.left_out import LeftOut
+from polylogit.tables.per_row import groups_of, weights_of
+from polylogit.tables.plan import label_column
+from polylogit.tables.table import Table
+
+if TYPE_CHECKING:
+    from polylogit.model.model import Model
+
+
+@np.errstate(all="ignore")
+def evaluate(model: "Model", table: Table, labels: Any, options: LabelOptions) -> Evaluation:
+    stored = model.stored
+    given = given_labels(table, labels)
+    column = given or label_column(table, options, stored.label, stored.features)
+    if given is None and not table.named and len(table.names) == len(stored.features):
+        raise InvalidInput(
+            f"Each row needs {len(stored.features)} scores and a label, but has one value fewer."
+        )
+    said = verdicts_of(column, options, in_table=given is None, known=stored.labels).read(column)
+    weights = weights_of(table, options.sample_weight, said >= 0)
+    weights = np.ones(table.rows) if weights is None else weights
+    scores = model.scores_in(table if given else _without(table, column.name, stored.features))
+    block = Block(scores, (said == GOOD) * 2.0 - 1, weights, groups_of(table, options.group))
+    block = block.take((said >= 0) & (weights > 0))
+    if not block.rows:
+        raise InvalidInput("No row has both a label and a weight above 0.")
+
+    judged = quality.judge(model.predictor, block)
+    classes = report.classes_of(judged, block)
+    validation = report.validation_of("the given parts", judged, block, classes, stored.policy)
+    left_out = LeftOut(unlabelled=int((said == UNLABELLED).sum()), neither=int((said == NEITHER).sum()))
+    warnings = [
+        *table.warnings,
+        *left_out.warnings(),
+        *report.rate_warnings(validation, classes, stored.policy),
+    ]
+    if (share := validation.review_rate or 0) > report.MANY_REVIEWS:
+        answers = model.predictor.decide(block.scores)
+        warnings.append(
+            report.review_warning(share, Counter(model.reasons[answers.reason[answers.decision == REVIEW]]))
+        )
+    return Evaluation(**dict(validation), model=model.id, warnings=warnings)
+
+
+def _without(table: Table, label: str, features: list[str]) -> Table:
+    """In a file without a header, the columns beside the label are the features, in their order."""
+    if table.named or len(table.names) != len(features) + 1:
+        return table
+    places = [place for place, name in enumerate(table.names) if name != label]
+    return Table(features, table.rows, lambda at: table.column_at(places[at]), mixed=True)

@@ -1,0 +1,50 @@
+"""Running the solver that was asked for, and refusing a fit that cannot be trusted."""
+
+import math
+
+import numpy as np
+
+from polylogit.core import solvers
+from polylogit.core.arrays import Vector
+from polylogit.core.objective import Objective
+from polylogit.core.solvers import Fit, Progress
+from polylogit.errors import InvalidInput, UntrustedFit
+from polylogit.schemas.options import TrainOptions
+
+
+def run_solver(objective: Objective, options: TrainOptions, progress: Progress) -> Fit:
+    if options.solver == "gradient_descent":
+        start = _start(objective, options)
+        return solvers.gradient_descent(objective, start, options.learning_rate, options.iterations, progress)
+    return (solvers.tnc if options.solver == "tnc" else solvers.solve)(objective, progress)
+
+
+def trusted_fit(objective: Objective, options: TrainOptions, progress: Progress) -> Fit:
+    fit = run_solver(objective, options, progress)
+    rescale = ', or scaling "standard"' if options.scaling == "none" else ""
+    finite = math.isfinite(fit.sums.cost) and np.isfinite(fit.coefficients).all()
+    descends = options.solver == "gradient_descent"
+    if descends and not (finite and fit.sums.cost <= objective.at(_start(objective, options)).cost + 1e-12):
+        raise UntrustedFit(
+            f"Gradient descent diverged: its cost went up; use a smaller learning_rate{rescale}."
+        )
+    if finite and objective.lambda_ == 0 and solvers.separated(objective, fit):
+        raise UntrustedFit(
+            "The good and bad parts are perfectly separated, wholly or in part, so at lambda 0 the weights "
+            "grow without end; use a lambda above 0."
+        )
+    if not finite or not (fit.converged or descends):
+        solver = ', or solver "auto"' if options.solver == "tnc" else ""
+        raise UntrustedFit(
+            f"The fit did not converge in {fit.iterations:,} iterations; "
+            f"use a larger lambda, a lower degree{rescale}{solver}."
+        )
+    return fit
+
+
+def _start(objective: Objective, options: TrainOptions) -> Vector:
+    count = objective.terms.size - 1
+    weights = [0.0] * count if options.initial_weights is None else options.initial_weights
+    if len(weights) != count:
+        raise InvalidInput(f'"initial_weights" has {len(weights):,} values, and the map has {count:,} terms.')
+    return np.array([options.initial_intercept, *weights])

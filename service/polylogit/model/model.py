@@ -1,0 +1,154 @@
+"""A trained model."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+
+from polylogit.core.arrays import Matrix
+from polylogit.core.policy import DECISIONS, REVIEW
+from polylogit.core.predictor import PLAIN_REASONS, OnePart, Predictor, reason_names
+from polylogit.errors import InvalidInput
+from polylogit.model.explanation import Explainer
+from polylogit.model.prediction import Prediction
+from polylogit.model.revision import revised
+from polylogit.model.storing import predictor_of
+from polylogit.schemas.base import parse_json
+from polylogit.schemas.card import Description, ModelCard
+from polylogit.schemas.options import FileOptions, LabelOptions
+from polylogit.schemas.policy import PolicyChange
+from polylogit.schemas.replies import Evaluation
+from polylogit.schemas.stored import StoredModel
+from polylogit.tables.cells import is_one_part, table_of
+from polylogit.tables.encode import OneRow, places_of, scores_of
+from polylogit.tables.source import plain, table_from
+from polylogit.tables.table import Table
+
+_DECISIONS = np.array(DECISIONS, object)
+
+
+class Model:
+    """`parts` is a sample of the training parts for plots, as [1 + features, parts]: 1 if good, then scores."""
+
+    def __init__(self, stored: StoredModel, parts: Matrix | None = None) -> None:
+        self.stored = stored
+        self.parts = parts
+        self.id = f"{stored.name}:{stored.version}" if stored.name and stored.version else None
+
+    def __repr__(self) -> str:
+        return f"<Model {self.id or ''} degree={self.stored.degree} features={len(self.stored.features)}>"
+
+    @classmethod
+    def from_json(cls, text: bytes) -> "Model":
+        model = cls(StoredModel.read(parse_json(text, "It")))
+        model.predictor  # noqa: B018 - a file that cannot predict fails here, and not on the line
+        return model
+
+    def to_json(self) -> bytes:
+        return self.stored.model_dump_json().encode()
+
+    def save(self, path: str | PathLike[str]) -> None:
+        Path(path).write_bytes(self.to_json())
+
+    @cached_property
+    def card(self) -> ModelCard:
+        return ModelCard(
+            id=self.id, **{name: getattr(self.stored, name) for name in Description.model_fields}
+        )
+
+    @cached_property
+    def predictor(self) -> Predictor:
+        with np.errstate(all="ignore"):
+            return predictor_of(self.stored)
+
+    @cached_property
+    def reasons(self) -> Any:
+        return np.array(reason_names(self.stored.features), object)
+
+    @cached_property
+    def _one_part(self) -> tuple[OneRow, OnePart]:
+        with np.errstate(all="ignore"):
+            return OneRow(self.stored.features, self.stored.categories), OnePart(self.predictor)
+
+    @cached_property
+    def _explainer(self) -> Explainer:
+        return Explainer(self.stored, self.predictor)
+
+    @property
+    def columns(self) -> Sequence[str]:
+        """The names to expect in a file's header."""
+        return [*self.stored.features, *filter(None, [self.stored.label])]
+
+    def predict(self, scores: Any, *, explain: bool = False, **file_options: Any) -> Prediction:
+        """Decide one part, or many: lists, dicts, an array, a data frame or a file's path."""
+        scores = plain(scores)
+        if is_one_part(scores):
+            return self.predict_one(scores, explain)
+        return self.predict_many(table_from(scores, FileOptions.check(file_options), self.columns), explain)
+
+    def predict_one(self, scores: Any, explain: bool = False) -> Prediction:
+        reader, decider = self._one_part
+        if not explain and (row := reader.read(scores)) and (answer := decider.decide(row)):
+            decision, probability = answer
+            return Prediction(self.id, DECISIONS[decision], probability, PLAIN_REASONS[decision == REVIEW])
+        many = self.predict_many(table_of([scores]), explain)
+        explained = (many.interval[0], many.baseline[0], many.contributions[0]) if explain else ()
+        return Prediction(self.id, many.decision[0], float(many.probability[0]), many.reason[0], *explained)
+
+    def predict_many(self, table: Table, explain: bool = False) -> Prediction:
+        scores = self.scores_in(table)
+        decision, probability, reason = self.predictor.decide(scores)
+        explained = self._explainer.explain(scores, probability) if explain else ()
+        return Prediction(
+            self.id, _DECISIONS.take(decision), probability, self.reasons.take(reason), *explained
+        )
+
+    def scores_in(self, table: Table) -> Matrix:
+        features = self.stored.features
+        if not table.rows and not table.names:
+            return np.empty((len(features), 0))
+        return scores_of(table, places_of(table, features), features, self.stored.categories)
+
+    def evaluate(self, scores: Any, labels: Any = None, **options: Any) -> Evaluation:
+        """The figures of `card.validation`, on these parts."""
+        from polylogit.model.evaluation import evaluate
+
+        checked = LabelOptions.check(options)
+        return evaluate(self, table_from(scores, checked, self.columns), labels, checked)
+
+    def with_policy(self, **fields: Any) -> "Model":
+        """The same weights, with these policy fields changed."""
+        return Model(revised(self.stored, self.stored.policy.changed(PolicyChange.check(fields))), self.parts)
+
+    def plot(
+        self,
+        path: str | PathLike[str] | None = None,
+        *,
+        x: str | None = None,
+        y: str | None = None,
+        format: Literal["svg", "png"] | None = None,
+    ) -> bytes:
+        """The training parts and the decision boundary, also written to `path` if there is one."""
+        from polylogit.model.plot import draw
+
+        image = draw(self, x, y, format or ("png" if str(path).lower().endswith(".png") else "svg"))
+        if path is not None:
+            Path(path).write_bytes(image)
+        return image
+
+    def to_onnx(self) -> bytes:
+        """The whole decision as an ONNX graph."""
+        from polylogit.model.onnx_export import export
+
+        return export(self)
+
+
+def load(path: str | PathLike[str]) -> Model:
+    """Open a file written by `Model.save`, or exported from a service."""
+    try:
+        return Model.from_json(Path(path).read_bytes())
+    except InvalidInput as error:
+        raise InvalidInput(f"{path} cannot be loaded. {error.detail}") from None

@@ -1,0 +1,103 @@
+"""Held-out results as the card shows them, and what to warn of."""
+
+from collections import Counter
+from typing import Any
+
+import numpy as np
+
+from polylogit.core import quality
+from polylogit.core.parts import Block
+from polylogit.core.policy import ACCEPT, REJECT, REVIEW
+from polylogit.core.quality import HeldOut, Judged
+from polylogit.schemas.card import CalibrationBin, Rate, Validation
+from polylogit.schemas.policy import Policy
+from polylogit.tables.table import listing
+
+# Finer towards 1, where the thresholds of a high-yield line lie.
+EDGES = (0.0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99, 1.0)
+THRESHOLDS = np.array(
+    [0.01, 0.02, *np.arange(5, 90, 5) / 100, *np.arange(90, 100) / 100, 0.995, 0.998, 0.999]
+)
+MANY_ESCAPES = 0.5
+MANY_REVIEWS = 0.05
+FEW_BAD_PARTS = 30  # with fewer, even no escapes at all leaves an upper bound above 11%
+
+Classes = tuple[HeldOut, HeldOut]
+
+
+def classes_of(judged: Judged, block: Block) -> Classes:
+    """The bad parts, then the good."""
+    return quality.held_out(judged, block, block.signs < 0), quality.held_out(judged, block, block.signs > 0)
+
+
+def validation_of(method: str, judged: Judged, block: Block, classes: Classes, policy: Policy) -> Validation:
+    scored = ~np.isnan(judged.probability)
+    probability, good, weights = judged.probability[scored], block.signs[scored] > 0, block.weights[scored]
+
+    def mean(values: Any) -> float | None:
+        return float(values @ weights / weights.sum()) if len(weights) else None
+
+    bad_parts, good_parts = classes
+    trade_off = []
+    if bad_parts.effective and good_parts.effective:
+        curve = THRESHOLDS, bad_parts.sweep(ACCEPT, THRESHOLDS), good_parts.sweep(REJECT, THRESHOLDS)
+        trade_off = [
+            {"threshold": threshold, "escape_rate": escapes, "overkill_rate": overkill}
+            for threshold, escapes, overkill in np.transpose(curve).tolist()
+        ]
+    bins = quality.calibration(probability, good, weights, EDGES)
+    return Validation.check(
+        {
+            "method": method,
+            "rows": block.rows,
+            "log_loss": mean(quality.log_losses(probability, good)),
+            "baseline_log_loss": np.average(
+                quality.baseline_losses(block.signs > 0, block.weights), weights=block.weights
+            ),
+            "accuracy": mean((probability >= 0.5) == good),
+            "auc": quality.auc(probability, good, weights),
+            "calibration": [dict(zip(CalibrationBin.model_fields, values, strict=True)) for values in bins],
+            "trade_off": trade_off,
+            **rates(classes, policy),
+        }
+    )
+
+
+def rates(classes: Classes, policy: Policy) -> dict[str, Any]:
+    bad, good = (held.shares(policy.threshold, policy.reject_below) for held in classes)
+    total = bad.sum() + good.sum()
+    return {
+        "escape_rate": _rate(bad[ACCEPT], bad.sum(), classes[0].effective),
+        "overkill_rate": _rate(good[REJECT], good.sum(), classes[1].effective),
+        "review_rate": float((bad[REVIEW] + good[REVIEW]) / total) if total else None,
+    }
+
+
+def _rate(some: float, whole: float, parts: float) -> Rate | None:
+    if not whole:
+        return None
+    low, high = quality.bounds(some / whole, parts)
+    return Rate(value=some / whole, low=low, high=high)
+
+
+def rate_warnings(validation: Validation, classes: Classes, policy: Policy) -> list[str]:
+    escapes, warnings = validation.escape_rate, []
+    if escapes is None:
+        return ["There are no bad parts among these, so the escape rate is unknown."]
+    if escapes.value > MANY_ESCAPES:
+        how_many = "nearly every bad part" if escapes.value > 0.8 else "most bad parts"
+        warnings.append(
+            f"At threshold {policy.threshold:.4g} the model accepts {how_many} ({escapes.value:.0%}); "
+            "give the policy your costs for an escape and for overkill, or raise the threshold."
+        )
+    if (bad := classes[0].effective) < FEW_BAD_PARTS - 0.5:
+        warnings.append(
+            f"There are too few bad parts ({bad:.0f} independent ones) to bound escapes well: "
+            f"the rate may be as high as {escapes.high:.0%}."
+        )
+    return warnings
+
+
+def review_warning(share: float, causes: Counter[str]) -> str:
+    named = listing([cause for cause, _ in causes.most_common()], 5)
+    return f"About {share:.0%} of such parts would go to review, mostly for {named}."

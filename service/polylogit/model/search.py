@@ -1,0 +1,67 @@
+"""Settling `auto`, and saying why the winner won."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from polylogit.core.frame import Frame
+from polylogit.core.parts import Parts
+from polylogit.core.quality import skill
+from polylogit.core.selection import NOISE, Selection, select
+from polylogit.core.solvers import Progress
+from polylogit.core.terms import TermMap
+from polylogit.model.maps import AUTO_TERMS
+from polylogit.schemas.card import Candidate, Search
+from polylogit.schemas.options import TrainOptions
+
+
+@dataclass(frozen=True)
+class Setting:
+    """The map and the lambda to fit. After a search, `skill` is the winner's gain over predicting the yield."""
+
+    terms: TermMap
+    lambda_: float
+    search: Search | None = None
+    skill: float = 0.0
+
+
+def setting_for(
+    parts: Parts, frame: Frame, maps: Sequence[TermMap], options: TrainOptions, progress: Progress
+) -> Setting:
+    given = None if options.lambda_ == "auto" else options.lambda_
+    if given is not None and (options.terms or options.degree != "auto"):
+        return Setting(maps[0], given)
+    sample = parts.sample(min(20_000, max(5_000, 4_000_000 // maps[-1].size)))
+    sample = sample._replace(scores=frame.variables(sample.scores))
+    selection = select(sample, maps, given, AUTO_TERMS, progress)
+    # A sample's weights stand for all the rows; a lambda that suits its own rows suits them all.
+    stretch = parts.census.rows / sample.rows if given is None else 1.0
+
+    def restated(lambda_: float) -> float:
+        return lambda_ if given is not None else float(f"{lambda_ / stretch:.3g}")
+
+    candidates = [
+        Candidate(
+            degree=trial.terms.degree,
+            lambda_=restated(trial.lambda_),
+            terms=trial.terms.size - 1,
+            log_loss=trial.log_loss,
+        )
+        for trial in selection.trials
+    ]
+    method = "approximate leave-one-out" if sample.groups is None else "folds of whole groups"
+    rows = (
+        f"{sample.rows:,} rows" if sample.rows == parts.census.rows else f"a sample of {sample.rows:,} rows"
+    )
+    search = Search(method=f"{method} on {rows}", candidates=candidates, reason=_reason(selection))
+    chosen = selection.chosen
+    return Setting(chosen.terms, restated(chosen.lambda_), search, skill(chosen.losses, sample))
+
+
+def _reason(selection: Selection) -> str:
+    chosen, best = selection.chosen, selection.best
+    if chosen is best:
+        return f"Degree {best.terms.degree} has the lowest held-out log-loss, {best.log_loss:.4f}."
+    return (
+        f"Degree {chosen.terms.degree} (log-loss {chosen.log_loss:.4f}) is the simplest within one standard "
+        f"error, or {NOISE}, of the best, degree {best.terms.degree} ({best.log_loss:.4f})."
+    )

@@ -1,0 +1,92 @@
+"""The stored file: the card, and all else that prediction needs."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, PositiveFloat, model_validator
+
+from polylogit.errors import InvalidInput
+from polylogit.schemas.base import Schema
+from polylogit.schemas.card import Description
+from polylogit.schemas.options import MAX_DEGREE
+
+FORMAT = 1
+
+
+class StoredEnvelope(Schema):
+    """One number for each feature; `whitening` has a row of them for each direction that T² looks along."""
+
+    low: list[float]
+    high: list[float]
+    good_low: list[float]
+    good_high: list[float]
+    medians: list[float]
+    centre: list[float]
+    whitening: list[list[float]]
+    farthest: float = Field(ge=0)
+
+
+class StoredHeldOut(Schema):
+    probability: list[Annotated[float, Field(ge=0, le=1)]]
+    outcome: list[Annotated[int, Field(ge=0, lt=27)]]
+    weight: list[PositiveFloat]
+    effective: float = Field(ge=0)
+
+    @model_validator(mode="after")
+    def _whole(self) -> Self:
+        if not len(self.probability) == len(self.outcome) == len(self.weight):
+            raise ValueError("has lists of different lengths")
+        return self
+
+
+class StoredModel(Description):
+    """`notes` are the warnings that hold under any policy. `held_out` is the bad parts, then the good.
+
+    `covariance_root` is the lower triangle, row by row, of an R with R'R the covariance of the coefficients.
+    """
+
+    format: Literal[1]
+    centre: list[float]
+    scale: list[PositiveFloat]
+    envelope: StoredEnvelope
+    covariance_root: list[float] | None
+    held_out: tuple[StoredHeldOut, StoredHeldOut] | None
+    notes: list[str]
+
+    @classmethod
+    def read(cls, document: Any) -> Self:
+        found = document.get("format") if isinstance(document, dict) else None
+        if not isinstance(found, int):
+            raise InvalidInput('It has no "format", so it is not a polylogit model.')
+        if found > FORMAT:
+            raise InvalidInput(
+                f"It is of format {found}, and this release reads up to {FORMAT}; upgrade polylogit."
+            )
+        return cls.check(document)
+
+    @model_validator(mode="after")
+    def _whole(self) -> Self:
+        size, envelope = 1 + len(self.terms), self.envelope
+        if len(self.weights) != len(self.terms):
+            raise ValueError(f"It has {len(self.weights)} weights for {len(self.terms)} terms")
+        ranges = [envelope.low, envelope.high, envelope.good_low, envelope.good_high]
+        per_feature = [
+            self.centre,
+            self.scale,
+            envelope.medians,
+            envelope.centre,
+            *ranges,
+            *envelope.whitening,
+        ]
+        if set(map(len, per_feature)) != {len(self.features)} or len(envelope.whitening) > len(self.features):
+            raise ValueError(
+                f"Its scaling and envelope must have {len(self.features)} values, one for each feature"
+            )
+        if len({name.strip().casefold() for name in self.features}) < len(self.features):
+            raise ValueError("Two of its features have the same name")
+        if not set(self.categories) <= set(self.features) or not all(self.categories.values()):
+            raise ValueError("Each of its categories must be a feature, and have a level")
+        if not all(0 < sum(term.values()) <= MAX_DEGREE for term in self.terms):
+            raise ValueError(f"Each of its terms must be of degree 1 to {MAX_DEGREE}")
+        if self.covariance_root is not None and len(self.covariance_root) != size * (size + 1) // 2:
+            raise ValueError("Its covariance does not fit its terms")
+        return self

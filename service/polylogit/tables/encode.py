@@ -1,0 +1,83 @@
+"""From named columns to the float arrays that the mathematics takes."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from polylogit.core.arrays import GAP, UNSEEN, Matrix, Vector
+from polylogit.errors import InvalidInput
+from polylogit.tables.cells import read_cell
+from polylogit.tables.table import Column, Table, fold, listing
+
+Levels = Mapping[str, Sequence[str]]
+_NUMBERS = {float, int}
+
+
+def level_key(value: Any) -> float | str:
+    """The form in which categories are compared: "A" is " a", and 1 is "1.0"."""
+    cell = read_cell(value)
+    return fold(cell) if isinstance(cell, str) else cell
+
+
+def level_codes(levels: Sequence[str]) -> dict[float | str, float]:
+    return {level_key(level): float(code) for code, level in enumerate(levels)}
+
+
+def places_of(table: Table, features: Sequence[str]) -> list[int]:
+    """Where a model's features stand in a table: by name, or by position if it has no names."""
+    if not table.named and len(table.names) == len(features):
+        return list(range(len(features)))
+    absent = [f'"{name}"' for name in features if name not in table]
+    if not table.named and (absent or not table.mixed):
+        raise InvalidInput(
+            f"Each part needs {len(features)} scores ({listing(features)}), but these have {len(table.names)}."
+        )
+    if absent:
+        raise InvalidInput(
+            f"No part has a score for {listing(absent)}; they have {listing(table.names) or 'none'}."
+        )
+    return [table.place(name) for name in features]
+
+
+def scores_of(table: Table, places: Sequence[int], features: Sequence[str], levels: Levels) -> Matrix:
+    """[features, rows], in any memory order. A category becomes its level's index."""
+    if table.matrix is not None and not levels and list(places) == list(range(len(table.names))):
+        return table.matrix.T
+    scores = np.empty((len(features), table.rows))
+    for row, place, name in zip(scores, places, features, strict=True):
+        column = table.column_at(place)
+        row[:] = _coded(column, levels[name]) if name in levels else column.numbers
+    return scores
+
+
+def _coded(column: Column, levels: Sequence[str]) -> Vector:
+    codes = level_codes(levels)
+    values, index = column.distinct()
+    return np.array([*(codes.get(level_key(value), UNSEEN) for value in values), GAP])[index]
+
+
+class OneRow:
+    """Reads a single part without a table, if it is plainly written. Any other is left to the table."""
+
+    def __init__(self, features: Sequence[str], levels: Levels) -> None:
+        self._features = features
+        self._keys = set(map(fold, features))
+        self._codes = [(at, level_codes(levels[name])) for at, name in enumerate(features) if name in levels]
+
+    def read(self, scores: Any) -> list[float] | None:
+        if type(scores) is dict:
+            spelt = len(scores) == len(self._keys) or self._spelt_once(scores)
+            row: list[Any] = [scores.get(name) for name in self._features] if spelt else []
+        elif isinstance(scores, np.ndarray):
+            row = scores.tolist()
+        else:
+            row = list(scores) if isinstance(scores, list | tuple) else []
+        if len(row) != len(self._features):
+            return None
+        for at, codes in self._codes:
+            row[at] = codes.get(level_key(row[at]))
+        return row if _NUMBERS.issuperset(map(type, row)) else None
+
+    def _spelt_once(self, scores: dict[Any, Any]) -> bool:
+        return sum(fold(str(key)) in self._keys for key in scores) == len(self._keys)
