@@ -5,7 +5,7 @@ from functools import cache, partial
 
 import polylogit
 from benchmarks.datasets import Parts, Shape, generate
-from benchmarks.peers.setup import LAMBDA, Setup
+from benchmarks.peers.setup import LAMBDA, Tuning
 from benchmarks.run import Run
 
 NAME = "parts"
@@ -24,8 +24,8 @@ def fitting(parts: Parts, degree: int) -> Callable[[], "polylogit.Model"]:
 
 
 @cache
-def tuned_peer(run: Run, shape: Shape) -> tuple[Setup, float]:
-    """The peers' fastest set-up for these generated parts, and the cost at the optimum."""
+def tuned_peer(run: Run, shape: Shape) -> Tuning:
+    """Kept from suite to suite, since the search takes many fits."""
     parts = generate(shape, run.seed)
     return run.peer.call("peers.tuning:fastest", parts.scores, parts.labels, shape.degree)
 

@@ -9,6 +9,8 @@ US = "polylogit"
 RATE = "requests/s"  # the only unit of which more is better
 HEADINGS = ("case", US, "peer", "ratio", "target", "result")
 
+Samples = Mapping[str, Sequence[float]]  # for each side, one figure a round
+
 
 class Spread(NamedTuple):
     median: float
@@ -52,7 +54,7 @@ class Row:
 
 def compare(
     case: str,
-    samples: Mapping[str, Sequence[float]],
+    samples: Samples,
     unit: str = "s",
     *,
     target: float | None = None,
@@ -68,6 +70,11 @@ def compare(
         ratio = Spread.of([(theirs / ours) ** sign for ours, theirs in rounds])
     peers = {name: median(samples[name]) for name in ranked}
     return Row(case, unit, Spread.of(samples[US]), peers, ratio, target, ceiling, charted)
+
+
+def among(samples: Samples, *peers: str) -> Samples:
+    """Our samples, and those of these peers alone."""
+    return {name: samples[name] for name in (US, *peers)}
 
 
 def overall(case: str, rows: Sequence[Row], target: float) -> Row:

@@ -32,6 +32,9 @@ def onnx_runtime(folder: Path) -> Scorer:
     return lambda scores: session.run(["probabilities"], {"X": scores})[0][:, 1]
 
 
+ENGINES = {"scikit-learn": scikit_learn, "ONNX Runtime": onnx_runtime}
+
+
 def in_blocks(scorer: Scorer, scores: np.ndarray, rows: int = BLOCK) -> np.ndarray:
     if len(scores) <= rows:
         return scorer(scores)
@@ -40,7 +43,7 @@ def in_blocks(scorer: Scorer, scores: np.ndarray, rows: int = BLOCK) -> np.ndarr
 
 def predicting(engine: str, folder: Path, scores: np.ndarray) -> Callable[[], np.ndarray]:
     """The work that is timed against `Model.predict`, in blocks of whichever size is quickest."""
-    scorer = {"scikit-learn": scikit_learn, "ONNX Runtime": onnx_runtime}[engine](folder)
+    scorer = ENGINES[engine](folder)
 
     def seconds(rows: int) -> float:
         return min(once(lambda: in_blocks(scorer, scores[: 8 * BLOCK], rows))[0] for _ in range(2))

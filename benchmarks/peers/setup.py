@@ -14,3 +14,11 @@ class Setup(NamedTuple):
 
     def __str__(self) -> str:
         return "glum" if self.solver == "glum" else f"scikit-learn {self.solver}"
+
+
+class Tuning(NamedTuple):
+    """The fastest set-ups that reach the optimum, and its cost."""
+
+    fastest: Setup
+    scikit_learn: Setup
+    optimum: float

@@ -10,18 +10,18 @@ import numpy as np
 
 from benchmarks.agreement import COST_TOLERANCE
 from benchmarks.peers.fitting import CORES, cost, regression, term_map, threads
-from benchmarks.peers.setup import Setup
+from benchmarks.peers.setup import Setup, Tuning
 from benchmarks.timing import once
 
-SOLVERS = ("newton-cholesky", "lbfgs", "newton-cg", "glum")
+SOLVERS = ("newton-cholesky", "lbfgs", "newton-cg")
 TOLERANCES = np.logspace(-2, -9, 15).tolist()  # in half decades, the loosest first
 TIGHT = 1e-11
 PATIENCE = 1.2  # a fit that has run this many times the best so far cannot win
 QUICK_FIT = 0.05  # seconds; a shorter fit is timed three times, since noise could choose the winner
 
 
-def fastest(scores: np.ndarray, labels: np.ndarray, degree: int) -> tuple[Setup, float]:
-    """The quickest set-up that ends within COST_TOLERANCE of the optimum, and that optimum's cost."""
+def fastest(scores: np.ndarray, labels: np.ndarray, degree: int) -> Tuning:
+    """Try each solver at the loosest tolerance that ends within COST_TOLERANCE of the optimum."""
     mapped = {order: once(lambda o=order: term_map(degree, o).fit_transform(scores)) for order in "CF"}
 
     def attempt(setup: Setup, limit: float) -> tuple[float, float]:
@@ -46,14 +46,15 @@ def fastest(scores: np.ndarray, labels: np.ndarray, degree: int) -> tuple[Setup,
             best, record = setup, seconds
         return arrived or seconds == inf
 
-    for solver in SOLVERS:
-        bisect_left(
-            TOLERANCES, True, key=lambda t, s=solver: tight_enough(best._replace(solver=s, tolerance=t))
-        )
+    def tune(solver: str) -> Setup:
+        bisect_left(TOLERANCES, True, key=lambda t: tight_enough(best._replace(solver=solver, tolerance=t)))
         if best.solver == solver:
             tight_enough(best._replace(threads=1 if best.threads > 1 else CORES))
             tight_enough(best._replace(order="C" if best.order == "F" else "F"))
-    return best, optimum
+        return best
+
+    *_, scikit_learn = map(tune, SOLVERS)
+    return Tuning(tune("glum"), scikit_learn, optimum)
 
 
 def _within(limit: float, work: Callable[..., object], *arguments: object) -> float:

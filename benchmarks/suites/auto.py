@@ -12,7 +12,7 @@ import polylogit
 from benchmarks.datasets import Parts, Shape, generate, public_sets
 from benchmarks.processes import CORES
 from benchmarks.remote import Remote
-from benchmarks.results import US, Row, Spread, compare, overall
+from benchmarks.results import US, Row, Spread, among, compare, overall
 from benchmarks.run import Run
 from benchmarks.timing import alternate, once
 
@@ -47,7 +47,7 @@ def _group(run: Run, kind: str, sets: dict[str, Parts]) -> Iterator[Row]:
     for name, parts in sets.items():
         case = f"{name} ({kind})"
         seconds, loss = _cross_validate(run.peer, parts, folds=2 if run.quick else FOLDS)
-        plain.append(compare(case, {US: seconds[US], PEER: seconds[PEER]}, target=4))
+        plain.append(compare(case, among(seconds, PEER), target=4))
         validated.append(compare(f"{case}, with validation", {US: seconds[VALIDATED], PEER: seconds[PEER]}))
         losses.append(loss)
         yield from (plain[-1], validated[-1])

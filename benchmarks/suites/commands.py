@@ -21,7 +21,7 @@ def measure(run: Run) -> Iterator[Row]:
     frame.write_csv(run.folder / "history.csv")
     frame.drop("passed").write_csv(run.folder / "today.csv")
 
-    setup, optimum = tuned_peer(run, shape)
+    _, setup, optimum = tuned_peer(run, shape)
     peer = f"pandas + {setup}"
     ours = _ours(run, "train", "history.csv", *FIT_ARGUMENTS, "--json")
     card = json.loads(ours())

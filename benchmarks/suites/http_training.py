@@ -24,7 +24,7 @@ def measure(run: Run) -> Iterator[Row]:
     ):
         for rows, target in [(118, 1), (run.rows(1_000_000), 3)]:
             shape = two_scores(rows)
-            setup, optimum = tuned_peer(run, shape)
+            _, setup, optimum = tuned_peer(run, shape)
             rival = f"FastAPI + {setup}"
             for kind, ours in _requests(generate(shape, run.seed)).items():
                 card = json.loads(us.send(ours))

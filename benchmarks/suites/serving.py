@@ -1,22 +1,25 @@
 """Predictions over HTTP, against MLServer, KServe, BentoML and a tuned FastAPI service."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, ExitStack
 from functools import partial
 from time import perf_counter
 from typing import NamedTuple
+
+import numpy as np
 
 from benchmarks import servers, wire
 from benchmarks.agreement import same_probabilities
 from benchmarks.datasets import generate
 from benchmarks.environments import POLYLOGIT
-from benchmarks.load import Load, load, require_wrk
+from benchmarks.load import load, require_wrk
 from benchmarks.models import NAME, shared_model, two_scores
 from benchmarks.processes import pinned, run_command, two_cores
-from benchmarks.results import RATE, US, Row, compare
+from benchmarks.results import RATE, US, Row, Samples, among, compare
 from benchmarks.run import Run
 from benchmarks.servers import Launcher, Server, serving
 from benchmarks.wire import Format, Request
+from polylogit import Model
 
 
 class Entrant(NamedTuple):
@@ -25,11 +28,11 @@ class Entrant(NamedTuple):
     binary: Format | None = None  # only where it is quicker than JSON
 
 
-FASTAPI, EMPTY = "FastAPI + ONNX Runtime", "empty uvicorn app"
-MODEL_SERVERS = ["MLServer", "KServe", "BentoML"]
+MLSERVER, FASTAPI, EMPTY = "MLServer", "FastAPI + ONNX Runtime", "empty uvicorn app"
+MODEL_SERVERS = [MLSERVER, "KServe", "BentoML"]
 ENTRANTS = {
     US: Entrant(servers.polylogit, wire.our_rows, wire.binary_tensor),
-    "MLServer": Entrant(servers.mlserver, wire.json_tensor),
+    MLSERVER: Entrant(servers.mlserver, wire.json_tensor),
     # KServe turns a binary tensor into Python lists, which takes longer than this route does.
     "KServe": Entrant(servers.kserve, wire.json_rows(f"/v1/models/{NAME}:predict")),
     "BentoML": Entrant(servers.bentoml, wire.json_rows("/predict")),
@@ -46,70 +49,66 @@ def measure(run: Run) -> Iterator[Row]:
     run_command([POLYLOGIT, "import", "model.json", "--name", NAME], run.folder)
     scores = generate(two_scores(100_000), run.seed, lot=1).scores
     first = {name: entrant.json(scores[:1])[0] for name, entrant in ENTRANTS.items()}
+    start = {name: partial(serving, ENTRANTS[name].launcher, run.folder, first[name]) for name in ENTRANTS}
 
-    with pinned(two_cores()[1:]), ExitStack() as stack:
-        up = {
-            name: stack.enter_context(serving(ENTRANTS[name].launcher, run.folder, first[name]))
-            for name in ENTRANTS
-        }
-        empty = stack.enter_context(serving(servers.uvicorn("empty_app"), run.folder))
+    with pinned(two_cores()[1:]):
+        with ExitStack() as stack:
+            up = {name: stack.enter_context(start[name]()) for name in ENTRANTS}
+            empty = stack.enter_context(serving(servers.uvicorn("empty_app"), run.folder))
+            yield from _one_row(run, _checked(up, model, scores[:1]) | {EMPTY: (empty, first[US])})
+            memory = {name: [up[name].child.memory("VmRSS")] for name in (US, MLSERVER)}
+            yield compare("Memory of a serving worker", memory, "MB", target=2, charted=True)
+            yield from _batches(run, up, model, scores)
+        seconds = run.alternate({name: partial(_time_to_enter, start[name]) for name in (US, MLSERVER)})
+        yield compare("Start to first answer", seconds, target=3, charted=True)
 
-        def calls(rows: int, binary: bool = False) -> Calls:
-            """A request for each server, once it has given the right answer to it."""
-            checked = {}
-            for name, entrant in ENTRANTS.items():
-                request, read = ((binary and entrant.binary) or entrant.json)(scores[:rows])
-                same_probabilities(
-                    name, read(up[name].send(request)), model.predict(scores[:rows]).probability
-                )
-                checked[name] = up[name], request
-            return checked
 
-        yield from _one_row(run, calls(1) | {EMPTY: (empty, first[US])})
-        memory = {name: [up[name].child.memory("VmRSS")] for name in (US, "MLServer")}
-        yield compare("Memory of a serving worker", memory, "MB", target=2, charted=True)
-        rates = _pick(_loads(run, calls(1_000), connections=4), ENTRANTS, "rate")
-        yield compare("/predict, 1,000 rows", rates, RATE, target=3, charted=True)
-        yield compare("/predict, 100,000 rows", _times(run, calls(100_000)), target=2, charted=True)
-        seconds = _times(run, calls(100_000, binary=True))
-        yield compare("/v2 infer, 100,000 rows, binary", seconds, target=5, charted=True)
-        yield compare(
-            "/v2 infer, 100,000 rows, against model servers",
-            {name: seconds[name] for name in [US, *MODEL_SERVERS]},
-        )
-        stack.close()
-        starts = {
-            name: partial(_start, run, ENTRANTS[name].launcher, first[name]) for name in (US, "MLServer")
-        }
-        yield compare("Start to first answer", run.alternate(starts), target=3, charted=True)
+def _checked(up: Mapping[str, Server], model: Model, scores: np.ndarray, binary: bool = False) -> Calls:
+    """A request for each server, once it has given the right answer to it."""
+    calls = {}
+    for name, entrant in ENTRANTS.items():
+        request, read = (entrant.binary if binary and entrant.binary else entrant.json)(scores)
+        same_probabilities(name, read(up[name].send(request)), model.predict(scores).probability)
+        calls[name] = up[name], request
+    return calls
 
 
 def _one_row(run: Run, calls: Calls) -> Iterator[Row]:
-    loads = _loads(run, calls, connections=32)
+    rates, slow = _loads(run, calls, connections=32)
     case = "/predict, 1 row"
-    rates = partial(_pick, loads, figure="rate")
-    yield compare(f"{case}, against model servers", rates(MODEL_SERVERS), RATE, target=10, charted=True)
-    yield compare(f"{case}, against FastAPI", rates([FASTAPI]), RATE, target=3, charted=True)
-    yield compare(f"{case}, 99th percentile", _pick(loads, [FASTAPI], "slow"), target=1)
-    yield compare(f"{case}, against uvicorn's limit", rates([EMPTY]), RATE)
+    yield compare(
+        f"{case}, against model servers", among(rates, *MODEL_SERVERS), RATE, target=10, charted=True
+    )
+    yield compare(f"{case}, against FastAPI", among(rates, FASTAPI), RATE, target=3, charted=True)
+    yield compare(f"{case}, 99th percentile", among(slow, FASTAPI), target=1)
+    yield compare(f"{case}, against uvicorn's limit", among(rates, EMPTY), RATE)
 
 
-def _loads(run: Run, calls: Calls, connections: int) -> dict[str, list[Load]]:
-    seconds = 1 if run.quick else 2
-    return run.alternate(
-        {name: partial(load, *call, connections, seconds, run.folder) for name, call in calls.items()}
+def _batches(run: Run, up: Mapping[str, Server], model: Model, scores: np.ndarray) -> Iterator[Row]:
+    rates, _ = _loads(run, _checked(up, model, scores[:1_000]), connections=4)
+    yield compare("/predict, 1,000 rows", rates, RATE, target=3, charted=True)
+    size = f"{len(scores):,} rows"
+    yield compare(f"/predict, {size}", _times(run, _checked(up, model, scores)), target=2, charted=True)
+    seconds = _times(run, _checked(up, model, scores, binary=True))
+    yield compare(f"/v2 infer, {size}, binary", seconds, target=5, charted=True)
+    yield compare(f"/v2 infer, {size}, against model servers", among(seconds, *MODEL_SERVERS))
+
+
+def _loads(run: Run, calls: Calls, connections: int) -> tuple[Samples, Samples]:
+    """Each server's requests a second, and its 99th percentiles."""
+    apply = partial(load, connections=connections, seconds=1 if run.quick else 2, folder=run.folder)
+    loads = run.alternate({name: partial(apply, *call) for name, call in calls.items()})
+    return (
+        {name: [turn.rate for turn in turns] for name, turns in loads.items()},
+        {name: [turn.slow for turn in turns] for name, turns in loads.items()},
     )
 
 
-def _pick(loads: Mapping[str, list[Load]], peers: Iterable[str], figure: str) -> dict[str, list[float]]:
-    return {name: [getattr(sample, figure) for sample in loads[name]] for name in (US, *peers)}
-
-
-def _times(run: Run, calls: Calls) -> dict[str, list[float]]:
+def _times(run: Run, calls: Calls) -> Samples:
     return run.time({name: partial(server.send, request) for name, (server, request) in calls.items()})
 
 
-def _start(run: Run, launcher: Launcher, first: Request) -> float:
+def _time_to_enter(context: Callable[[], AbstractContextManager[object]]) -> float:
     start = perf_counter()
-    with serving(launcher, run.folder, first):
+    with context():
         return perf_counter() - start

@@ -36,7 +36,7 @@ def measure(run: Run) -> Iterator[Row]:
 
 def _race(run: Run, shape: Shape) -> Row:
     parts = generate(shape, run.seed)
-    setup, optimum = tuned_peer(run, shape)
+    setup, _, optimum = tuned_peer(run, shape)
     ours = fitting(parts, shape.degree)
     same_cost(f"{US} on {shape}", ours().card.training.cost, optimum)
     theirs, _ = run.peer.prepare("peers.fitting:fitting", parts.scores, parts.labels, setup)
@@ -46,7 +46,7 @@ def _race(run: Run, shape: Shape) -> Row:
 def _memory(run: Run, shape: Shape) -> Row:
     """Each side in a fresh process that already holds the input."""
     parts = generate(shape, run.seed)
-    setup, _ = tuned_peer(run, shape)
+    setup = tuned_peer(run, shape).scikit_learn
     with remote(Path(sys.executable)) as us, remote() as peer:
         ours = us.call("worker:extra_memory", "benchmarks.models:fitting", parts, shape.degree)
         theirs = peer.call(
