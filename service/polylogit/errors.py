@@ -1,6 +1,7 @@
 """What can go wrong. Each message names the cause and the way out."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 
@@ -64,6 +65,13 @@ class DamagedModel(Conflict):
 class Cancelled(Conflict):
     """The job was cancelled before it stored a model."""
 
+    def __init__(
+        self,
+        detail: str = "The training was cancelled, and no model was stored.",
+        questions: Sequence[Question] = (),
+    ) -> None:
+        super().__init__(detail, questions)
+
 
 class TooLarge(PolylogitError):
     """A body or file is past its size limit."""
@@ -95,3 +103,14 @@ class MissingExtra(PolylogitError):
 
 class Unavailable(PolylogitError):
     """The service, a worker or the models folder cannot be reached."""
+
+
+@contextmanager
+def needs_extra(extra: str, purpose: str) -> Iterator[None]:
+    """Around the imports of an optional dependency."""
+    try:
+        yield
+    except ImportError as error:
+        raise MissingExtra(
+            f'{purpose} needs the "{extra}" extra; in polylogit\'s source folder, run: pip install ".[{extra}]"'
+        ) from error

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from polylogit.core.arrays import Matrix, Vector
-from polylogit.core.curvature import Curvature
 
 RANGE_MARGIN = 0.5  # of the range's width, on each side
 DISTANCE_MARGIN = 1.5  # times the largest Hotelling's T² in training
@@ -46,7 +45,7 @@ def ellipsoid_of(scores: Matrix, categories: Sequence[int]) -> Ellipsoid:
     shrinkage = min(1.0, len(centred) / rows)
     covariance = along @ along.T * ((1 - shrinkage) / rows) + shrinkage * np.eye(len(axes))
     whitening = np.zeros((len(axes), features))
-    whitening[:, varies] = Curvature(covariance).inverse_root() @ axes
+    whitening[:, varies] = np.linalg.solve(np.linalg.cholesky(covariance), axes)
     return Ellipsoid(centre, whitening)
 
 

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from polylogit.core.arrays import Indices, Mask, Matrix, Vector
+from polylogit.core.blas import one_blas_thread
 
 T = TypeVar("T")
 Adder = Callable[[Callable[[Any], Any], Sequence[Any]], Any]
@@ -105,7 +106,7 @@ def add_on_threads(measure: Callable[[Any], T], pieces: Sequence[Any]) -> T:
         return add(pieces)
     ends = [len(pieces) * thread // threads for thread in range(threads + 1)]
     first, *rest = (pieces[start:stop] for start, stop in zip(ends, ends[1:], strict=False))
-    with ThreadPoolExecutor(len(rest)) as pool:
+    with one_blas_thread(), ThreadPoolExecutor(len(rest)) as pool:
         others = pool.map(add, rest)
         return add_up([add(first), *others])
 

@@ -12,6 +12,7 @@ from polylogit.core.objective import sigmoid
 from polylogit.core.parts import add_on_threads, block_rows
 from polylogit.core.policy import REVIEW, Rules, band, settle, verdicts
 from polylogit.core.polynomial import Polynomial
+from polylogit.core.terms import padded
 
 PLAIN_REASONS = (None, "uncertain")
 FEATURE_REASONS = ("limit", "missing", "out_of_range", "unseen_category")
@@ -111,7 +112,7 @@ class OnePart:
         self._padding = len(self._indicators)
         self._centre = np.concatenate([[0.0], scaling.centre, np.zeros(self._padding)])
         self._stretch = np.concatenate([[1.0], 1 / scaling.scale, np.ones(self._padding)])
-        self._factors = polynomial.terms.variables_by_term()
+        self._factors = padded([(), *polynomial.terms.terms])
         self._coefficients = polynomial.coefficients
         # The whitening, restated on the variables.
         whitening = envelope.ellipsoid.whitening[: None if self._rules.checks_combinations else 0]

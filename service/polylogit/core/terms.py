@@ -42,6 +42,7 @@ class TermMap:
         tails = {part[start:] for pair in halves for part in pair for start in range(len(part) - 1)}
         factors = [(), *((v,) for v in range(1, width + 1)), *sorted(tails, key=lambda m: (len(m), m))]
         place = {factor: row for row, factor in enumerate(factors)}
+        self.factor_monomials = factors
         self._left = np.array([place[left] for left, _ in halves])
         self._right = np.array([place[right] for _, right in halves])
         self._shape = (int(self._left.max()) + 1, len(factors))
@@ -81,13 +82,13 @@ class TermMap:
         """The terms themselves, as [size, rows]."""
         if self._plain:
             return factors
-        terms = factors[self._right]
-        terms *= factors[self._left]
-        return terms
+        return factors[self._right] * factors[self._left]
 
-    def variables_by_term(self) -> Indices:
-        """[degree, size]: the variables that each term multiplies, padded with the constant."""
-        return np.array([term + (0,) * (self.degree - len(term)) for term in ((), *self.terms)]).T.copy()
+
+def padded(products: Sequence[Monomial]) -> Indices:
+    """[degree, products]: the variables that each multiplies, filled up with the constant."""
+    degree = max(map(len, products))
+    return np.array([product + (0,) * (degree - len(product)) for product in products]).T.copy()
 
 
 def _runs(products: Sequence[tuple[int, int, int]]) -> list[tuple[slice, slice, int]]:

@@ -10,21 +10,20 @@ import numpy as np
 
 from polylogit.core.arrays import Matrix
 from polylogit.core.policy import DECISIONS, REVIEW
-from polylogit.core.predictor import PLAIN_REASONS, OnePart, Predictor, reason_names
+from polylogit.core.predictor import PLAIN_REASONS, Answers, OnePart, Predictor, reason_names
 from polylogit.errors import InvalidInput
 from polylogit.model.explanation import Explainer
 from polylogit.model.prediction import Prediction
 from polylogit.model.revision import revised
 from polylogit.model.storing import predictor_of
-from polylogit.schemas.base import parse_json
 from polylogit.schemas.card import Description, ModelCard
 from polylogit.schemas.options import FileOptions, LabelOptions
 from polylogit.schemas.policy import PolicyChange
 from polylogit.schemas.replies import Evaluation
 from polylogit.schemas.stored import StoredModel
-from polylogit.tables.cells import is_one_part, table_of
+from polylogit.tables.cells import is_one_part, plain, table_of
 from polylogit.tables.encode import OneRow, places_of, scores_of
-from polylogit.tables.source import plain, table_from
+from polylogit.tables.source import table_from
 from polylogit.tables.table import Table
 
 _DECISIONS = np.array(DECISIONS, object)
@@ -42,8 +41,8 @@ class Model:
         return f"<Model {self.id or ''} degree={self.stored.degree} features={len(self.stored.features)}>"
 
     @classmethod
-    def from_json(cls, text: bytes) -> "Model":
-        model = cls(StoredModel.read(parse_json(text, "It")))
+    def opened(cls, stored: StoredModel) -> "Model":
+        model = cls(stored)
         model.predictor  # noqa: B018 - a file that cannot predict fails here, and not on the line
         return model
 
@@ -74,7 +73,7 @@ class Model:
             return OneRow(self.stored.features, self.stored.categories), OnePart(self.predictor)
 
     @cached_property
-    def _explainer(self) -> Explainer:
+    def explainer(self) -> Explainer:
         return Explainer(self.stored, self.predictor)
 
     @property
@@ -100,11 +99,16 @@ class Model:
 
     def predict_many(self, table: Table, explain: bool = False) -> Prediction:
         scores = self.scores_in(table)
-        decision, probability, reason = self.predictor.decide(scores)
-        explained = self._explainer.explain(scores, probability) if explain else ()
-        return Prediction(
-            self.id, _DECISIONS.take(decision), probability, self.reasons.take(reason), *explained
-        )
+        return self.prediction(table, scores, self.predictor.decide(scores), explain)
+
+    def prediction(self, table: Table, scores: Matrix, answers: Answers, explain: bool) -> Prediction:
+        decision, probability, reason = answers
+        prediction = Prediction(self.id, _DECISIONS.take(decision), probability, self.reasons.take(reason))
+        if explain:
+            explained = self.explainer.explain(scores, probability)
+            prediction.interval, prediction.baseline, prediction.contributions = explained
+        prediction.warnings = table.warnings
+        return prediction
 
     def scores_in(self, table: Table) -> Matrix:
         features = self.stored.features
@@ -149,6 +153,6 @@ class Model:
 def load(path: str | PathLike[str]) -> Model:
     """Open a file written by `Model.save`, or exported from a service."""
     try:
-        return Model.from_json(Path(path).read_bytes())
+        return Model.opened(StoredModel.read(Path(path).read_bytes()))
     except InvalidInput as error:
         raise InvalidInput(f"{path} cannot be loaded. {error.detail}") from None

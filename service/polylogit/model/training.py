@@ -67,11 +67,13 @@ def train_on(
     started = time.perf_counter()
     with np.errstate(all="ignore"), one_blas_thread():
         if in_pieces(source, scheduler):
-            from polylogit.model.cluster import history_in_pieces
+            from polylogit.model.pieces import history_in_pieces
 
             with history_in_pieces(source, labels, options, policy, settings, scheduler) as history:
                 return _learn(history, options, policy, settings, progress, started)
-        history = history_of(table_from(source, options), labels, options, policy, settings.max_features)
+        history = history_of(
+            table_from(source, options, (), settings), labels, options, policy, settings.max_features
+        )
         return _learn(history, options, policy, settings, progress, started)
 
 

@@ -1,15 +1,14 @@
 """Each option's one name, default and check, whether it arrives as JSON, as text or from Python."""
 
-from collections.abc import Iterable
-from contextlib import suppress
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, GetPydanticSchema, WithJsonSchema, model_validator
 from pydantic_core import core_schema
 
 from polylogit.errors import InvalidInput
-from polylogit.schemas.base import Input, Label, Name, parse_json
+from polylogit.schemas.base import Input, Label, Name
 from polylogit.schemas.policy import PolicyChange
+from polylogit.schemas.text import TextInput
 
 MAX_DEGREE = 12
 
@@ -51,14 +50,10 @@ Names = Annotated[list[str], BeforeValidator(_listed)]
 # Checked by the table layer, which can name the row.
 PerRow = Annotated[Any, WithJsonSchema({"anyOf": [{"type": "array", "items": {}}, {"type": "string"}]})]
 
-_LISTS = {"features", "accept_label", "reject_label", "categorical", "ignore", "keep"}
-_OBJECTS = {"policy", "terms", "initial_weights"}
-_NUMBERS = {"degree", "lambda", "learning_rate", "iterations", "initial_intercept"}
-_FLAGS = {"header", "validate", "explain"}
 _DESCENT = ("learning_rate", "iterations", "initial_weights", "initial_intercept")
 
 
-class FileOptions(Input):
+class FileOptions(TextInput):
     """Settle a file that is truly ambiguous."""
 
     header: bool | None = Field(None, description="Whether the file has a row of column names.")
@@ -67,34 +62,14 @@ class FileOptions(Input):
     encoding: str | None = Field(None, description="Such as utf-8 or cp1252.")
     sheet: str | None = Field(None, description="A workbook's sheet, by name.")
 
-    @classmethod
-    def from_text(cls, pairs: Iterable[tuple[str, str]]) -> Self:
-        """Read a query, a form or command-line options. A list repeats its name; an object is JSON text."""
-        fields: dict[str, Any] = {}
-        for name, text in pairs:
-            if name in _LISTS:
-                fields.setdefault(name, []).append(text)
-            elif name in fields:
-                raise InvalidInput(f'"{name}" is given twice; give it once.')
-            else:
-                fields[name] = _from_text(name, text)
-        return cls.check(fields)
 
-
-def _from_text(name: str, text: str) -> Any:
-    if name in _OBJECTS:
-        return parse_json(text, f'"{name}"')
-    if name in _FLAGS:
-        return {"true": True, "1": True, "false": False, "0": False}.get(text.lower(), text)
-    if name in _NUMBERS and "_" not in text:
-        with suppress(ValueError):
-            return int(text) if text.isdigit() else float(text)
-    return text
-
-
-class PredictOptions(FileOptions):
+class PartOptions(Input):
     model: str = Field(description="chips, chips:3 or chips@production.")
     explain: bool = Field(False, description="Add bounds on the probability, and each feature's share.")
+
+
+class PredictOptions(PartOptions, FileOptions):
+    """For deciding a file."""
 
 
 class LabelOptions(FileOptions):
@@ -143,3 +118,9 @@ class TrainOptions(LabelOptions):
         if stray and self.solver != "gradient_descent":
             raise ValueError(f'"{stray[0]}" needs solver "gradient_descent"')
         return self
+
+    def required_name(self) -> str:
+        """Only a model that goes into a store needs one."""
+        if self.name is None:
+            raise InvalidInput('"name" is required.')
+        return self.name

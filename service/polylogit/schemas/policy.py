@@ -7,6 +7,7 @@ from pydantic import AfterValidator, ConfigDict, Field, Strict, model_validator
 
 from polylogit.errors import InvalidInput
 from polylogit.schemas.base import Input
+from polylogit.schemas.text import TextInput
 
 
 def _ordered(limit: tuple[float | None, float | None]) -> tuple[float | None, float | None]:
@@ -37,7 +38,7 @@ class Costs(Input):
         return dict.fromkeys(("threshold", "reject_below"), self.escape / (self.escape + self.overkill))
 
 
-class PolicyChange(Input):
+class PolicyChange(TextInput):
     """Policy fields to replace. Those left out stay as they are."""
 
     model_config = ConfigDict(json_schema_extra={"examples": [{"threshold": 0.8}]})

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Literal
 
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
 from polylogit.errors import Question
 from polylogit.schemas.base import Schema
@@ -16,7 +16,9 @@ JobState = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 
 
 class PartReply(Schema):
-    """The answer for one part. The last three fields come with `explain`."""
+    """The answer for one part. `interval`, `baseline` and `contributions` come with `explain`."""
+
+    model_config = ConfigDict(json_schema_serialization_defaults_required=False)
 
     model: str
     decision: Decision
@@ -28,7 +30,9 @@ class PartReply(Schema):
 
 
 class BatchReply(Schema):
-    """The answers for many parts, in their order. The last three fields come with `explain`."""
+    """The answers for many parts, in their order. `interval`, `baseline` and `contributions` come with `explain`."""
+
+    model_config = ConfigDict(json_schema_serialization_defaults_required=False)
 
     model: str
     decision: list[Decision]
@@ -37,6 +41,7 @@ class BatchReply(Schema):
     interval: list[tuple[float, float] | None] | None = None
     baseline: list[float | None] | None = None
     contributions: list[dict[str, float] | None] | None = None
+    warnings: list[str] | None = Field(None, description="The rows of a file that were passed over.")
 
 
 class Evaluation(Validation):

@@ -1,11 +1,11 @@
 """The stored file: the card, and all else that prediction needs."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, PositiveFloat, model_validator
 
 from polylogit.errors import InvalidInput
-from polylogit.schemas.base import Schema
+from polylogit.schemas.base import Schema, parse_json
 from polylogit.schemas.card import Description
 from polylogit.schemas.options import MAX_DEGREE
 
@@ -53,7 +53,8 @@ class StoredModel(Description):
     notes: list[str]
 
     @classmethod
-    def read(cls, document: Any) -> Self:
+    def read(cls, content: bytes) -> Self:
+        document = parse_json(content, "It")
         found = document.get("format") if isinstance(document, dict) else None
         if not isinstance(found, int):
             raise InvalidInput('It has no "format", so it is not a polylogit model.')
@@ -62,6 +63,11 @@ class StoredModel(Description):
                 f"It is of format {found}, and this release reads up to {FORMAT}; upgrade polylogit."
             )
         return cls.check(document)
+
+    def check_size(self, max_features: int, max_terms: int) -> None:
+        levels = sum(len(levels) - 1 for levels in self.categories.values())
+        if len(self.features) > max_features or max(len(self.terms), levels) > max_terms:
+            raise InvalidInput(f"It is past the limits of {max_features:,} features and {max_terms:,} terms.")
 
     @model_validator(mode="after")
     def _whole(self) -> Self:

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
+from functools import cache
 from itertools import chain
 from numbers import Real
 from typing import Any
@@ -15,6 +16,8 @@ from polylogit.errors import InvalidInput
 from polylogit.tables.table import NUMBER, Column, Table, fold, positional_names
 
 _is_number = re.compile(NUMBER).fullmatch
+# Rows as objects need not write their gaps, so a small body could stand for a vast table.
+SPARSE_CELLS = 10_000_000
 _SEQUENCES = (list, tuple, np.ndarray)
 _SHAPES = '"scores" must be rows as lists, rows as objects, or one object of columns'
 
@@ -131,7 +134,13 @@ def _from_objects(rows: Sequence[Mapping[Any, Any]]) -> Table:
     keys = list(spellings.values())
     names = [str(spelt[0]).strip() for spelt in keys]
 
+    converted: set[int] = set()
+    given = cache(lambda: sum(map(len, rows)))
+
     def convert(at: int) -> Column:
+        converted.add(at)
+        if len(converted) * len(rows) > SPARSE_CELLS and len(converted) * len(rows) > 20 * given():
+            raise InvalidInput("Nearly every score of these rows is absent; give each row its scores.")
         if len(keys[at]) == 1:
             key = keys[at][0]
             return column_of(names[at], [row.get(key) for row in rows])
@@ -157,3 +166,11 @@ def _from_columns(columns: Mapping[Any, Any]) -> Table:
                 "write null for a missing score."
             )
     return Table(names, len(lists[0]), lambda at: column_of(names[at], lists[at]))
+
+
+def plain(scores: Any) -> Any:
+    """One row of a pandas frame as a dict, so that its scores are matched by name."""
+    if hasattr(scores, "to_dict") and len(getattr(scores, "shape", ())) == 1:
+        named = scores.to_dict()
+        return named if all(isinstance(name, str) for name in named) else scores.tolist()
+    return scores

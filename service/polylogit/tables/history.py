@@ -8,7 +8,7 @@ import numpy as np
 
 from polylogit.core.arrays import UNSEEN, Mask, Matrix
 from polylogit.core.frame import typical_rows
-from polylogit.core.parts import Block, Census, Parts, add_on_threads, block_rows, spread
+from polylogit.core.parts import Adder, Block, Census, Parts, add_on_threads, block_rows, spread
 from polylogit.core.policy import fillable
 from polylogit.core.wild import Fences, fences_of
 from polylogit.errors import InvalidInput
@@ -52,7 +52,7 @@ class Cleaner:
     sample_weight: Any
     group: Any
 
-    def clean(self, table: Table, scores: Matrix, labels: Column) -> Cleaned:
+    def clean(self, table: Table, scores: Matrix, labels: Column, adder: Adder = add_on_threads) -> Cleaned:
         verdicts = self.plan.verdicts.read(labels)
         weights = weights_of(table, self.sample_weight, verdicts >= 0)
         groups = groups_of(table, self.group)
@@ -71,7 +71,8 @@ class Cleaner:
             block, left_out = self._drop(block, said, table, start)
             return Cleaned([block], Census.of(block), left_out)
 
-        return add_on_threads(clean_from, range(0, max(1, table.rows), step))
+        cleaned: Cleaned = adder(clean_from, range(0, max(1, table.rows), step))
+        return cleaned
 
     def _drop(self, block: Block, said: Any, table: Table, start: int) -> tuple[Block, LeftOut]:
         scores = block.scores

@@ -7,21 +7,26 @@ from pathlib import Path
 from typing import Any
 
 from polylogit.schemas.options import FileOptions
-from polylogit.settings import default_settings
+from polylogit.settings import Settings, default_settings
 from polylogit.tables.cells import table_of
 from polylogit.tables.table import Table
 
 LARGE_FILE_BYTES = 2**28
 
 
-def table_from(source: Any, options: FileOptions, expected: Sequence[str] = ()) -> Table:
+def table_from(
+    source: Any, options: FileOptions, expected: Sequence[str] = (), settings: Settings | None = None
+) -> Table:
     if isinstance(source, Table):
         return source
     if isinstance(source, str | PathLike):
         from polylogit.tables.files import read_table
 
         return read_table(
-            Path(source), options, max_bytes=default_settings().max_upload_bytes, expected=expected
+            Path(source),
+            options,
+            max_bytes=(settings or default_settings()).max_upload_bytes,
+            expected=expected,
         )
     if hasattr(source, "columns"):
         from polylogit.tables.frames import table_of_frame
@@ -41,11 +46,3 @@ def in_pieces(source: Any, scheduler: str | None) -> bool:
     if Path(source).is_file():
         return Path(source).stat().st_size > LARGE_FILE_BYTES
     return has_magic(str(source))
-
-
-def plain(scores: Any) -> Any:
-    """One row of a pandas frame as a dict, so that its scores are matched by name."""
-    if hasattr(scores, "to_dict") and len(getattr(scores, "shape", ())) == 1:
-        named = scores.to_dict()
-        return named if all(isinstance(name, str) for name in named) else scores.tolist()
-    return scores

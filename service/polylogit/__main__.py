@@ -1,0 +1,3 @@
+from polylogit.cli import main
+
+main()

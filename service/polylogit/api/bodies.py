@@ -1,0 +1,140 @@
+"""Reading request bodies, never past their limits."""
+
+import asyncio
+import shutil
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import Literal, TypeVar
+
+from starlette.datastructures import UploadFile
+from starlette.requests import ClientDisconnect, Request
+from starlette.types import Message, Receive, Scope
+
+from polylogit.errors import InvalidInput, TooLarge, UnsupportedType
+from polylogit.jobs.upload import Upload
+from polylogit.jobs.workspace import Workspace
+from polylogit.schemas.base import Input, parse_json
+from polylogit.settings import MIB, Settings
+from polylogit.store.disk import disk_errors
+
+Kind = Literal["json", "file", "form"]
+Headers = Mapping[bytes, bytes]
+Body = TypeVar("Body", bound=Input)
+
+FILE_TYPES = (
+    "text/csv",
+    "text/tab-separated-values",
+    "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+    "application/vnd.apache.parquet",
+    "application/x-parquet",
+    "application/parquet",
+    "application/vnd.ms-excel",  # what Windows calls a CSV file
+    "application/octet-stream",
+)
+TO_FILES = "send the rows as a CSV or Parquet file"
+SMALL_BODY = MIB
+FORM_FIELD_BYTES = MIB // 4
+
+
+@lru_cache(maxsize=64)
+def _kind(content_type: bytes) -> Kind:
+    media = content_type.partition(b";")[0].strip().lower().decode("latin-1")
+    if media in ("application/json", "") or media.endswith("+json"):
+        return "json"
+    if media == "multipart/form-data":
+        return "form"
+    if media in FILE_TYPES:
+        return "file"
+    raise UnsupportedType(
+        f"Content-Type {media[:80]!r} is not one that is read here; "
+        "use application/json, or for a file text/csv, application/octet-stream or multipart/form-data."
+    )
+
+
+def kind_of(headers: Headers) -> Kind:
+    if headers.get(b"content-encoding", b"identity") != b"identity":
+        raise UnsupportedType("A compressed body is not read here; send it as it is, or as Parquet.")
+    return _kind(headers.get(b"content-type", b""))
+
+
+def headers_of(request: Request) -> Headers:
+    return dict(request.scope["headers"])
+
+
+def too_large(limit: int, remedy: str) -> TooLarge:
+    size = f"{limit / MIB:,.0f} MiB" if limit % MIB == 0 else f"{limit:,} bytes"
+    return TooLarge(f"The body is over the limit of {size}; {remedy}.")
+
+
+def limited(receive: Receive, headers: Headers, limit: int, remedy: str) -> Receive:
+    """Refuse a body that says it is too large at once, and a chunked one when it gets there."""
+    if b"transfer-encoding" not in headers:
+        if int(headers.get(b"content-length", 0)) > limit:
+            raise too_large(limit, remedy)
+        return receive
+    seen = 0
+
+    async def counted() -> Message:
+        nonlocal seen
+        message = await receive()
+        seen += len(message.get("body", b""))
+        if seen > limit:
+            raise too_large(limit, remedy)
+        return message
+
+    return counted
+
+
+async def read_all(receive: Receive) -> bytes:
+    chunks = []
+    while (message := await receive())["type"] == "http.request":
+        chunks.append(message.get("body", b""))
+        if not message.get("more_body"):
+            return b"".join(chunks)
+    raise ClientDisconnect
+
+
+def json_only(request: Request) -> Headers:
+    headers = headers_of(request)
+    if kind_of(headers) != "json":
+        raise UnsupportedType("This route takes application/json.")
+    return headers
+
+
+async def small_json(request: Request, schema: type[Body]) -> Body:
+    receive = limited(request.receive, json_only(request), SMALL_BODY, "send only the fields to set")
+    return schema.check(parse_json(await read_all(receive)))
+
+
+def refuse_options_beside_json(fields: list[tuple[str, str]]) -> None:
+    if fields:
+        raise InvalidInput(f"With a JSON body, {fields[0][0][:80]!r} goes in the body and not in the query.")
+
+
+async def spool(
+    scope: Scope, receive: Receive, workspace: Workspace, settings: Settings, *own: str
+) -> Upload:
+    """Stream the body to disk. `own` are query parameters of the route, and no options."""
+    headers = dict(scope["headers"])
+    kind, path = kind_of(headers), workspace.folder / "body"
+    if kind == "json":
+        receive = limited(receive, headers, settings.max_json_bytes, TO_FILES)
+    else:
+        receive = limited(receive, headers, settings.max_upload_bytes, "split it, or use the command line")
+    request = Request(scope, receive)
+    fields = [(name, text) for name, text in request.query_params.multi_items() if name not in own]
+    if kind == "json":
+        refuse_options_beside_json(fields)
+    with disk_errors(), path.open("wb") as file:
+        if kind != "form":
+            async for chunk in request.stream():
+                file.write(chunk)
+            return Upload(path, None if kind == "json" else fields)
+        most = settings.max_features + 100
+        async with request.form(max_files=1, max_fields=most, max_part_size=FORM_FIELD_BYTES) as form:
+            if not isinstance(part := form.get("file"), UploadFile):
+                raise InvalidInput('The form needs the table as a file part named "file".')
+            await asyncio.to_thread(shutil.copyfileobj, part.file, file)
+            return Upload(
+                path, fields + [(name, text) for name, text in form.multi_items() if isinstance(text, str)]
+            )

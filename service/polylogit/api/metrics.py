@@ -1,0 +1,67 @@
+"""Prometheus metrics. Label sets are bounded, since a label cannot be dropped once several workers have it."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator
+from functools import cache
+
+import prometheus_client as prometheus
+from prometheus_client.core import GaugeMetricFamily
+from prometheus_client.multiprocess import MultiProcessCollector
+from prometheus_client.registry import Collector
+
+from polylogit.jobs.records import Records
+
+MOST_MODELS = 200
+OTHER_MODELS = "(other)"
+BUCKETS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.5, 2.5, 10, 60)
+SHARED_FOLDER = "PROMETHEUS_MULTIPROC_DIR"
+
+
+class Metrics:
+    def __init__(self, records: Records) -> None:
+        own = prometheus.CollectorRegistry()
+        self._decisions = prometheus.Counter(
+            "polylogit_decisions", "Parts decided.", ["model", "decision", "reason"], registry=own
+        )
+        seconds = prometheus.Histogram(
+            "polylogit_request_seconds", "Time to answer.", ["route", "status"], registry=own, buckets=BUCKETS
+        )
+        self._jobs = prometheus.Counter("polylogit_jobs", "Trainings that ended.", ["state"], registry=own)
+        self._registry = own
+        if SHARED_FOLDER in os.environ:
+            self._registry = prometheus.CollectorRegistry()
+            MultiProcessCollector(self._registry)  # type: ignore[no-untyped-call]
+        self._registry.register(_OpenJobs(records))
+        self.timer = cache(seconds.labels)
+        self._models: set[str] = set()
+        self._counters: dict[tuple[str | None, str, str | None], prometheus.Counter] = {}
+
+    def count(self, name: str | None, decision: str, reason: str | None, parts: int) -> None:
+        key = name, decision, reason and reason.partition(":")[0]
+        if (counter := self._counters.get(key)) is None:
+            if name and len(self._models) < MOST_MODELS:
+                self._models.add(name)
+            known = name in self._models
+            counter = self._decisions.labels(name if known else OTHER_MODELS, decision, key[2] or "none")
+            if known:
+                self._counters[key] = counter
+        counter.inc(parts)
+
+    def job_ended(self, state: str) -> None:
+        self._jobs.labels(state).inc()
+
+    def text(self) -> bytes:
+        return prometheus.generate_latest(self._registry)
+
+
+class _OpenJobs(Collector):
+    def __init__(self, records: Records) -> None:
+        self._records = records
+
+    def collect(self) -> Iterator[GaugeMetricFamily]:
+        gauge = GaugeMetricFamily("polylogit_open_jobs", "Trainings waiting or running.", labels=["state"])
+        states = Counter(job.state for job in self._records.unfinished())
+        gauge.add_metric(["queued"], states["queued"])
+        gauge.add_metric(["running"], states["running"])
+        yield gauge

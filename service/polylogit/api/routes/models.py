@@ -1,0 +1,119 @@
+"""Stored models."""
+
+import asyncio
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, Path, Query, Request, Response
+
+from polylogit.api import bodies
+from polylogit.api.openapi import takes
+from polylogit.api.routes.training import created
+from polylogit.api.service import Limit, ModelId, Name, Offset, ServiceDep
+from polylogit.jobs import tasks
+from polylogit.jobs.events import log_event
+from polylogit.jobs.workspace import Workspace
+from polylogit.schemas.card import CreatedCard, ModelCard
+from polylogit.schemas.policy import PolicyChange
+from polylogit.schemas.replies import ModelList, VersionList
+from polylogit.schemas.requests import AliasTarget
+from polylogit.schemas.stored import StoredModel
+
+router = APIRouter(prefix="/models", tags=["models"])
+
+Alias = Annotated[str, Path(examples=["production"])]
+Axis = Annotated[str | None, Query(description="The feature on this axis.")]
+IMAGES = {"svg": "image/svg+xml", "png": "image/png"}
+EXPORTS = {"json": "application/json", "onnx": "application/octet-stream"}
+
+
+def _gives(media: dict[str, str]) -> dict[str, Any]:
+    return {
+        "response_class": Response,
+        "responses": {200: {"content": {kind: {} for kind in media.values()}}},
+    }
+
+
+@router.get("")
+def list_models(service: ServiceDep, limit: Limit = 100, offset: Offset = 0) -> ModelList:
+    """A short entry for each name."""
+    return service.store.models(limit, offset)
+
+
+@router.post("", status_code=201, response_model=CreatedCard, openapi_extra=takes(StoredModel))
+async def import_model(
+    request: Request,
+    service: ServiceDep,
+    name: Annotated[str | None, Query(description="In place of the name in the file.")] = None,
+) -> Response:
+    """Store an exported JSON file as a new version."""
+    with Workspace(service.settings) as workspace:
+        upload = await bodies.spool(request.scope, request.receive, workspace, service.settings, "name")
+        card = await service.runner.errands.run(tasks.import_model, service.settings, upload, name)
+    log_event("imported", model=card.id, serving=card.serving)
+    return created(card)
+
+
+@router.get("/{id}")
+def show_model(id: ModelId, service: ServiceDep) -> ModelCard:
+    """The model card."""
+    return service.store.card(id)
+
+
+@router.delete("/{id}", status_code=204)
+def delete_version(id: Annotated[str, Path(examples=["demo:2"])], service: ServiceDep) -> None:
+    """Delete one version. Its number is never used again."""
+    service.store.delete(id)
+    log_event("deleted", model=id.lower())
+
+
+@router.get("/{name}/versions")
+def list_versions(name: Name, service: ServiceDep, limit: Limit = 100, offset: Offset = 0) -> VersionList:
+    """The versions of one name, newest first."""
+    return service.store.versions(name, limit, offset)
+
+
+@router.put("/{name}/aliases/{alias}", openapi_extra=takes(AliasTarget))
+async def set_alias(name: Name, alias: Alias, request: Request, service: ServiceDep) -> ModelCard:
+    """Point an alias at a version: promote it, or roll back."""
+    target = await bodies.small_json(request, AliasTarget)
+    card = await asyncio.to_thread(service.store.set_alias, name, alias, target.version)
+    log_event("promoted", model=card.id, alias=alias.lower())
+    return card
+
+
+@router.delete("/{name}/aliases/{alias}", status_code=204)
+def delete_alias(name: Name, alias: Alias, service: ServiceDep) -> None:
+    """Remove an alias. Without `production`, the bare name means the newest version."""
+    service.store.delete_alias(name, alias)
+    log_event("alias_deleted", model=name.lower(), alias=alias.lower())
+
+
+@router.post("/{id}/policy", status_code=201, response_model=CreatedCard, openapi_extra=takes(PolicyChange))
+async def change_policy(id: ModelId, request: Request, service: ServiceDep) -> Response:
+    """Store the same weights under a changed policy, as a new version."""
+    change = await bodies.small_json(request, PolicyChange)
+    card = await asyncio.to_thread(service.store.change_policy, id, change)
+    log_event("policy_changed", model=card.id, serving=card.serving, policy=card.policy.model_dump())
+    return created(card)
+
+
+@router.get("/{id}/plot", **_gives(IMAGES))
+async def plot(
+    id: ModelId, service: ServiceDep, format: Literal["svg", "png"] = "svg", x: Axis = None, y: Axis = None
+) -> Response:
+    """The training parts and the decision boundary."""
+    image = await service.runner.errands.run(tasks.plot, service.settings, id, x, y, format)
+    inert = {"Content-Security-Policy": "default-src 'none'; img-src data:; style-src 'unsafe-inline'"}
+    return Response(image, headers=inert, media_type=IMAGES[format])
+
+
+@router.get("/{id}/export", **_gives(EXPORTS))
+async def export(id: ModelId, service: ServiceDep, format: Literal["json", "onnx"] = "json") -> Response:
+    """The stored file, or the whole decision as an ONNX graph."""
+    model = service.store.get(id)
+    if format == "json":
+        content = model.to_json()
+    else:
+        content = await service.runner.errands.run(tasks.to_onnx, service.settings, model.id)
+    saved_as = f'attachment; filename="{model.stored.name}-{model.stored.version}.{format}"'
+    return Response(content, headers={"Content-Disposition": saved_as}, media_type=EXPORTS[format])

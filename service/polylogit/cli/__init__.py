@@ -1,0 +1,39 @@
+"""The command line. Commands import what they need when they run, so that `--help` is quick."""
+
+import gc
+import os
+import sys
+
+import typer
+
+from polylogit.cli import models, parts, service
+from polylogit.cli.terminal import complain
+from polylogit.errors import PolylogitError
+
+app = typer.Typer(
+    help="Learn accept/reject decisions from test scores. Commands work on the models folder, or with --url "
+    "on a running service.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+for module in (parts, models, service):
+    app.add_typer(module.commands)
+
+
+def main() -> None:
+    # Our own threads share the work out; BLAS's would compete with them, and with other workers.
+    for variable in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
+        os.environ.setdefault(variable, "1")
+    gc.set_threshold(100_000)  # Imports make little garbage, and collecting during them slows the start.
+    try:
+        app()
+    except PolylogitError as error:
+        complain(error)
+        sys.exit(1)
+    except OSError as error:
+        complain(PolylogitError(f"{error.filename or 'A file'} cannot be used: {error.strerror}."))
+        sys.exit(1)
+    finally:
+        gc.freeze()  # and the exit

@@ -1,0 +1,167 @@
+"""Commands on stored models."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Context, Option, Typer
+
+from polylogit.cli import options as o
+from polylogit.cli import terminal
+from polylogit.errors import InvalidInput
+
+commands = Typer()
+
+
+@commands.command()
+def models(
+    context: Context,
+    name: Annotated[str | None, Argument(help="List this name's versions.", show_default=False)] = None,
+    limit: o.Limit = 100,
+    offset: o.Offset = 0,
+    url: o.Url = None,
+    models_dir: o.ModelsDir = None,
+    api_key: o.ApiKey = None,
+    as_json: o.AsJson = False,
+) -> None:
+    """List the models, or one model's versions."""
+    from polylogit.cli import views
+
+    if name is None:
+        views.show(o.backend(context).models(limit, offset), views.models, as_json)
+    else:
+        views.show(o.backend(context).versions(name, limit, offset), views.versions, as_json)
+
+
+@commands.command()
+def show(
+    context: Context,
+    model: o.ModelId,
+    url: o.Url = None,
+    models_dir: o.ModelsDir = None,
+    api_key: o.ApiKey = None,
+    as_json: o.AsJson = False,
+) -> None:
+    """Show a model's card."""
+    from polylogit.cli import views
+
+    views.show(o.backend(context).card(model), views.card, as_json)
+
+
+@commands.command()
+def promote(
+    context: Context,
+    model: Annotated[str, Argument(metavar="NAME:VERSION", help="Such as chips:3.")],
+    alias: Annotated[str, Option(help="The bare name means production.")] = "production",
+    url: o.Url = None,
+    models_dir: o.ModelsDir = None,
+    api_key: o.ApiKey = None,
+    as_json: o.AsJson = False,
+) -> None:
+    """Point an alias at a version: promote it, or roll back."""
+    from polylogit.cli import views
+    from polylogit.store.ids import parse_id
+
+    name, version, _ = parse_id(model)
+    if version is None:
+        raise InvalidInput(f"Say which version to promote, such as {name}:1.")
+    card = o.backend(context).set_alias(name, alias, version)
+    views.show(card, lambda card: terminal.say(f"{name}@{alias.lower()} is now {card.id}."), as_json)
+
+
+@commands.command()
+def policy(
+    context: Context,
+    model: o.ModelId,
+    threshold: Annotated[str | None, o.text("Accept at this probability or above.", metavar="P")] = None,
+    reject_below: Annotated[
+        str | None, o.text("Reject below this; between the two, review.", metavar="P")
+    ] = None,
+    costs: Annotated[
+        str | None, o.text('{"escape": 100, "overkill": 5, "review": 1}', metavar="JSON")
+    ] = None,
+    limits: Annotated[str | None, o.text('All hard limits: {"test1": [-0.8, 1.0]}', metavar="JSON")] = None,
+    out_of_range: Annotated[str | None, o.text("review, reject or extrapolate.")] = None,
+    missing: Annotated[str | None, o.text("review, reject or impute.")] = None,
+    url: o.Url = None,
+    models_dir: o.ModelsDir = None,
+    api_key: o.ApiKey = None,
+    as_json: o.AsJson = False,
+) -> None:
+    """Store the same weights under a changed policy, as a new version."""
+    from polylogit.cli import views
+    from polylogit.schemas.policy import PolicyChange
+
+    views.show(o.backend(context).change_policy(model, **o.given(context, PolicyChange)), views.card, as_json)
+
+
+@commands.command()
+def plot(
+    context: Context,
+    model: o.ModelId,
+    output: o.Output = None,
+    format: Annotated[
+        Literal["svg", "png"] | None, Option(help="By default as -o ends, or else svg.")
+    ] = None,
+    x: Annotated[str | None, o.text("The feature across.", "--x", "-x", metavar="FEATURE")] = None,
+    y: Annotated[str | None, o.text("The feature upward.", "--y", "-y", metavar="FEATURE")] = None,
+    url: o.Url = None,
+    models_dir: o.ModelsDir = None,
+    api_key: o.ApiKey = None,
+) -> None:
+    """Draw the training parts and the decision boundary."""
+    format = format or ("png" if output and output.suffix.lower() == ".png" else "svg")
+    terminal.write(o.backend(context).plot(model, x, y, format), output, binary=True)
+
+
+@commands.command()
+def export(
+    context: Context,
+    model: o.ModelId,
+    output: o.Output = None,
+    format: Annotated[
+        Literal["json", "onnx"] | None, Option(help="By default as -o ends, or else json.")
+    ] = None,
+    url: o.Url = None,
+    models_dir: o.ModelsDir = None,
+    api_key: o.ApiKey = None,
+) -> None:
+    """Write a version out as JSON, or its whole decision as ONNX."""
+    format = format or ("onnx" if output and output.suffix.lower() == ".onnx" else "json")
+    terminal.write(o.backend(context).export(model, format), output, binary=format == "onnx")
+
+
+@commands.command("import")
+def import_model(
+    context: Context,
+    file: Annotated[Path, Argument(help="An exported JSON file.")],
+    name: Annotated[str | None, o.text("In place of the name in the file.")] = None,
+    url: o.Url = None,
+    models_dir: o.ModelsDir = None,
+    api_key: o.ApiKey = None,
+    as_json: o.AsJson = False,
+) -> None:
+    """Store an exported model as a new version."""
+    from polylogit.cli import views
+
+    views.show(o.backend(context).import_model(file.read_bytes(), name), views.card, as_json)
+
+
+@commands.command()
+def delete(
+    context: Context,
+    model: Annotated[str, Argument(metavar="MODEL", help="A version, chips:3, or an alias, chips@trial.")],
+    url: o.Url = None,
+    models_dir: o.ModelsDir = None,
+    api_key: o.ApiKey = None,
+    as_json: o.AsJson = False,
+) -> None:
+    """Delete a version for good, or remove an alias."""
+    from polylogit.store.ids import parse_id
+
+    name, _, alias = parse_id(model)
+    if alias is None:
+        o.backend(context).delete(model)
+    else:
+        o.backend(context).delete_alias(name, alias)
+    if not as_json:
+        terminal.say(f"Deleted {'the alias ' if alias else ''}{model.lower()}.")

@@ -1,0 +1,94 @@
+"""Options that several commands share. They arrive as text, and the schemas check them."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Context, Option
+
+from polylogit.errors import InvalidInput
+
+if TYPE_CHECKING:
+    from polylogit.cli.local import Local
+    from polylogit.client import Client
+    from polylogit.schemas.text import TextInput
+    from polylogit.settings import Settings
+
+
+def text(help: str, *names: str, metavar: str = "TEXT") -> Any:
+    return Option(*names, help=help, metavar=metavar, show_default=False)
+
+
+ModelId = Annotated[str, Argument(metavar="MODEL", help="chips, chips:3 or chips@production.")]
+Url = Annotated[str | None, text("Use the service at this address, not the models folder.", metavar="URL")]
+ModelsDir = Annotated[Path | None, text("The models folder.  [default: models]", metavar="DIR")]
+ApiKey = Annotated[str | None, text("Better given as POLYLOGIT_API_KEY, which other users cannot see.")]
+AsJson = Annotated[bool, Option("--json", help="Print what the API would answer.")]
+Output = Annotated[Path | None, text("Write here, not to standard output.", "--output", "-o", metavar="FILE")]
+Limit = Annotated[int, Option(min=1, max=1000, help="How many to list.")]
+Offset = Annotated[int, Option(min=0, help="How many to pass over.")]
+Count = Annotated[int | None, text("A limit; docs/operations.md gives its default.", metavar="N")]
+
+Header = Annotated[bool | None, Option("--header/--no-header", help="Whether the file has column names.")]
+Delimiter = Annotated[str | None, text('One character, "tab" or "space".')]
+Decimal = Annotated[str | None, text('The decimal mark, "." or ",".')]
+Encoding = Annotated[str | None, text("Such as utf-8 or cp1252.")]
+Sheet = Annotated[str | None, text("A workbook's sheet, by name.")]
+
+Label = Annotated[str | None, text("The column of verdicts.", metavar="COLUMN")]
+AcceptLabel = Annotated[
+    list[str] | None, text("A label that means accept; repeat for more.", metavar="VALUE")
+]
+RejectLabel = Annotated[
+    list[str] | None, text("A label that means reject; others are left out.", metavar="VALUE")
+]
+SampleWeight = Annotated[str | None, text("The column of row weights.", metavar="COLUMN")]
+Group = Annotated[str | None, text("The column of lots, which validation keeps whole.", metavar="COLUMN")]
+
+
+def given(context: Context, schema: "type[TextInput]") -> dict[str, Any]:
+    """The command's options that belong to `schema`, checked."""
+    return schema.from_text(_pairs(context, schema)).model_dump(exclude_unset=True)
+
+
+def _pairs(context: Context, schema: "type[TextInput]") -> Iterator[tuple[str, str]]:
+    for name, field in schema.model_fields.items():
+        value = context.params.get(name)
+        for item in value if isinstance(value, list | tuple) else [] if value is None else [value]:
+            yield field.alias or name, str(item)
+
+
+def settings_of(context: Context) -> "Settings":
+    from pydantic import ValidationError
+
+    from polylogit.schemas.base import describe
+    from polylogit.settings import Settings
+
+    try:
+        return Settings(
+            **{k: v for k, v in context.params.items() if k in Settings.model_fields and v is not None}
+        )
+    except ValidationError as error:
+        raise InvalidInput(f"The setting {describe(error.errors())}") from None
+
+
+def backend(context: Context) -> "Local | Client":
+    """--models-dir wins over a POLYLOGIT_URL in the environment."""
+    settings, options = settings_of(context), context.params
+    if options.get("url") and options.get("models_dir"):
+        raise InvalidInput("Give --url or --models-dir, not both.")
+    if settings.url and not options.get("models_dir"):
+        return client(context)
+    from polylogit.cli.local import Local
+
+    return Local(settings)
+
+
+def client(context: Context) -> "Client":
+    from polylogit.client import Client
+
+    settings = settings_of(context)
+    if settings.url is None:
+        raise InvalidInput("Jobs belong to a running service; give its address with --url.")
+    key = settings.api_key or settings.predict_key
+    return context.with_resource(Client(settings.url, key.get_secret_value() if key else None))

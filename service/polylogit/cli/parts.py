@@ -1,0 +1,141 @@
+"""Commands that read a file of parts."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Context, Option, Typer
+
+from polylogit.cli import options as o
+from polylogit.cli import terminal
+from polylogit.errors import InvalidInput
+
+commands = Typer()
+File = Annotated[Path, Argument(metavar="FILE", help="CSV, xlsx or Parquet.")]
+Descent = Annotated[str | None, o.text("For --solver gradient_descent.", metavar="VALUE")]
+
+
+@commands.command()
+def train(
+    context: Context,
+    files: Annotated[
+        list[Path], Argument(metavar="FILE...", help="CSV, xlsx or Parquet; or 'history/*.parquet'.")
+    ],
+    name: Annotated[str, o.text("Training under an existing name adds a version.")],
+    label: o.Label = None,
+    accept_label: o.AcceptLabel = None,
+    reject_label: o.RejectLabel = None,
+    features: Annotated[
+        list[str] | None, o.text("Use only these; repeat for more.", metavar="COLUMN")
+    ] = None,
+    ignore: Annotated[list[str] | None, o.text("Leave this out; repeat for more.", metavar="COLUMN")] = None,
+    keep: Annotated[list[str] | None, o.text("Use this although it is in doubt.", metavar="COLUMN")] = None,
+    categorical: Annotated[list[str] | None, o.text("Treat this as a category.", metavar="COLUMN")] = None,
+    group: o.Group = None,
+    sample_weight: o.SampleWeight = None,
+    degree: Annotated[str | None, o.text("1 to 12.  [default: auto]", metavar="N")] = None,
+    lambda_: Annotated[str | None, o.text("0 or more.  [default: auto]", "--lambda", metavar="VALUE")] = None,
+    terms: Annotated[
+        str | None, o.text('In place of a degree: [{"x1": 1}, {"x1": 2}].', metavar="JSON")
+    ] = None,
+    policy: Annotated[str | None, o.text('Such as {"threshold": 0.9}.', metavar="JSON")] = None,
+    scaling: Annotated[str | None, o.text("standard or none.  [default: standard]")] = None,
+    solver: Annotated[str | None, o.text("auto, tnc or gradient_descent.  [default: auto]")] = None,
+    learning_rate: Descent = None,
+    iterations: Descent = None,
+    initial_weights: Descent = None,
+    initial_intercept: Descent = None,
+    validate_: Annotated[
+        bool | None, Option("--validate/--no-validate", help="Validate on held-out parts.")
+    ] = None,
+    header: o.Header = None,
+    delimiter: o.Delimiter = None,
+    decimal: o.Decimal = None,
+    encoding: o.Encoding = None,
+    sheet: o.Sheet = None,
+    scheduler: Annotated[str | None, o.text("Train on this Dask cluster.", metavar="ADDRESS")] = None,
+    max_features: o.Count = None,
+    max_terms: o.Count = None,
+    url: o.Url = None,
+    models_dir: o.ModelsDir = None,
+    api_key: o.ApiKey = None,
+    as_json: o.AsJson = False,
+) -> None:
+    """Learn from past parts with their verdicts, and store a new version."""
+    from polylogit.cli import views
+    from polylogit.cli.local import Local
+    from polylogit.schemas.options import TrainOptions
+
+    backend, options = o.backend(context), o.given(context, TrainOptions)
+    if isinstance(backend, Local):
+        options["scheduler"] = scheduler
+    elif scheduler or len(files) > 1:
+        raise InvalidInput("Several files, or a scheduler, work on the models folder; leave out --url.")
+    with terminal.progress_bar("Training") as progress:
+        # Following the job, watched or not, lets an interrupt cancel it.
+        card = backend.train(
+            files if len(files) > 1 else files[0], progress=progress or (lambda _: None), **options
+        )
+    views.show(card, views.card, as_json)
+
+
+@commands.command()
+def predict(
+    context: Context,
+    model: o.ModelId,
+    file: File,
+    output: o.Output = None,
+    explain: Annotated[
+        bool, Option("--explain", help="Add bounds, and each feature's contribution.")
+    ] = False,
+    header: o.Header = None,
+    delimiter: o.Delimiter = None,
+    decimal: o.Decimal = None,
+    encoding: o.Encoding = None,
+    sheet: o.Sheet = None,
+    url: o.Url = None,
+    models_dir: o.ModelsDir = None,
+    api_key: o.ApiKey = None,
+    as_json: o.AsJson = False,
+) -> None:
+    """Decide a file of parts: its columns come back as CSV, with the decisions beside them."""
+    from polylogit.schemas.options import FileOptions
+
+    if output is not None and output.exists() and output.samefile(file):
+        raise InvalidInput("-o names the file that is being decided; give another name.")
+    if output is not None and output.suffix.lower() in (".xlsx", ".parquet"):
+        raise InvalidInput("The decided file is CSV; give -o a name that ends in .csv.")
+    with terminal.progress_bar("Deciding"):
+        decided = o.backend(context).decide(
+            model, file, not as_json, explain=explain, **o.given(context, FileOptions)
+        )
+    terminal.write(decided.content, output)
+    terminal.warn(decided.warnings)
+
+
+@commands.command()
+def evaluate(
+    context: Context,
+    model: o.ModelId,
+    file: File,
+    label: o.Label = None,
+    accept_label: o.AcceptLabel = None,
+    reject_label: o.RejectLabel = None,
+    group: o.Group = None,
+    sample_weight: o.SampleWeight = None,
+    header: o.Header = None,
+    delimiter: o.Delimiter = None,
+    decimal: o.Decimal = None,
+    encoding: o.Encoding = None,
+    sheet: o.Sheet = None,
+    url: o.Url = None,
+    models_dir: o.ModelsDir = None,
+    api_key: o.ApiKey = None,
+    as_json: o.AsJson = False,
+) -> None:
+    """Measure escapes and overkill on labelled parts, such as a fresh lot."""
+    from polylogit.cli import views
+    from polylogit.schemas.options import LabelOptions
+
+    with terminal.progress_bar("Evaluating"):
+        result = o.backend(context).evaluate(model, file, **o.given(context, LabelOptions))
+    views.show(result, views.evaluation, as_json)

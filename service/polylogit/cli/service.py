@@ -1,0 +1,117 @@
+"""Commands about the running service."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Context, Option, Typer
+
+from polylogit.cli import options as o
+from polylogit.cli import terminal
+from polylogit.errors import InvalidInput
+
+if TYPE_CHECKING:
+    from polylogit.settings import Settings
+
+commands = Typer()
+
+
+@commands.command()
+def serve(
+    context: Context,
+    host: Annotated[
+        str, Option(envvar="POLYLOGIT_HOST", help="Beyond loopback, a key is needed.")
+    ] = "127.0.0.1",
+    port: Annotated[int, Option(envvar="POLYLOGIT_PORT", min=1, max=65535)] = 8000,
+    workers: Annotated[int, Option(envvar="POLYLOGIT_WORKERS", min=1, help="Serving processes.")] = 1,
+    demo: Annotated[
+        bool, Option("--demo", help='If there are no models, train "demo" on generated chips.')
+    ] = False,
+    tls_cert: Annotated[
+        Path | None,
+        Option(envvar="POLYLOGIT_TLS_CERT", exists=True, help="Serve HTTPS with this PEM certificate."),
+    ] = None,
+    tls_key: Annotated[
+        Path | None, Option(envvar="POLYLOGIT_TLS_KEY", exists=True, help="The certificate's private key.")
+    ] = None,
+    models_dir: o.ModelsDir = None,
+    api_key: o.ApiKey = None,
+    predict_key: Annotated[str | None, o.text("A second key, which only predicts and reads cards.")] = None,
+    max_json_bytes: o.Count = None,
+    max_predict_bytes: o.Count = None,
+    max_upload_bytes: o.Count = None,
+    max_features: o.Count = None,
+    max_terms: o.Count = None,
+    max_waiting_jobs: o.Count = None,
+    job_slots: o.Count = None,
+    cached_models: o.Count = None,
+) -> None:
+    """Run the service."""
+    from polylogit.api import server
+
+    if tls_key and not tls_cert:
+        raise InvalidInput("--tls-key needs --tls-cert.")
+    settings = server.with_key_if_needed(o.settings_of(context), host)
+    server.check_address(host, port, tls_cert, tls_key)
+    has_demo = demo and _with_demo(settings)
+    shown = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
+    address = f"{'https' if tls_cert else 'http'}://{shown}:{port}"
+    print(f"polylogit serves {settings.models_dir} at {address} (the API reference is at /docs).", flush=True)
+    if settings.api_key:
+        print("Requests need the key that `polylogit key` prints.", flush=True)
+    if has_demo:
+        key = ' -H "Authorization: Bearer $KEY"' if settings.api_key else ""
+        body = """-H 'Content-Type: application/json' -d '{"model": "demo", "scores": [0.25, 0.5]}'"""
+        print(f"Try:\n  curl {address}/predict{key} {body}", flush=True)
+    server.run(settings, host, port, workers, tls_cert, tls_key)
+
+
+def _with_demo(settings: "Settings") -> bool:
+    """Whether there is a demo model, after training one if the store is empty."""
+    from polylogit.cli.local import Local
+    from polylogit.model.demo import FEATURES, chips
+
+    local = Local(settings)
+    if not local.models().total:
+        scores, good = chips()
+        local.train(scores, good.astype(int), name="demo", features=FEATURES)
+    return any(entry.name == "demo" for entry in local.models().models)
+
+
+@commands.command()
+def key(context: Context, models_dir: o.ModelsDir = None) -> None:
+    """Print the API key: the one that is set, or else the one that the service makes for itself."""
+    from polylogit.store.key import stored_key
+
+    settings = o.settings_of(context)
+    print(settings.api_key.get_secret_value() if settings.api_key else stored_key(settings))
+
+
+@commands.command()
+def jobs(
+    context: Context,
+    limit: o.Limit = 20,
+    offset: o.Offset = 0,
+    url: o.Url = None,
+    api_key: o.ApiKey = None,
+    as_json: o.AsJson = False,
+) -> None:
+    """List a service's trainings, newest first."""
+    from polylogit.cli import views
+
+    views.show(o.client(context).jobs(limit, offset), views.jobs, as_json)
+
+
+@commands.command()
+def cancel(
+    context: Context,
+    job: Annotated[str, Argument(help="The job's id.")],
+    url: o.Url = None,
+    api_key: o.ApiKey = None,
+    as_json: o.AsJson = False,
+) -> None:
+    """Cancel a training on a service."""
+    from polylogit.cli import views
+
+    views.show(
+        o.client(context).cancel(job), lambda job: terminal.say(f"Job {job.id} is {job.state}."), as_json
+    )

@@ -1,0 +1,76 @@
+"""Writing to the terminal. Names from users' files stay text: no markup, no control codes."""
+
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from polylogit.errors import InvalidInput, PolylogitError, Question
+
+
+def harmless(text: object) -> str:
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", "\ufffd", str(text))
+
+
+def say(text: str = "") -> None:
+    print(harmless(text))
+
+
+def warn(warnings: Iterable[str]) -> None:
+    for warning in warnings:
+        print(f"Warning: {harmless(warning)}", file=sys.stderr)
+
+
+def complain(error: PolylogitError) -> None:
+    print(f"Error: {harmless(error.detail)}", file=sys.stderr)
+    for question in error.questions:
+        print(f"  Answer with {harmless(_flag(question))}", file=sys.stderr)
+
+
+def _flag(question: Question) -> str:
+    if question.option.startswith("policy.") and question.choices:
+        return (
+            f"""--policy '{{"{question.option.removeprefix("policy.")}": "{question.choices[0].value}"}}'"""
+        )
+    flags = " or ".join(
+        f"--{name.replace('_', '-')}" for name in (question.option, question.alternative) if name
+    )
+    choices = " | ".join(str(choice.value) for choice in question.choices[:12])
+    return f"{flags} {choices}" + (" (repeat it for several)" if question.several else "")
+
+
+def table(head: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    from rich.console import Console
+    from rich.table import Column, Table
+
+    columns = (Column(name, overflow="fold") for name in head)
+    grid = Table(*columns, box=None, pad_edge=False, show_header=any(head))
+    for row in rows:
+        grid.add_row(*("-" if cell is None else harmless(cell) for cell in row))
+    Console(markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 160).print(
+        grid
+    )
+
+
+@contextmanager
+def progress_bar(task: str) -> Iterator[Callable[[float], None] | None]:
+    """None unless a person is watching."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True) as bar:
+        shown = bar.add_task(task, total=None)
+        yield lambda fraction: bar.update(shown, total=1, completed=fraction)
+
+
+def write(content: bytes, path: Path | None, binary: bool = False) -> None:
+    if path is not None:
+        path.write_bytes(content)
+    elif binary and sys.stdout.isatty():
+        raise InvalidInput("This is not text; name a file for it with -o.")
+    else:
+        sys.stdout.buffer.write(content if binary or content.endswith(b"\n") else content + b"\n")

@@ -1,0 +1,110 @@
+"""The queue of trainings that one serving process owns."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+from contextlib import suppress
+
+from polylogit.errors import Cancelled, PolylogitError, QueueFull, Unavailable
+from polylogit.jobs import tasks
+from polylogit.jobs.events import log_event
+from polylogit.jobs.records import CUT_OFF, Records
+from polylogit.jobs.slot import Slots
+from polylogit.jobs.upload import Upload
+from polylogit.jobs.workspace import Workspace, clear_abandoned, workspaces
+from polylogit.schemas.card import CreatedCard
+from polylogit.schemas.replies import Job, JobState
+from polylogit.settings import Settings
+
+SWEEP_SECONDS = 60
+POLL_SECONDS = 0.2
+
+Outcome = CreatedCard | PolylogitError
+
+
+class Runner:
+    """Further processes take the work that must not wait behind a training: `files` to decide, and `errands`
+    such as plots. No file is read in the serving process, since a corrupt one can abort its reader.
+    """
+
+    def __init__(self, settings: Settings, ended: Callable[[JobState], None]) -> None:
+        self.records = Records(settings)
+        self.errands, self.files = Slots(1), Slots(1)
+        self._settings, self._ended = settings, ended
+        self._slots = Slots(settings.job_slots)
+        self._running: set[asyncio.Task[Outcome]] = set()
+
+    def check_room(self) -> None:
+        most = self._settings.max_waiting_jobs
+        if sum(1 for _ in workspaces(self._settings).glob("*")) < most:
+            return
+        if sum(job.state == "queued" for job in self.records.unfinished()) >= most:
+            raise QueueFull(f"{most:,} trainings are already waiting; try again when some have finished.")
+
+    def submit(self, workspace: Workspace, upload: Upload) -> tuple[Job, "asyncio.Task[Outcome]"]:
+        """The job takes the workspace over."""
+        self.check_room()
+        job = self.records.create(workspace.id)
+        task = asyncio.create_task(self._run(workspace, upload))
+        self._running.add(task)
+        task.add_done_callback(self._running.discard)
+        return job, task
+
+    async def _run(self, workspace: Workspace, upload: Upload) -> Outcome:
+        outcome: Outcome = CUT_OFF
+        try:
+            outcome = await self._train(workspace.id, upload)
+        except PolylogitError as error:
+            outcome = error
+        except Exception:
+            logging.getLogger("polylogit").exception("Job %s failed", workspace.id)
+            outcome = Unavailable("Training failed unexpectedly; the service's log has the details.")
+        finally:
+            outcome = await asyncio.to_thread(self._finish, workspace, outcome)
+        return outcome
+
+    async def _train(self, job_id: str, upload: Upload) -> CreatedCard:
+        training = asyncio.create_task(self._slots.run(tasks.train, self._settings, job_id, upload))
+        try:
+            while not (await asyncio.wait([training], timeout=POLL_SECONDS))[0]:
+                if self.records.read(job_id).state == "cancelled":
+                    # It keeps its turn, and ends by itself on seeing the record.
+                    training.add_done_callback(lambda ended: ended.cancelled() or ended.exception())
+                    raise Cancelled
+        except asyncio.CancelledError:
+            training.cancel()
+            raise
+        return training.result()
+
+    def _finish(self, workspace: Workspace, outcome: Outcome) -> Outcome:
+        state: JobState = "succeeded"
+        with workspace:
+            if isinstance(outcome, CreatedCard):
+                fit = outcome.training
+                log_event(
+                    "trained", job=workspace.id, model=outcome.id, serving=outcome.serving, rows=fit.rows
+                )
+            else:
+                state = "failed"
+                with suppress(PolylogitError):  # On a full disk, the free lock still tells that it failed.
+                    state = self.records.fail(workspace.id, outcome).state
+                outcome = Cancelled() if state == "cancelled" else outcome
+                # The message may quote scores, so only its kind is logged.
+                log_event(f"training_{state}", job=workspace.id, error=type(outcome).__name__)
+        self._ended(state)
+        return outcome
+
+    async def sweep(self) -> None:
+        """Clear old jobs and uploads away, for as long as the service runs."""
+        while True:
+            with suppress(OSError, ValueError):
+                await asyncio.to_thread(clear_abandoned, self._settings)
+                await asyncio.to_thread(self.records.clear_old)
+            await asyncio.sleep(SWEEP_SECONDS)
+
+    async def close(self) -> None:
+        for task in self._running:
+            task.cancel()
+        await asyncio.gather(*self._running, return_exceptions=True)
+        for slots in (self._slots, self.errands, self.files):
+            slots.close()

@@ -1,0 +1,57 @@
+"""A low-priority process that does one task at a time.
+
+Each slot is an executor of its own: in a shared pool, one killed worker fails every task.
+"""
+
+import asyncio
+import os
+from collections.abc import Callable
+from concurrent.futures import BrokenExecutor, Future
+from typing import Any, TypeVar
+
+from polylogit.errors import Unavailable
+from polylogit.jobs.lifeline import start_worker
+
+T = TypeVar("T")
+
+
+class Slots:
+    """Tasks wait their turn for one of `count` processes, each started when it is first needed."""
+
+    def __init__(self, count: int) -> None:
+        self._executors: list[Any] = [None] * count
+        self._free: asyncio.LifoQueue[int] = asyncio.LifoQueue()
+        self._turn = asyncio.Semaphore(count)  # Unlike the queue, it serves those who wait in order.
+        for slot in range(count):
+            self._free.put_nowait(slot)
+
+    async def run(self, task: Callable[..., T], *arguments: Any) -> T:
+        async with self._turn:
+            slot = self._free.get_nowait()
+            try:
+                return await asyncio.wrap_future(await asyncio.to_thread(self._submit, slot, task, arguments))
+            except BrokenExecutor:
+                raise Unavailable(
+                    "The worker process was killed, by lack of memory, a corrupt file or a signal; "
+                    "check the file, and try again."
+                ) from None
+            finally:
+                self._free.put_nowait(slot)
+
+    def _submit(self, slot: int, task: Callable[..., T], arguments: tuple[Any, ...]) -> "Future[T]":
+        from joblib.externals.loky import ProcessPoolExecutor
+
+        future: Future[T]
+        if self._executors[slot] is not None:
+            try:
+                future = self._executors[slot].submit(task, *arguments)
+                return future
+            except BrokenExecutor:
+                self._executors[slot].shutdown()
+        self._executors[slot] = ProcessPoolExecutor(1, initializer=start_worker, initargs=(os.getpid(),))
+        future = self._executors[slot].submit(task, *arguments)
+        return future
+
+    def close(self) -> None:
+        for executor in filter(None, self._executors):
+            executor.shutdown(kill_workers=True)

@@ -1,0 +1,17 @@
+"""Generated chip data, for trying the product out."""
+
+import numpy as np
+
+from polylogit.core.arrays import Mask, Matrix
+from polylogit.core.objective import sigmoid
+
+FEATURES = ["test1", "test2"]
+
+
+def chips(count: int = 600, seed: int = 1) -> tuple[Matrix, Mask]:
+    """Two test scores for each chip, and whether it is good: mostly so inside a bent oval."""
+    random = np.random.default_rng(seed)
+    scores = random.normal([0.05, 0.15], 0.45, (count, 2)).round(4)
+    first, second = scores.T
+    bent = second - 0.25 + 0.7 * first**2 - 0.25 * first
+    return scores, random.random(count) < sigmoid(5.5 - 9 * first**2 - 14 * bent**2)

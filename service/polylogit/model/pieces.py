@@ -1,0 +1,98 @@
+"""Training on more than fits in memory. Each pass reads the pieces afresh, so a worker holds no state to lose."""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from functools import partial
+from glob import glob
+from pathlib import Path
+from typing import Any
+
+from polylogit.core.parts import Adder, Block, Parts, add_on_threads, add_up
+from polylogit.errors import InvalidInput
+from polylogit.schemas.options import TrainOptions
+from polylogit.schemas.policy import Policy
+from polylogit.settings import Settings
+from polylogit.tables.excerpt import excerpt_of, joined
+from polylogit.tables.files import pieces
+from polylogit.tables.history import Cleaned, Cleaner, History, cleaner_for, planned_scores
+from polylogit.tables.plan import make_plan
+from polylogit.tables.table import Column, Table, fold
+
+ROLE_ROWS = 50_000
+
+Read = Callable[[], Table]
+
+
+@contextmanager
+def history_in_pieces(
+    source: Any, labels: Any, options: TrainOptions, policy: Policy, settings: Settings, scheduler: str | None
+) -> Iterator[History]:
+    if labels is not None or not all(
+        isinstance(name, str | None) for name in (options.group, options.sample_weight)
+    ):
+        raise InvalidInput("For data read in pieces, label, group and sample_weight must name its columns.")
+    is_frame = hasattr(source, "npartitions")
+    adder: Adder = add_on_threads
+    bind: Callable[..., Any] = partial
+    with ExitStack() as stack:
+        if is_frame or scheduler is not None:
+            from polylogit.model import cluster
+
+            adder, bind = stack.enter_context(cluster.adder_on(scheduler)), cluster.bind
+        reads = cluster.partitions(source) if is_frame else _file_pieces(source, options)
+
+        coded = {fold(name) for name in (*options.categorical, options.label or "")}
+        found = adder(partial(_excerpt, max(100, ROLE_ROWS // len(reads)), coded), reads)
+        if not found:
+            raise InvalidInput("There are no parts; give at least one row of scores.")
+        sample = joined([columns for columns, _ in found], named=all(named for _, named in found))
+        imputes = policy.missing == "impute"
+        plan = make_plan(sample, None, options, impute=imputes, max_features=settings.max_features)
+        cleaner = cleaner_for(plan, planned_scores(sample, plan), options, policy)
+        counted = adder(partial(_counted, cleaner), reads)
+        parts = Parts([bind(_blocks, cleaner, read) for read in reads], counted.census, adder)
+        told = f"Column roles were decided on a sample of {sample.rows:,} rows from {len(reads):,} pieces."
+        yield History(plan, parts, counted.left_out, (told, *sample.warnings, *plan.warnings))
+
+
+def _file_pieces(source: Any, options: TrainOptions) -> list[Read]:
+    if not isinstance(source, str | Path | list) or not all(
+        isinstance(path, Path | str) for path in _listed(source)
+    ):
+        raise InvalidInput("A scheduler's workers read their own data; give files or a Dask data frame.")
+    paths = []
+    for pattern in map(str, _listed(source)):
+        matches = [pattern] if Path(pattern).is_file() else sorted(glob(pattern, recursive=True))  # noqa: PTH207
+        if not matches:
+            raise InvalidInput(f"No file matches {pattern}.")
+        paths += [Path(match).absolute() for match in matches]
+    return [piece for path in dict.fromkeys(paths) for piece in pieces(path, options)]
+
+
+def _listed(source: Any) -> Sequence[Any]:
+    return source if isinstance(source, list) else [source]
+
+
+def _excerpt(rows: int, coded: Collection[str], read: Read) -> list[tuple[list[Column], bool]]:
+    table = read()
+    return [(excerpt_of(table, rows, coded), table.named)] if table.rows else []
+
+
+def _cleaned(cleaner: Cleaner, read: Read) -> Cleaned:
+    table = read()
+    labels = table.column(cleaner.plan.label or "")
+    return cleaner.clean(table, planned_scores(table, cleaner.plan), labels, _in_turn)
+
+
+def _in_turn(measure: Callable[[Any], Any], items: Sequence[Any]) -> Any:
+    """The pieces already keep every core busy."""
+    return add_up(map(measure, items))
+
+
+def _counted(cleaner: Cleaner, read: Read) -> Cleaned:
+    return replace(_cleaned(cleaner, read), blocks=[])
+
+
+def _blocks(cleaner: Cleaner, read: Read) -> list[Block]:
+    return _cleaned(cleaner, read).blocks

@@ -1,0 +1,64 @@
+"""Answers as they are sent: JSON, or the user's own table with the decisions beside it."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from polylogit.core.arrays import UNREADABLE, Indices, Matrix
+from polylogit.core.policy import DECISIONS
+from polylogit.core.predictor import Answers
+from polylogit.model.model import Model
+from polylogit.tables.table import Column, Table
+
+# A model's name, a decision, a reason, and how many parts got them.
+Count = tuple[str | None, str, str | None, int]
+
+
+class Reply(NamedTuple):
+    body: bytes
+    counts: Sequence[Count]
+    warnings: Sequence[str] = ()
+
+
+def decide_table(model: Model, table: Table, explain: bool, csv: bool) -> Reply:
+    scores = model.scores_in(table)
+    answers = model.predictor.decide(scores)
+    if csv:
+        body = _as_csv(model, table, scores, answers, explain)
+    else:
+        body = model.prediction(table, scores, answers, explain).to_json(explain)
+    return Reply(body, counts_of(model, answers), table.warnings)
+
+
+def counts_of(model: Model, answers: Answers) -> list[Count]:
+    parts = np.bincount(answers.reason * len(DECISIONS) + answers.decision)
+    reasons, decisions = np.divmod(codes := np.flatnonzero(parts), len(DECISIONS))
+    return [
+        (model.stored.name, DECISIONS[decision], model.reasons[reason], count)
+        for decision, reason, count in zip(decisions.tolist(), reasons, parts[codes].tolist(), strict=True)
+    ]
+
+
+def _as_csv(model: Model, table: Table, scores: Matrix, decided: Answers, explain: bool) -> bytes:
+    from polylogit.tables.decided import decided_csv
+
+    decision, probability, reason = decided
+    answers: dict[str, Any] = {
+        "decision": _words("decision", DECISIONS, decision),
+        "probability": probability,
+        "reason": _words("reason", model.reasons[1:].tolist(), reason - 1),
+        "model": model.id or "",
+    }
+    if explain:
+        intervals, baselines, contributions = model.explainer.explain(scores, probability)
+        for end, name in enumerate(("interval_low", "interval_high")):
+            answers[name] = np.array([interval and interval[end] for interval in intervals], float)
+        answers["baseline"] = np.array(baselines, float)
+        for name in model.stored.features:
+            answers[f"contribution:{name}"] = np.array([part and part[name] for part in contributions], float)
+    return decided_csv(table, answers)
+
+
+def _words(name: str, words: Any, codes: Indices) -> Column:
+    return Column(name, np.broadcast_to(UNREADABLE, len(codes)), words, codes)

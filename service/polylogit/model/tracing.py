@@ -1,0 +1,103 @@
+"""Array expressions, recorded as ONNX operators. Only what the polynomial and the policy use is here."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.lib.mixins import NDArrayOperatorsMixin
+from onnx import NodeProto, TensorProto, helper, numpy_helper
+
+_OPERATORS = {
+    "add": "Add",
+    "subtract": "Sub",
+    "multiply": "Mul",
+    "divide": "Div",
+    "negative": "Neg",
+    "exp": "Exp",
+    "matmul": "MatMul",
+    "maximum": "Max",
+    "less": "Less",
+    "less_equal": "LessOrEqual",
+    "greater": "Greater",
+    "equal": "Equal",
+    "bitwise_and": "And",
+    "bitwise_or": "Or",
+    "invert": "Not",
+    "isnan": "IsNaN",
+}
+
+
+class Graph:
+    def __init__(self) -> None:
+        self.nodes: list[NodeProto] = []
+        self.constants: list[TensorProto] = []
+
+    def name_of(self, value: Any) -> str:
+        if isinstance(value, Traced):
+            return value.name
+        self.constants.append(numpy_helper.from_array(np.asarray(value), f"c{len(self.constants)}"))
+        return self.constants[-1].name
+
+    def add(
+        self, operator: str, inputs: Sequence[Any], example: Any, name: str = "", **attributes: Any
+    ) -> "Traced":
+        name = name or f"v{len(self.nodes)}"
+        self.nodes.append(helper.make_node(operator, list(map(self.name_of, inputs)), [name], **attributes))
+        return Traced(self, name, np.asarray(example))
+
+
+class Traced(NDArrayOperatorsMixin):
+    """A value in the graph. `example` is the same value for one made-up part, and gives its type and rank."""
+
+    def __init__(self, graph: Graph, name: str, example: Any) -> None:
+        self.graph, self.name, self.example = graph, name, example
+        self.ndim = example.ndim
+
+    def __getitem__(self, rows: Any) -> "Traced":
+        return self.graph.add(
+            "Gather", [self, np.arange(len(self.example))[rows]], self.example[rows], axis=0
+        )
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
+        if ufunc is np.isfinite:
+            return self.graph.add("Abs", [self], self.example) < np.inf
+        return self.graph.add(_OPERATORS[ufunc.__name__], _alike(inputs), ufunc(*map(_example, inputs)))
+
+    def __array_function__(self, function: Any, types: Any, inputs: Any, options: Any) -> Any:
+        """Reductions run over the first axis."""
+        match function.__name__, inputs:
+            case "where", (condition, *choices):
+                return self.graph.add(
+                    "Where", [condition, *_alike(choices)], np.where(*map(_example, inputs))
+                )
+            case "concatenate", (parts,):
+                return self.graph.add(
+                    "Concat", _alike(parts), np.concatenate(list(map(_example, parts))), axis=0
+                )
+            case "sum", _:
+                return self.graph.add(
+                    "ReduceSum", [_alike([self, 0])[0], [0]], self.example.sum(0), keepdims=0
+                )
+            case "any", _:
+                return np.sum(self, axis=0) > 0  # type: ignore[call-overload]
+            case "einsum", ("ij,ij->j", left, right):
+                return np.sum(left * right, axis=0)
+        return NotImplemented
+
+
+def _example(value: Any) -> Any:
+    return value.example if isinstance(value, Traced) else value
+
+
+def _alike(values: Sequence[Any]) -> list[Any]:
+    """ONNX promotes no types by itself."""
+    kind = np.result_type(*map(_example, values))
+    return [_cast(value, kind) if isinstance(value, Traced) else np.asarray(value, kind) for value in values]
+
+
+def _cast(value: Traced, kind: Any) -> Traced:
+    if value.example.dtype == kind:
+        return value
+    return value.graph.add(
+        "Cast", [value], value.example.astype(kind), to=helper.np_dtype_to_tensor_dtype(kind)
+    )
