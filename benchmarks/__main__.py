@@ -11,6 +11,7 @@ from time import perf_counter
 
 from benchmarks import records
 from benchmarks.environments import HOME
+from benchmarks.memory import warm_allocator
 from benchmarks.remote import remote
 from benchmarks.report import write_report
 from benchmarks.run import Run
@@ -35,6 +36,7 @@ def main() -> int:
         return 0
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the servers are stopped too
+    warm_allocator()
     HOME.mkdir(exist_ok=True)
     failed = [suite for suite in options.only if not _run_suite(suite, options.quick, options.seed)]
     if failed:

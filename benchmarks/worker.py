@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pkgutil import resolve_name
 from typing import Any
 
-from benchmarks.memory import megabytes
+from benchmarks.memory import megabytes, warm_allocator
 from benchmarks.timing import clock
 
 _prepared: list[Callable[[], object]] = []
@@ -32,6 +32,7 @@ def extra_memory(factory: str, *arguments: Any) -> float:
 
 
 def main() -> None:
+    warm_allocator()
     # Replies get the pipe to themselves, whatever a library prints.
     with os.fdopen(os.dup(sys.stdout.fileno()), "wb") as replies:
         os.dup2(sys.stderr.fileno(), sys.stdout.fileno())

@@ -9,14 +9,16 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.memory import warm_allocator
 from benchmarks.peers.scoring import Scorer, in_blocks, onnx_runtime, scikit_learn
 
 SMALL_BATCH = 2_000  # rows; ONNX Runtime is the faster up to here, and scikit-learn above
 
 
 def tune_process() -> None:
-    """Stop logging, and keep the garbage collector out of large batches."""
+    """Stop logging, and keep page faults and the garbage collector out of large batches."""
     logging.disable(logging.WARNING)
+    warm_allocator()
     gc.freeze()
     gc.set_threshold(1_000_000)
 
