@@ -1,4 +1,4 @@
-"""A client for a running service. It raises the library's own errors, and never repeats a request by itself."""
+"""A client for a running service. It raises the library's own errors, and never repeats a request."""
 
 import json
 import time

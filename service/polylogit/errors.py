@@ -112,5 +112,5 @@ def needs_extra(extra: str, purpose: str) -> Iterator[None]:
         yield
     except ImportError as error:
         raise MissingExtra(
-            f'{purpose} needs the "{extra}" extra; in polylogit\'s source folder, run: pip install ".[{extra}]"'
+            f'{purpose} needs the "{extra}" extra; in polylogit\'s folder, run: pip install ".[{extra}]"'
         ) from error

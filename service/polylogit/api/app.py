@@ -34,10 +34,12 @@ def create_app(settings: Settings) -> Gate:
         docs_url=None,
         redoc_url=None,
         redirect_slashes=False,
-        exception_handlers=dict.fromkeys(problems.HANDLED, problems.handle) | {ClientDisconnect: _gone},
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.service = service
+    for error in problems.HANDLED:
+        app.add_exception_handler(error, problems.handle)
+    app.add_exception_handler(ClientDisconnect, _gone)
     for resource in (training, models, jobs, status, inference):
         app.include_router(resource.router)
     page.mount(app)

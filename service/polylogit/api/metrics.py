@@ -1,4 +1,4 @@
-"""Prometheus metrics. Label sets are bounded, since a label cannot be dropped once several workers have it."""
+"""Prometheus metrics. Label sets are bounded, since several workers cannot drop a label."""
 
 import os
 from collections import Counter

@@ -1,4 +1,4 @@
-"""The parts of the OpenAPI document that FastAPI cannot see: bodies that routes read themselves, keys, errors."""
+"""What FastAPI cannot see for the OpenAPI document: bodies that routes read themselves, keys, errors."""
 
 from typing import Any
 

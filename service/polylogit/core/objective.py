@@ -22,7 +22,8 @@ KEPT_CELLS = 2**19
 
 
 def sigmoid(log_odds: Vector) -> Vector:
-    return 1 / (1 + np.exp(-log_odds))
+    probability: Vector = 1 / (1 + np.exp(-log_odds))
+    return probability
 
 
 class Pointwise(NamedTuple):

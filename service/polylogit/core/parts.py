@@ -1,5 +1,6 @@
 """Training parts, as blocks of rows that are only ever measured and added up."""
 
+import math
 import operator
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -21,6 +22,12 @@ def block_rows(width: int) -> int:
     return min(2**15, max(2**9, 2**18 // width))
 
 
+def stretches(rows: int, most: int) -> list[slice]:
+    """Even stretches of at most `most` rows; one, if there are no rows."""
+    count = max(1, math.ceil(rows / most))
+    return [slice(rows * at // count, rows * (at + 1) // count) for at in range(count)]
+
+
 class Block(NamedTuple):
     """`scores` is [features, rows]. `signs` is +1 for a good part and -1 for a bad one."""
 
@@ -37,7 +44,7 @@ class Block(NamedTuple):
         if isinstance(rows, slice):
             scores = self.scores[:, rows]
         else:  # Unlike indexing, these keep each feature's scores contiguous.
-            scores = self.scores.compress(rows, 1) if rows.dtype == bool else self.scores.take(rows, 1)  # type: ignore[arg-type]
+            scores = self.scores.compress(rows, 1) if rows.dtype == bool else self.scores.take(rows, 1)
         groups = None if self.groups is None else self.groups[rows]
         return Block(scores, self.signs[rows], self.weights[rows], groups)
 
@@ -45,15 +52,14 @@ class Block(NamedTuple):
         """Even stretches of at most `rows` rows."""
         if self.rows <= rows:
             return [self]
-        rows = -(self.rows // -(-(self.rows // -rows)))
-        return [self.take(slice(start, start + rows)) for start in range(0, self.rows, rows)]
+        return [self.take(stretch) for stretch in stretches(self.rows, rows)]
 
     def typical(self, most: int) -> Matrix:
         """The scores of at most `most` rows that stand for them all without weights."""
         if self.rows <= most and self.weights.min() == self.weights.max():
             return self.scores
         reach = np.cumsum(self.weights)
-        return self.scores.take(np.searchsorted(reach, spread(most) * reach[-1]), 1)
+        return self.take(np.searchsorted(reach, spread(most) * reach[-1])).scores
 
 
 def join(blocks: Sequence[Block]) -> Block:
@@ -104,8 +110,7 @@ def add_on_threads(measure: Callable[[Any], T], pieces: Sequence[Any]) -> T:
     threads = 1 if len(pieces) < 2 else min(_cores(), len(pieces))
     if threads == 1:
         return add(pieces)
-    ends = [len(pieces) * thread // threads for thread in range(threads + 1)]
-    first, *rest = (pieces[start:stop] for start, stop in zip(ends, ends[1:], strict=False))
+    first, *rest = (pieces[stretch] for stretch in stretches(len(pieces), math.ceil(len(pieces) / threads)))
     with one_blas_thread(), ThreadPoolExecutor(len(rest)) as pool:
         others = pool.map(add, rest)
         return add_up([add(first), *others])
@@ -182,7 +187,7 @@ def _listed(block: Block) -> list[Block]:
 
 
 def spread(count: int) -> Vector:
-    """One point in each of `count` equal stretches of [0, 1), so no cycle of test sites lines up with them."""
+    """One point in each of `count` equal stretches of [0, 1), in step with no cycle of test sites."""
     places = np.arange(count)
     return (places + np.random.default_rng(count).random(count)) / count
 

@@ -32,13 +32,14 @@ def band(probability: Any, threshold: float, reject_below: float) -> Any:
 
 
 def fillable(gaps: Mask, limited: Mask) -> Mask:
-    """The gaps that `impute` fills: none under a hard limit, and none if a part lacks over half its scores."""
-    return gaps & ~limited[:, None] & (np.sum(gaps, axis=0) <= len(limited) // 2)
+    """The gaps that `impute` fills: none under a hard limit, and none if over half the scores are gaps."""
+    few: Mask = np.sum(gaps, axis=0) <= len(limited) // 2
+    return gaps & ~limited[:, None] & few
 
 
 @dataclass(frozen=True)
 class Rules:
-    """`limits` is [2, features], low then high, infinite where open. `levels` are the known category codes."""
+    """`limits` is [2, features], low then high, infinite where open. `levels` are the known categories."""
 
     threshold: float
     reject_below: float
@@ -72,7 +73,7 @@ class Rules:
     def fill(self, scores: Matrix) -> Matrix:
         if self.missing != "impute":
             return scores
-        gaps = fillable(np.isnan(scores), np.isfinite(self.limits).any(0))
+        gaps = fillable(np.isnan(scores), np.isfinite(self.limits[0]) | np.isfinite(self.limits[1]))
         return np.where(gaps, self.envelope.medians[:, None], scores)
 
     def unusual(self, scores: Matrix) -> Mask:

@@ -9,7 +9,7 @@ import numpy as np
 
 from polylogit.core.arrays import Indices, Matrix, Vector
 from polylogit.core.objective import sigmoid
-from polylogit.core.parts import add_on_threads, block_rows
+from polylogit.core.parts import add_on_threads, block_rows, stretches
 from polylogit.core.policy import REVIEW, Rules, band, settle, verdicts
 from polylogit.core.polynomial import Polynomial
 from polylogit.core.terms import padded
@@ -41,15 +41,15 @@ class Predictor:
     def decide(self, scores: Matrix) -> Answers:
         """`scores` is [features, rows], in any memory order."""
         count = scores.shape[1]
-        answers = Answers(np.empty(count, np.int8), np.empty(count), np.empty(count, np.int32))  # type: ignore[arg-type]
+        answers = Answers(np.empty(count, np.int8), np.empty(count), np.empty(count, np.int32))
         step = min(block_rows(1 + self.polynomial.scaling.width), self.polynomial.terms.rows_at_once)
 
-        def decide_from(start: int) -> int:
-            rows = slice(start, start + step)
-            self._decide(np.ascontiguousarray(scores[:, rows]), Answers(*(field[rows] for field in answers)))
+        def decide_on(rows: slice) -> int:
+            into = Answers(answers.decision[rows], answers.probability[rows], answers.reason[rows])
+            self._decide(np.ascontiguousarray(scores[:, rows]), into)
             return 0
 
-        add_on_threads(decide_from, range(0, max(count, 1), step))
+        add_on_threads(decide_on, stretches(count, step))
         return answers
 
     def _decide(self, scores: Matrix, answers: Answers) -> None:
@@ -71,7 +71,7 @@ class Predictor:
         if not plain.all():
             rows = np.flatnonzero(~plain)
             for field, checked in zip(answers, self.check(scores[:, rows]), strict=True):
-                field[rows] = checked  # type: ignore[index]
+                field[rows] = checked
 
     def check(self, scores: Matrix) -> Answers:
         """Put each part through the whole policy."""

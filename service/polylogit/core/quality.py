@@ -49,7 +49,7 @@ class HeldOut:
     def shares(self, threshold: float, reject_below: float) -> Vector:
         """The weight accepted, reviewed and rejected."""
         decision = self.outcome // _DIGITS[band(self.probability, threshold, reject_below)] % 3
-        return np.bincount(decision, self.weight, 3)
+        return np.bincount(decision, self.weight, 3).astype(np.float64)
 
     def sweep(self, decision: int, thresholds: Vector) -> Vector:
         """The share given `decision` at each threshold, with no band for review."""
@@ -71,7 +71,10 @@ class HeldOut:
         keys, index = np.unique(np.floor(log_odds * 256) * 27 + self.outcome, return_inverse=True)
         probability = sigmoid((keys // 27 + 0.5) / 256)
         return HeldOut(
-            probability, (keys % 27).astype(np.intp), np.bincount(index, self.weight), self.effective
+            probability,
+            (keys % 27).astype(np.intp),
+            np.bincount(index, self.weight).astype(np.float64),
+            self.effective,
         )
 
 

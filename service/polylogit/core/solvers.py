@@ -96,7 +96,7 @@ def newton(
         return newton(objective, np.zeros_like(start), None, tolerance, progress)
     history: list[tuple[Vector, Vector]] = []
     age, gain = 0, math.inf
-    for steps in range(MAX_STEPS):
+    for steps in range(MAX_STEPS):  # noqa: B007 - counted in the result
         if here.hessian is not None:
             curvature, history, age = Curvature(here.hessian), [], 0
         assert curvature is not None

@@ -76,13 +76,15 @@ class TermMap:
         """Σ value·term over the rows, for each term."""
         if not self._bilinear:
             return self.expand(factors) @ values
-        return ((factors[: self._shape[0]] * values) @ factors.T).take(self._cells)
+        form: Matrix = (factors[: self._shape[0]] * values) @ factors.T
+        return form.take(self._cells)
 
     def expand(self, factors: Matrix) -> Matrix:
         """The terms themselves, as [size, rows]."""
         if self._plain:
             return factors
-        return factors[self._right] * factors[self._left]
+        terms: Matrix = factors[self._right] * factors[self._left]
+        return terms
 
 
 def padded(products: Sequence[Monomial]) -> Indices:

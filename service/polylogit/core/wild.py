@@ -26,7 +26,7 @@ def _suspect(scores: Vector) -> Mask:
 
 @dataclass(frozen=True)
 class Fences:
-    """Each is [2, features], low then high. Beyond `far` any value is wild; beyond `near`, one of all nines."""
+    """Each is [2, features], low then high. Beyond `far` any value is wild; beyond `near`, all nines are."""
 
     near: Matrix
     far: Matrix
@@ -34,13 +34,14 @@ class Fences:
     def clear(self, low: Vector, high: Vector) -> Mask:
         """The features whose least and greatest scores show that they have no gap and nothing wild."""
         inner_low, inner_high = np.maximum(self.near[0], self.far[0]), np.minimum(self.near[1], self.far[1])
-        return (low >= inner_low) & (high <= inner_high)
+        return np.logical_and(low >= inner_low, high <= inner_high)
 
     def wild(self, feature: int, scores: Vector) -> Mask:
         far = (scores < self.far[0, feature]) | (scores > self.far[1, feature])
         beyond = (scores < self.near[0, feature]) | (scores > self.near[1, feature])
         beyond[beyond] = _suspect(scores[beyond])
-        return (far | beyond) & np.isfinite(scores)
+        wild: Mask = (far | beyond) & np.isfinite(scores)
+        return wild
 
 
 def fences_of(scores: Matrix) -> Fences:

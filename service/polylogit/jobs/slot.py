@@ -6,7 +6,7 @@ Each slot is an executor of its own: in a shared pool, one killed worker fails e
 import asyncio
 import os
 from collections.abc import Callable
-from concurrent.futures import BrokenExecutor, Future
+from concurrent.futures import BrokenExecutor
 from typing import Any, TypeVar
 
 from polylogit.errors import Unavailable
@@ -38,19 +38,16 @@ class Slots:
             finally:
                 self._free.put_nowait(slot)
 
-    def _submit(self, slot: int, task: Callable[..., T], arguments: tuple[Any, ...]) -> "Future[T]":
+    def _submit(self, slot: int, task: Callable[..., T], arguments: tuple[Any, ...]) -> Any:
         from joblib.externals.loky import ProcessPoolExecutor
 
-        future: Future[T]
         if self._executors[slot] is not None:
             try:
-                future = self._executors[slot].submit(task, *arguments)
-                return future
+                return self._executors[slot].submit(task, *arguments)
             except BrokenExecutor:
                 self._executors[slot].shutdown()
         self._executors[slot] = ProcessPoolExecutor(1, initializer=start_worker, initargs=(os.getpid(),))
-        future = self._executors[slot].submit(task, *arguments)
-        return future
+        return self._executors[slot].submit(task, *arguments)
 
     def close(self) -> None:
         for executor in filter(None, self._executors):

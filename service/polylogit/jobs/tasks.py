@@ -37,7 +37,7 @@ def train(settings: Settings, job_id: str, upload: Upload) -> CreatedCard:
     store, records = _store(settings), Records(settings)
     if records.update(job_id, state="running").finished:
         raise Cancelled
-    told = time.monotonic()
+    told, reached = time.monotonic(), 0.0
 
     def progress(fraction: float) -> None:
         nonlocal told, reached
@@ -45,7 +45,6 @@ def train(settings: Settings, job_id: str, upload: Upload) -> CreatedCard:
             told, reached = time.monotonic(), fraction
             records.update(job_id, progress=round(fraction, 3))
 
-    reached = 0.0
     # Ending the process stops even the longest numpy call, and costs only a new start.
     done = watch(lambda: records.read(job_id).finished)
     try:

@@ -50,5 +50,6 @@ def candidate_maps(
 def check_terms(count: int, max_terms: int, subject: str) -> None:
     if count > max_terms:
         raise InvalidInput(
-            f"{subject} {count:,} terms, and the limit is {max_terms:,}; use a lower degree or fewer features."
+            f"{subject} {count:,} terms, and the limit is {max_terms:,}; "
+            "use a lower degree or fewer features."
         )

@@ -30,7 +30,7 @@ _DECISIONS = np.array(DECISIONS, object)
 
 
 class Model:
-    """`parts` is a sample of the training parts for plots, as [1 + features, parts]: 1 if good, then scores."""
+    """`parts` is a sample of training parts for plots, as [1 + features, parts]: 1 if good, then scores."""
 
     def __init__(self, stored: StoredModel, parts: Matrix | None = None) -> None:
         self.stored = stored

@@ -59,7 +59,7 @@ def export(model: Model) -> bytes:
 
 
 def _log_odds(polynomial: Polynomial, scores: Any) -> Any:
-    """The variables and factors are built in place for speed, which cannot be traced, so they are restated."""
+    """The variables and factors are restated: for speed they are built in place, which cannot be traced."""
     scaling = polynomial.scaling
     first = scores[:1]
     rows = [

@@ -1,4 +1,4 @@
-"""Training on more than fits in memory. Each pass reads the pieces afresh, so a worker holds no state to lose."""
+"""Training on more than fits in memory. Each pass reads the pieces afresh, so no worker holds state."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager

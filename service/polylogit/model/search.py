@@ -16,7 +16,7 @@ from polylogit.schemas.options import TrainOptions
 
 @dataclass(frozen=True)
 class Setting:
-    """The map and the lambda to fit. After a search, `skill` is the winner's gain over predicting the yield."""
+    """The map and the lambda to fit. After a search, `skill` is their gain over predicting the yield."""
 
     terms: TermMap
     lambda_: float

@@ -179,7 +179,7 @@ def _check_skill(history: History, setting: Setting, validated: Validated | None
     if (validated or setting).skill * census.rows > LEAST_SKILL:
         return []
     finding = (
-        f"These scores do not predict the label: on held-out parts, the model from these {census.rows:,} rows "
+        f"These scores do not predict the label: on held-out parts, a model of these {census.rows:,} rows "
         "is no better than always predicting the yield"
     )
     if setting.search:

@@ -111,7 +111,7 @@ class Description(Schema):
 
 class ModelCard(Description):
     id: str | None = Field(None, description="Null until the model is in a store.")
-    aliases: list[str] = []
+    aliases: list[str] = Field(default_factory=list)
 
 
 class CreatedCard(ModelCard):

@@ -71,7 +71,7 @@ class Policy(PolicyChange):
         return Policy.check(dict(self) | _implied(fields) | fields) if fields else self
 
 
-def _implied(fields: Mapping[str, Any]) -> Mapping[str, Any]:
+def _implied(fields: Mapping[str, Any]) -> dict[str, Any]:
     """What else a change resets."""
     if costs := fields.get("costs"):
         thresholds: dict[str, float] = costs.thresholds()

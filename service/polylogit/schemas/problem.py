@@ -31,7 +31,7 @@ class Problem(Schema):
     status: int
     detail: str
     code: str | None = Field(None, description="The error's class in polylogit.errors.")
-    questions: list[errors.Question] = []
+    questions: list[errors.Question] = Field(default_factory=list)
 
     @classmethod
     def of(cls, error: errors.PolylogitError) -> "Problem":

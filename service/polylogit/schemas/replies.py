@@ -30,7 +30,7 @@ class PartReply(Schema):
 
 
 class BatchReply(Schema):
-    """The answers for many parts, in their order. `interval`, `baseline` and `contributions` come with `explain`."""
+    """The answers for many parts, in order. `explain` adds `interval`, `baseline` and `contributions`."""
 
     model_config = ConfigDict(json_schema_serialization_defaults_required=False)
 

@@ -36,7 +36,7 @@ class Shelf:
         self._stamped = str(self.folder), str(self.folder / ".writes")
 
     def stamp(self) -> Stamp:
-        """Changes with every write. The folder's time would not do alone: two writes can share a clock tick."""
+        """Changes with every write. The folder's time alone would not: two writes can share a tick."""
         folder, writes = self._stamped
         changed = 0
         try:

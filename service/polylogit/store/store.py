@@ -36,8 +36,7 @@ class Store:
 
     def with_parts(self, model_id: str) -> Model:
         stored = self.get(model_id).stored
-        assert stored.name and stored.version
-        return Model(stored, self._shelf(stored.name).parts(stored.version, len(stored.features)))
+        return Model(stored, self._shelf(stored.name or "").parts(stored.version or 0, len(stored.features)))
 
     def card(self, model_id: str) -> ModelCard:
         card = self.get(model_id).card

@@ -117,7 +117,8 @@ def _from_lists(rows: Sequence[Sequence[Any]]) -> Table:
     if set(map(len, rows)) != {width}:
         odd = next(row for row, cells in enumerate(rows) if len(cells) != width)
         raise InvalidInput(
-            f"Row {odd + 1} has {len(rows[odd])} scores and row 1 has {width}; write null for a missing score."
+            f"Row {odd + 1} has {len(rows[odd])} scores and row 1 has {width}; "
+            "write null for a missing score."
         )
     cells = list(chain.from_iterable(rows))
     if (numbers := _all_numbers(cells)) is not None:

@@ -31,7 +31,8 @@ def places_of(table: Table, features: Sequence[str]) -> list[int]:
     absent = [f'"{name}"' for name in features if name not in table]
     if not table.named and (absent or not table.mixed):
         raise InvalidInput(
-            f"Each part needs {len(features)} scores ({listing(features)}), but these have {len(table.names)}."
+            f"Each part needs {len(features)} scores ({listing(features)}), "
+            f"but these have {len(table.names)}."
         )
     if absent:
         raise InvalidInput(

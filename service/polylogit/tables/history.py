@@ -8,7 +8,7 @@ import numpy as np
 
 from polylogit.core.arrays import UNSEEN, Mask, Matrix
 from polylogit.core.frame import typical_rows
-from polylogit.core.parts import Adder, Block, Census, Parts, add_on_threads, block_rows, spread
+from polylogit.core.parts import Adder, Block, Census, Parts, add_on_threads, block_rows, spread, stretches
 from polylogit.core.policy import fillable
 from polylogit.core.wild import Fences, fences_of
 from polylogit.errors import InvalidInput
@@ -57,10 +57,8 @@ class Cleaner:
         weights = weights_of(table, self.sample_weight, verdicts >= 0)
         groups = groups_of(table, self.group)
         step = block_rows(len(scores) + sum(map(len, self.plan.levels.values())))
-        step = -(table.rows // -(-(table.rows // -step))) if table.rows else 1
 
-        def clean_from(start: int) -> Cleaned:
-            rows = slice(start, start + step)
+        def clean_from(rows: slice) -> Cleaned:
             said = verdicts[rows]
             block = Block(
                 np.ascontiguousarray(scores[:, rows]),
@@ -68,10 +66,10 @@ class Cleaner:
                 _ONES[: len(said)] if weights is None else weights[rows],
                 None if groups is None else groups[rows],
             )
-            block, left_out = self._drop(block, said, table, start)
+            block, left_out = self._drop(block, said, table, rows.start)
             return Cleaned([block], Census.of(block), left_out)
 
-        cleaned: Cleaned = adder(clean_from, range(0, max(1, table.rows), step))
+        cleaned: Cleaned = adder(clean_from, stretches(table.rows, step))
         return cleaned
 
     def _drop(self, block: Block, said: Any, table: Table, start: int) -> tuple[Block, LeftOut]:

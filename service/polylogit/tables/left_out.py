@@ -11,7 +11,7 @@ EXAMPLES = 5
 
 @dataclass(frozen=True)
 class LeftOut:
-    """`unusable` rows have a score that prediction would not judge, and `gapped` ones are those with a gap."""
+    """`unusable` rows have a score that prediction would not judge; the `gapped` among them, a gap."""
 
     unlabelled: int = 0
     neither: int = 0

@@ -98,7 +98,7 @@ class Table:
     convert: Callable[[int], Column]
     named: bool = True
     mixed: bool = False
-    line: Callable[[int], int] = lambda row: row + 1  # noqa: E731
+    line: Callable[[int], int] = lambda row: row + 1
     warnings: Sequence[str] = ()
     matrix: Matrix | None = None
     excerpt: Callable[[int, Indices], Column] | None = None
