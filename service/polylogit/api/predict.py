@@ -8,6 +8,7 @@ from starlette.types import Receive, Scope
 
 from polylogit.api import bodies
 from polylogit.api.service import Service
+from polylogit.core.policy import DECISIONS
 from polylogit.jobs import tasks
 from polylogit.jobs.workspace import Workspace
 from polylogit.model.reply import Reply, decide_table
@@ -44,6 +45,9 @@ async def predict(
     for count in reply.counts:
         service.metrics.count(*count)
     sent = [CSV if csv else JSON, (b"content-length", b"%d" % len(reply.body))]
+    if csv:
+        parts = {name: sum(count[3] for count in reply.counts if count[1] == name) for name in DECISIONS}
+        sent.append((b"polylogit-decisions", json.dumps(parts).encode()))
     if reply.warnings and csv:
         sent.append(
             (b"polylogit-warnings", json.dumps([warning[:300] for warning in reply.warnings]).encode())
