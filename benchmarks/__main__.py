@@ -21,7 +21,9 @@ SUITES = ("training", "auto", "predict", "serving", "http-training", "commands",
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
-    parser.add_argument("--quick", action="store_true", help="small data and few rounds: about two minutes")
+    parser.add_argument(
+        "--quick", action="store_true", help="small data and few rounds: two to three minutes"
+    )
     parser.add_argument("--seed", type=int, default=0, help="draws the data, and six of the training shapes")
     parser.add_argument(
         "--only", nargs="+", choices=SUITES, default=SUITES, metavar="SUITE", help=", ".join(SUITES)
@@ -55,7 +57,7 @@ def _run_suite(suite: str, quick: bool, seed: int) -> bool:
         try:
             for row in module.measure(run):
                 case, ours, peers, ratio, target, result = row.cells()
-                print(f"  {case:58} {ours:>22} {ratio:>22} {target:>10} {result:6}  {peers}", flush=True)
+                print(f"  {case:66} {ours:>22} {ratio:>22} {target:>10} {result:6}  {peers}", flush=True)
                 rows.append(row)
         except Exception:
             traceback.print_exc()  # and on to the next suite

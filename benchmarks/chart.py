@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from benchmarks.results import Row
+from benchmarks.results import Row, three_figures
 
 MET, MISSED, INK = "#3b7dbf", "#e69f00", "#222222"
 TARGET_MARK = {"marker": "D", "markersize": 5, "color": INK, "markeredgecolor": "white", "linestyle": ""}
@@ -23,14 +23,14 @@ def draw(rows: Sequence[Row], path: Path) -> None:
         axes.barh(place, ratio - 1, left=1, height=0.66, color=MET if row.met else MISSED)
         axes.plot([low, high], [place, place], color=INK, linewidth=1)
         axes.plot(row.target, place, **TARGET_MARK)
-        axes.text(1.08 * max(high, row.target), place, f"{ratio:.1f}×", va="center", fontsize=9)
+        axes.text(1.01, place, f"{three_figures(ratio)}×", va="center", transform=axes.get_yaxis_transform())
 
     least = min(1, *(row.ratio.low for row in rows))
     most = max(max(row.ratio.high, row.target) for row in rows)
     axes.set_xscale("log")
     axes.set_xticks(TICKS, [f"{tick:g}×" for tick in TICKS])
     axes.set_yticks(range(len(rows)), [row.case for row in rows], fontsize=9)
-    axes.set(xlim=(0.9 * least, 1.7 * most), ylim=(len(rows) - 0.4, -0.6), axisbelow=True)
+    axes.set(xlim=(0.9 * least, 1.1 * most), ylim=(len(rows) - 0.4, -0.6), axisbelow=True)
     axes.set_xlabel("times better than the best peer (log scale)")
     axes.axvline(1, color=INK, linewidth=0.8)
     axes.grid(axis="x", color="#dddddd")

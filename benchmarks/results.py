@@ -43,7 +43,7 @@ class Row:
         """The row as text, in the order of HEADINGS."""
         ours = _amount(self.ours.median, self.unit) if self.ours else ""
         peers = "; ".join(f"{name}: {_amount(value, self.unit)}" for name, value in self.peers.items())
-        ratio = f"{_figure(self.ratio.median)}×{_range(self.ratio)}" if self.ratio else ""
+        ratio = f"{three_figures(self.ratio.median)}×{_range(self.ratio)}" if self.ratio else ""
         if self.ours and not self.ratio:
             ours += _range(self.ours, _scale(self.ours.median, self.unit)[0])
         target = f"≥ {self.target:g}×" if self.target else ""
@@ -91,13 +91,13 @@ def _scale(value: float, unit: str) -> tuple[float, str]:
 
 def _amount(value: float, unit: str) -> str:
     factor, name = _scale(value, unit)
-    return f"{_figure(value * factor)} {name}" if unit else f"{value:.4f}"
+    return f"{three_figures(value * factor)} {name}" if unit else f"{value:.4f}"
 
 
 def _range(spread: Spread, factor: float = 1) -> str:
-    low, high = _figure(spread.low * factor), _figure(spread.high * factor)
+    low, high = three_figures(spread.low * factor), three_figures(spread.high * factor)
     return f" ({low}–{high})" if low != high else ""
 
 
-def _figure(value: float) -> str:
+def three_figures(value: float) -> str:
     return f"{value:,.0f}" if value >= 99.95 else f"{value:#.3g}"

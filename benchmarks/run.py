@@ -22,7 +22,7 @@ class Run:
 
     def rows(self, full: int) -> int:
         """How many rows stand for `full` in this run."""
-        return max(full // 20, min(full, 2_000)) if self.quick else full
+        return max(full // 25, min(full, 2_000)) if self.quick else full
 
     def alternate(self, rivals: Mapping[str, Callable[[], T]]) -> dict[str, list[T]]:
         least, most, seconds = (1, 2, 1.0) if self.quick else (3, 7, 4.0)

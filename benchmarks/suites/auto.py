@@ -45,7 +45,7 @@ def measure(run: Run) -> Iterator[Row]:
 def _group(run: Run, kind: str, sets: dict[str, Parts]) -> Iterator[Row]:
     plain, validated, losses = [], [], []
     for name, parts in sets.items():
-        case = f"{name} ({kind})"
+        case = f"auto, {name} ({kind})"
         seconds, loss = _cross_validate(run.peer, parts, folds=2 if run.quick else FOLDS)
         plain.append(compare(case, among(seconds, PEER), target=4))
         validated.append(compare(f"{case}, with validation", {US: seconds[VALIDATED], PEER: seconds[PEER]}))

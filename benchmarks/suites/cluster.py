@@ -22,7 +22,6 @@ from benchmarks.results import US, Row, compare
 from benchmarks.run import Run
 from benchmarks.timing import alternate
 
-FILES = 50
 DASK = Path(sys.executable).with_name("dask")
 LOCAL_ONLY = ["--host", LOOPBACK, "--no-dashboard", "--dashboard-address", f"{LOOPBACK}:0"]
 ONE, TWO, ALONE = "one worker", "two workers", "no scheduler"
@@ -35,11 +34,11 @@ class Outcome(NamedTuple):
 
 
 def measure(run: Run) -> Iterator[Row]:
-    shape = two_scores(20_000 if run.quick else 1_000_000)
+    files, shape = 8 if run.quick else 50, two_scores(run.rows(1_000_000))
     (run.folder / "history").mkdir()
-    for lot in range(FILES):
+    for lot in range(files):
         generate(shape, run.seed, lot).frame().write_parquet(run.folder / "history" / f"{lot:02}.parquet")
-    rows = FILES * shape.rows
+    rows = files * shape.rows
 
     ways = {
         name: partial(_train, run.folder, workers, rows) for workers, name in enumerate([ALONE, ONE, TWO])

@@ -39,8 +39,13 @@ def _race(run: Run, shape: Shape) -> Row:
     setup, _, optimum = tuned_peer(run, shape)
     ours = fitting(parts, shape.degree)
     same_cost(f"{US} on {shape}", ours().card.training.cost, optimum)
-    theirs, _ = run.peer.prepare("peers.fitting:fitting", parts.scores, parts.labels, setup)
-    return compare(str(shape), run.alternate({US: partial(clock, ours), str(setup): theirs}), target=2)
+    rivals = {US: partial(clock, ours)}
+    # Threaded BLAS can stall a hundredfold when a core is taken, so one thread always runs as well.
+    for threads in sorted({1, setup.threads}):
+        name = f"{setup}, {threads} threads" if threads > 1 else str(setup)
+        arguments = parts.scores, parts.labels, setup._replace(threads=threads)
+        rivals[name], _ = run.peer.prepare("peers.fitting:fitting", *arguments)
+    return compare(f"Training, {shape}", run.alternate(rivals), target=2)
 
 
 def _memory(run: Run, shape: Shape) -> Row:
