@@ -20,10 +20,10 @@ if TYPE_CHECKING:
     from polylogit.model.model import Model
 
 # Okabe and Ito's blue and vermilion stay apart under each kind of colour blindness.
-GOOD: dict[str, Any] = {"label": "Good part", "marker": "o", "color": "#0072b2", "mec": "white", "mew": 0.4}
+GOOD: dict[str, Any] = {"label": "Good part", "marker": "o", "color": "#0072b2", "mec": "white", "mew": 0.3}
 BAD: dict[str, Any] = {"label": "Bad part", "marker": "x", "color": "#c85200", "mew": 1.0}
 SHADES = LinearSegmentedColormap.from_list("probability", ["#fbe3cf", "#ffffff", "#b5d7f0"])
-HATCH: dict[str, Any] = {"facecolor": "none", "hatch": "///", "hatchcolor": "#8b95a3", "linewidth": 0}
+HATCH: dict[str, Any] = {"facecolor": "none", "hatch": "///", "hatchcolor": "#717c8b", "linewidth": 0}
 BOUNDARY: dict[str, Any] = {"color": INK, "linewidth": 1.6, "zorder": 4}
 LIMIT: dict[str, Any] = {"color": "#8a2a86", "linestyle": "--", "linewidth": 1.4, "zorder": 4}
 SLANTED: dict[str, Any] = {"rotation": 35, "ha": "right"}
@@ -103,7 +103,7 @@ def _parts(chart: Axes, parts: Matrix | None, axes: list[Axis]) -> None:
 
     places = [scattered(parts[1 + axis.feature], 0.35 if axis.levels else 0) for axis in axes]
     x, y, *_ = *places, scattered(parts[0], 0.04)
-    size = float(np.interp(len(x), [100, 2000], [5.5, 3]))
+    size = float(np.interp(len(x), [100, 2000], [5, 2.8]))
     for good, look in ((1, GOOD), (0, BAD)):
         chosen = parts[0] == good
         chart.plot(x[chosen], y[chosen], linestyle="none", markersize=size * (1 if good else 0.85), **look)

@@ -27,11 +27,14 @@ STYLE: dict[Any, Any] = {
     "xtick.labelcolor": MUTED,
     "ytick.labelcolor": MUTED,
     "axes.formatter.useoffset": False,
-    "hatch.linewidth": 0.6,
+    "hatch.linewidth": 0.7,
+    "legend.fontsize": 9,
+    "legend.handlelength": 1.6,
+    "legend.handletextpad": 0.5,
     "svg.fonttype": "none",  # text stays text: small, searchable, and set in the viewer's fonts
     "svg.hashsalt": "polylogit",  # the same model gives the same bytes
 }
-DPI = 170
+DPI = 200
 # matplotlib takes some settings only from its globals, so they are swapped in for one drawing at a time.
 _DRAWING = threading.Lock()
 
@@ -43,7 +46,7 @@ def render(paint: Callable[[Figure], None], format: Literal["svg", "png"]) -> by
     image = io.BytesIO()
     with _DRAWING, style.context(["default", STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")
-        figure = Figure((6.6, 5.8), layout="constrained")
+        figure = Figure((5.8, 5.3), layout="constrained")
         paint(figure)
         if format == "png":
             _find_glyphs(figure)
@@ -52,14 +55,14 @@ def render(paint: Callable[[Figure], None], format: Literal["svg", "png"]) -> by
     return _compact(image.getvalue().decode()).encode() if format == "svg" else image.getvalue()
 
 
-def legible(text: str, most: int = 56) -> str:
+def legible(text: str, most: int = 50) -> str:
     """One line that fits, without the control characters that XML forbids."""
     line = "".join(character if character.isprintable() else " " for character in text)
     return line if len(line) <= most else f"{line[: most - 1]}…"
 
 
 def paragraph(sentences: list[str]) -> str:
-    return textwrap.fill(" ".join(sentences), 82)
+    return textwrap.fill(" ".join(sentences), 74)
 
 
 def _find_glyphs(figure: Figure) -> None:

@@ -1,11 +1,13 @@
 """The web page and the API reference. Neither loads anything from the internet."""
 
+import mimetypes
 from importlib.resources import files
 
 from fastapi import FastAPI
 from fastapi.openapi.docs import get_swagger_ui_html
-from fastapi.responses import HTMLResponse
+from fastapi.responses import HTMLResponse, Response
 from fastapi.staticfiles import StaticFiles
+from starlette.types import Scope
 
 WEB = files("polylogit") / "web"
 _STRICT = "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; object-src 'none'"
@@ -16,8 +18,19 @@ DOCS_POLICY = (
 )
 
 
+class PageFiles(StaticFiles):
+    """A browser checks these on each visit, so that after an upgrade it never mixes old modules with new."""
+
+    async def get_response(self, path: str, scope: Scope) -> Response:
+        response = await super().get_response(path, scope)
+        response.headers["Cache-Control"] = "no-cache"
+        return response
+
+
 def mount(app: FastAPI) -> None:
-    app.mount("/static", StaticFiles(directory=str(WEB)))
+    # Windows may call these plain text, which a browser refuses to run as a module.
+    mimetypes.add_type("text/javascript", ".js")
+    app.mount("/static", PageFiles(directory=str(WEB)))
     app.mount("/docs-static", StaticFiles(packages=[("fastapi_offline", "static")]))
 
     @app.get("/", include_in_schema=False)

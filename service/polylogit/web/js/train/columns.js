@@ -1,0 +1,68 @@
+// How a file's columns are read, and the options that change it.
+
+import { button, hint, select, table } from "../controls.js";
+import { html } from "../dom.js";
+import { count } from "../format.js";
+
+const ROLES = {
+  score: { text: "Score", option: "keep" },
+  category: { text: "Category", option: "categorical" },
+  label: { text: "Verdict", option: "label" },
+  group: { text: "Lot or wafer", option: "group" },
+  sample_weight: { text: "Row weight", option: "sample_weight" },
+  ignored: { text: "Left out", option: "ignore" },
+};
+const MOST_IN_FULL = 25; // more columns would push the Train button far out of sight
+const LISTS = ["keep", "categorical", "ignore"];
+
+/** The options with an answer added. Lists of columns grow; anything else is replaced. */
+export function withAnswer(options, answer) {
+  const grown = LISTS.map((option) => [option, [options[option] ?? [], answer[option] ?? []].flat()]);
+  return { ...options, ...answer, ...Object.fromEntries(grown) };
+}
+
+function withRole(options, column, role) {
+  const freed = { ...options };
+  for (const { option } of Object.values(ROLES)) {
+    if (LISTS.includes(option)) freed[option] = options[option]?.filter((name) => name !== column.name);
+    else if (options[option] === column.name) delete freed[option];
+  }
+  if (role === "label" || column.role === "label") freed.accept_label = freed.reject_label = null;
+  return withAnswer(freed, { [ROLES[role].option]: column.name });
+}
+
+/** `change` takes the new options. */
+export function columnTable({ columns }, options, change) {
+  const roles = Object.entries(ROLES).map(([role, { text }]) => [role, text]);
+  const row = (column, at) => [
+    column.name,
+    [column.examples.join(", "), column.gaps > 0 && html.small(count(column.gaps, "gap"))],
+    [
+      select(roles, column.role, {
+        id: `role-${at}`,
+        "aria-label": `Use of ${column.name}`,
+        onchange: ({ target }) => change(withRole(options, column, target.value)),
+      }),
+      column.reason && !options.ignore?.includes(column.name) && html.small(column.reason),
+    ],
+  ];
+  const listed = table("columns", ["Column", "Examples", "Use"], columns.map(row));
+  return columns.length > MOST_IN_FULL ? html.div({ class: "scrolls" }, listed) : listed;
+}
+
+export function reading({ rows, labels }, options, change) {
+  const size = `${count(rows, "row")}.`;
+  if (!labels) return hint(size);
+  const { accept, reject } = labels;
+  const swap = () => change({ ...options, accept_label: reject, reject_label: accept });
+  return html.p(
+    `${size} A part is good if its verdict is `,
+    html.strong(accept.join(", ")),
+    reject.length > 0 && [
+      ", and bad if it is ",
+      html.strong(reject.join(", ")),
+      ". ",
+      button("Swap good and bad", swap, { id: "swap", class: "plain" }),
+    ],
+  );
+}
