@@ -79,11 +79,20 @@ def _unpacked(path: Path, max_bytes: int) -> bytes:
                 f"The workbook unpacks to over {max_bytes:,} bytes; save the sheet as CSV or Parquet."
             )
         for name in dict.fromkeys(archive.namelist()):
-            if b"sheetData" in (xml := archive.read(name)):
+            if b"sheetData" in (xml := _member(archive, name)):
                 _check_extent(*_extent(xml), max_bytes)
                 xml = xml.replace(b' t="e"', b' t="str"')
             copy.writestr(name, xml)
     return out.getvalue()
+
+
+def _member(archive: zipfile.ZipFile, name: str) -> bytes:
+    """No more than its declared size is unpacked, which zipfile sees to only for deflate and when asked."""
+    member = archive.getinfo(name)
+    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise zipfile.BadZipFile
+    with archive.open(member) as file:
+        return file.read(member.file_size + 1)
 
 
 def _check_extent(rows: int, columns: int, max_bytes: int) -> None:
