@@ -1,15 +1,13 @@
 """Reading request bodies, never past their limits."""
 
-import asyncio
-import shutil
 from collections.abc import Mapping
 from functools import lru_cache
 from typing import Literal, TypeVar
 
-from starlette.datastructures import UploadFile
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import Message, Receive, Scope
 
+from polylogit.api.forms import read_form
 from polylogit.errors import InvalidInput, TooLarge, UnsupportedType
 from polylogit.jobs.upload import Upload
 from polylogit.jobs.workspace import Workspace
@@ -33,7 +31,6 @@ FILE_TYPES = (
 )
 TO_FILES = "send the rows as a CSV or Parquet file"
 SMALL_BODY = MIB
-FORM_FIELD_BYTES = MIB // 4
 
 
 @lru_cache(maxsize=64)
@@ -126,15 +123,9 @@ async def spool(
     if kind == "json":
         refuse_options_beside_json(fields)
     with disk_errors(), path.open("wb") as file:
-        if kind != "form":
+        if kind == "form":
+            fields += await read_form(headers[b"content-type"], request.stream(), file)
+        else:
             async for chunk in request.stream():
                 file.write(chunk)
-            return Upload(path, None if kind == "json" else fields)
-        most = settings.max_features + 100
-        async with request.form(max_files=1, max_fields=most, max_part_size=FORM_FIELD_BYTES) as form:
-            if not isinstance(part := form.get("file"), UploadFile):
-                raise InvalidInput('The form needs the table as a file part named "file".')
-            await asyncio.to_thread(shutil.copyfileobj, part.file, file)
-            return Upload(
-                path, fields + [(name, text) for name, text in form.multi_items() if isinstance(text, str)]
-            )
+    return Upload(path, None if kind == "json" else fields)

@@ -15,12 +15,15 @@ from pydantic import SecretStr
 from starlette.types import ASGIApp
 
 from polylogit.api.access import is_loopback
+from polylogit.api.protocol import BoundedHeaders
 from polylogit.errors import InvalidInput
 from polylogit.jobs.lifeline import watch
 from polylogit.settings import Settings
 
 _SUPERVISOR = "POLYLOGIT_SUPERVISOR"
 DRAIN_SECONDS = 60
+# Workers count in mapped files, and touching one on a full disk would kill the process.
+_IN_MEMORY = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None
 
 
 def with_key_if_needed(settings: Settings, host: str) -> Settings:
@@ -63,7 +66,7 @@ def run(
     with ExitStack() as stack:
         if workers > 1:
             os.environ["PROMETHEUS_MULTIPROC_DIR"] = stack.enter_context(
-                TemporaryDirectory(prefix="polylogit-")
+                TemporaryDirectory(prefix="polylogit-", dir=_IN_MEMORY)
             )
         uvicorn.run(
             f"{__name__}:worker_app",
@@ -73,6 +76,7 @@ def run(
             workers=workers,
             ssl_certfile=certificate,
             ssl_keyfile=private_key,
+            http=BoundedHeaders,
             ws="none",
             proxy_headers=False,  # The access check must see the real peer.
             server_header=False,
