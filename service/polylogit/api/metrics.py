@@ -28,6 +28,8 @@ class Metrics:
             "polylogit_request_seconds", "Time to answer.", ["route", "status"], registry=own, buckets=BUCKETS
         )
         self._jobs = prometheus.Counter("polylogit_jobs", "Trainings that ended.", ["state"], registry=own)
+        for state in ("succeeded", "failed", "cancelled"):
+            self._jobs.labels(state)  # An alert on an increase misses the first of a series that was absent.
         self._registry = own
         if SHARED_FOLDER in os.environ:
             self._registry = prometheus.CollectorRegistry()

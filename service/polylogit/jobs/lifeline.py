@@ -23,11 +23,10 @@ def watch(lost: Callable[[], bool], end: Callable[[], object] = lambda: os._exit
     return done
 
 
-def start_worker(parent: int) -> None:
+def start_worker(parent: int, niceness: int) -> None:
     """Give way to predictions, and never outlive the service."""
-    with suppress(AttributeError, OSError):  # Each system offers only some of these.
-        os.nice(19)
-        os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
+    with suppress(AttributeError, OSError):  # Not every system offers it.
+        os.nice(niceness)
     # A signal to the whole process group must not cut off the requests that the service is finishing.
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, signal.SIG_IGN)

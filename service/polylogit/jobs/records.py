@@ -1,7 +1,5 @@
 """Job state on disk, so that any worker can answer for any job."""
 
-import re
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
@@ -11,8 +9,8 @@ from typing import Any
 from filelock import FileLock
 from pydantic import ValidationError
 
-from polylogit.errors import Conflict, NotFound, PolylogitError, Unavailable
-from polylogit.jobs.workspace import abandoned, workspaces
+from polylogit.errors import Conflict, DiskFull, NotFound, PolylogitError, Unavailable
+from polylogit.jobs.workspace import ID, abandoned, age, ids_in, workspaces
 from polylogit.schemas.problem import Problem
 from polylogit.schemas.replies import Job, JobList
 from polylogit.settings import Settings
@@ -31,16 +29,15 @@ class Records:
     def _path(self, job_id: str) -> Path:
         return self._folder / f"{job_id}.json"
 
-    def _ids(self) -> list[str]:
-        return sorted((path.stem for path in self._folder.glob("[0-9a-f]*.json")), reverse=True)
-
+    @disk_errors()
     def read(self, job_id: str) -> Job:
         """As last written. Records are not synced, so a power cut may leave one unreadable."""
         with suppress(FileNotFoundError, ValidationError):
-            if re.fullmatch("[0-9a-f]{24}", job_id):
+            if ID.fullmatch(job_id):
                 return Job.model_validate_json(self._path(job_id).read_bytes())
         raise NotFound(f"There is no job {job_id[:40]!r}; finished jobs are kept for a week.")
 
+    @disk_errors()
     def get(self, job_id: str) -> Job:
         job = self.read(job_id)
         if job.finished or not abandoned(self._workspaces / job_id):
@@ -48,13 +45,11 @@ class Records:
         return self.fail(job_id, CUT_OFF)
 
     def page(self, limit: int, offset: int) -> JobList:
-        ids = self._ids()
+        ids = ids_in(self._folder, ".json")
         return JobList(jobs=list(self._each(ids[offset : offset + limit])), total=len(ids))
 
     def unfinished(self) -> list[Job]:
-        return [
-            job for job in self._each([path.name for path in self._workspaces.glob("*")]) if not job.finished
-        ]
+        return [job for job in self._each(ids_in(self._workspaces)) if not job.finished]
 
     def _each(self, ids: list[str]) -> Iterator[Job]:
         for job_id in ids:
@@ -83,7 +78,12 @@ class Records:
             return job if job.finished else self.write(job, **changes)
 
     def fail(self, job_id: str, error: PolylogitError) -> Job:
-        return self.update(job_id, state="failed", error=error.detail, problem=Problem.of(error))
+        """If the disk has no room for the record, the job's free lock still tells that it failed."""
+        try:
+            return self.update(job_id, **_failure(error))
+        except DiskFull as full:
+            job = self.read(job_id)
+            return job if job.finished else job.model_copy(update=_failure(full))
 
     def cancel(self, job_id: str) -> Job:
         """Once this returns, the job can no longer store a model."""
@@ -94,8 +94,12 @@ class Records:
         return job
 
     def clear_old(self) -> None:
-        for place, job_id in enumerate(self._ids()):
-            old = place >= KEPT_JOBS or time.time() - int(job_id[:14], 16) / 1e6 > KEPT_SECONDS
+        for place, job_id in enumerate(ids_in(self._folder, ".json")):
+            old = place >= KEPT_JOBS or age(job_id) > KEPT_SECONDS
             if old and abandoned(self._workspaces / job_id):
                 self._path(job_id).unlink(missing_ok=True)
                 self._path(job_id).with_suffix(".lock").unlink(missing_ok=True)
+
+
+def _failure(error: PolylogitError) -> dict[str, Any]:
+    return {"state": "failed", "error": error.detail, "problem": Problem.of(error)}

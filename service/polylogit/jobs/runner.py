@@ -11,13 +11,17 @@ from polylogit.jobs.events import log_event
 from polylogit.jobs.records import CUT_OFF, Records
 from polylogit.jobs.slot import Slots
 from polylogit.jobs.upload import Upload
-from polylogit.jobs.workspace import Workspace, clear_abandoned, workspaces
+from polylogit.jobs.workspace import Workspace, clear_abandoned, ids_in, workspaces
 from polylogit.schemas.card import CreatedCard
 from polylogit.schemas.replies import Job, JobState
 from polylogit.settings import Settings
 
 SWEEP_SECONDS = 60
 POLL_SECONDS = 0.2
+# Against a busy program these get a tenth and a quarter of a core. The lowest priorities get under a
+# hundredth, which turns seconds into minutes, some of them with a name's lock held.
+TRAINING_NICENESS = 10
+ERRAND_NICENESS = 5
 
 Outcome = CreatedCard | PolylogitError
 
@@ -29,14 +33,14 @@ class Runner:
 
     def __init__(self, settings: Settings, ended: Callable[[JobState], None]) -> None:
         self.records = Records(settings)
-        self.errands, self.files = Slots(1), Slots(1)
+        self.errands, self.files = Slots(1, ERRAND_NICENESS), Slots(1, ERRAND_NICENESS)
         self._settings, self._ended = settings, ended
-        self._slots = Slots(settings.job_slots)
+        self._slots = Slots(settings.job_slots, TRAINING_NICENESS)
         self._running: set[asyncio.Task[Outcome]] = set()
 
     def check_room(self) -> None:
         most = self._settings.max_waiting_jobs
-        if sum(1 for _ in workspaces(self._settings).glob("*")) < most:
+        if len(ids_in(workspaces(self._settings))) < most:
             return
         if sum(job.state == "queued" for job in self.records.unfinished()) >= most:
             raise QueueFull(f"{most:,} trainings are already waiting; try again when some have finished.")
@@ -86,7 +90,7 @@ class Runner:
                 )
             else:
                 state = "failed"
-                with suppress(PolylogitError):  # On a full disk, the free lock still tells that it failed.
+                with suppress(PolylogitError):
                     state = self.records.fail(workspace.id, outcome).state
                 outcome = Cancelled() if state == "cancelled" else outcome
                 # The message may quote scores, so only its kind is logged.
@@ -97,7 +101,7 @@ class Runner:
     async def sweep(self) -> None:
         """Clear old jobs and uploads away, for as long as the service runs."""
         while True:
-            with suppress(OSError, ValueError):
+            with suppress(OSError):
                 await asyncio.to_thread(clear_abandoned, self._settings)
                 await asyncio.to_thread(self.records.clear_old)
             await asyncio.sleep(SWEEP_SECONDS)

@@ -18,7 +18,8 @@ T = TypeVar("T")
 class Slots:
     """Tasks wait their turn for one of `count` processes, each started when it is first needed."""
 
-    def __init__(self, count: int) -> None:
+    def __init__(self, count: int, niceness: int) -> None:
+        self._niceness = niceness
         self._executors: list[Any] = [None] * count
         self._free: asyncio.LifoQueue[int] = asyncio.LifoQueue()
         self._turn = asyncio.Semaphore(count)  # Unlike the queue, it serves those who wait in order.
@@ -30,6 +31,8 @@ class Slots:
             slot = self._free.get_nowait()
             try:
                 return await asyncio.wrap_future(await asyncio.to_thread(self._submit, slot, task, arguments))
+            except MemoryError:
+                raise Unavailable("The worker process ran out of memory; send fewer rows.") from None
             except BrokenExecutor:
                 raise Unavailable(
                     "The worker process was killed, by lack of memory, a corrupt file or a signal; "
@@ -46,7 +49,9 @@ class Slots:
                 return self._executors[slot].submit(task, *arguments)
             except BrokenExecutor:
                 self._executors[slot].shutdown()
-        self._executors[slot] = ProcessPoolExecutor(1, initializer=start_worker, initargs=(os.getpid(),))
+        self._executors[slot] = ProcessPoolExecutor(
+            1, initializer=start_worker, initargs=(os.getpid(), self._niceness)
+        )
         return self._executors[slot].submit(task, *arguments)
 
     def close(self) -> None:

@@ -2,10 +2,11 @@
 
 import gc
 import time
+from contextlib import suppress
 from functools import cache
 from typing import Literal
 
-from polylogit.errors import Cancelled
+from polylogit.errors import Cancelled, TooLarge
 from polylogit.jobs.lifeline import watch
 from polylogit.jobs.records import Records
 from polylogit.jobs.upload import Upload
@@ -60,7 +61,9 @@ def train(settings: Settings, job_id: str, upload: Upload) -> CreatedCard:
         if job.finished:
             raise Cancelled
         card = store.add_trained(name, model, options.policy)
-        records.write(job, state="succeeded", progress=1.0, model=card.id)
+        with suppress(OSError):  # The version is stored, and must not be answered as a failure.
+            upload.path.unlink()  # On a disk that is now full, this makes room for the record.
+            records.write(job, state="succeeded", progress=1.0, model=card.id)
     return card
 
 
@@ -103,4 +106,6 @@ def to_onnx(settings: Settings, model_id: str) -> bytes:
 
 
 def import_model(settings: Settings, upload: Upload, name: str | None) -> CreatedCard:
+    if upload.path.stat().st_size > settings.max_json_bytes:  # It is JSON, even if it was sent as a file.
+        raise TooLarge(f"The model is over the limit of {settings.max_json_bytes:,} bytes for JSON.")
     return _store(settings).import_model(upload.path.read_bytes(), name)

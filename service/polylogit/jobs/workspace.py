@@ -1,5 +1,6 @@
 """A folder for one request's upload. Its owner holds a lock, so a folder whose lock is free is abandoned."""
 
+import re
 import secrets
 import shutil
 import time
@@ -13,10 +14,20 @@ from polylogit.store.disk import disk_errors
 
 # A folder is made just before its lock is taken.
 GRACE_SECONDS = 10
+ID = re.compile("[0-9a-f]{24}")
 
 
 def workspaces(settings: Settings) -> Path:
     return settings.state_dir.absolute() / "uploads"
+
+
+def ids_in(folder: Path, suffix: str = "") -> list[str]:
+    """Newest first. Whatever else a user or a file server has left there is passed over."""
+    return sorted((path.stem for path in folder.glob(f"*{suffix}") if ID.fullmatch(path.stem)), reverse=True)
+
+
+def age(job_id: str) -> float:
+    return time.time() - int(job_id[:14], 16) / 1e6
 
 
 class Workspace:
@@ -52,7 +63,7 @@ def abandoned(folder: Path) -> bool:
 
 
 def clear_abandoned(settings: Settings) -> None:
-    for folder in workspaces(settings).glob("*"):
-        age = time.time() - int(folder.name[:14], 16) / 1e6
-        if age > GRACE_SECONDS and abandoned(folder):
-            shutil.rmtree(folder, ignore_errors=True)
+    root = workspaces(settings)
+    for name in ids_in(root):
+        if age(name) > GRACE_SECONDS and abandoned(root / name):
+            shutil.rmtree(root / name, ignore_errors=True)

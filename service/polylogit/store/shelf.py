@@ -115,7 +115,11 @@ class Shelf:
         if parts is not None:
             np.save(buffer := io.BytesIO(), parts)
             replace_file(self._parts_path(version), buffer.getvalue(), durable=False)
-        replace_file(self.path(version), content)
+        try:
+            replace_file(self.path(version), content)
+        except OSError:
+            self._parts_path(version).unlink(missing_ok=True)
+            raise
 
     def set_aliases(self, aliases: dict[str, int]) -> None:
         replace_file(self.folder / "aliases.json", json.dumps(aliases, sort_keys=True).encode())

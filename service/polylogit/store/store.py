@@ -38,6 +38,7 @@ class Store:
         stored = self.get(model_id).stored
         return Model(stored, self._shelf(stored.name or "").parts(stored.version or 0, len(stored.features)))
 
+    @disk_errors()
     def card(self, model_id: str) -> ModelCard:
         card = self.get(model_id).card
         aliases = self._shelf(card.name or "").aliases()
