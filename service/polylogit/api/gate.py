@@ -25,6 +25,7 @@ class Gate:
             return await self.app(scope, receive, send) if scope["type"] == "lifespan" else None
         started, headers = perf_counter(), dict(scope["headers"])
         predicts = scope["path"] == "/predict" and scope["method"] == "POST"
+        status = 500
         try:
             self._access.check(scope, headers)
             if predicts:
@@ -39,9 +40,10 @@ class Gate:
             await response(scope, receive, send)
             status = response.status_code
         except ClientDisconnect:
-            return None
-        route = "/predict" if predicts else getattr(scope.get("route"), "path", "(other)")
-        self._service.metrics.timer(route, status).observe(perf_counter() - started)
+            status = 499
+        finally:
+            route = "/predict" if predicts else getattr(scope.get("route"), "path", "(other)")
+            self._service.metrics.timer(route, status).observe(perf_counter() - started)
         return None
 
     async def _route(self, scope: Scope, receive: Receive, send: Send) -> int:
