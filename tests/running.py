@@ -2,6 +2,7 @@
 
 import os
 import socket
+import ssl
 import subprocess
 import sys
 import time
@@ -32,22 +33,36 @@ def until(condition, seconds=60):
 
 
 class Server:
-    """`polylogit serve` on a free port. `http` sends the API key, if there is one."""
+    """`polylogit serve` on a free port. `http` sends the API key, if there is one.
 
-    def __init__(self, models_dir, *arguments, **settings):
+    `under` is a command that runs it, such as `prlimit`.
+    """
+
+    def __init__(self, models_dir, *arguments, under=(), **settings):
         self.models_dir, self.port = models_dir, free_port()
-        self.url = f"http://127.0.0.1:{self.port}"
+        self.url = f"{'https' if 'tls_cert' in settings else 'http'}://127.0.0.1:{self.port}"
+        self._trust = "tls_cert" in settings and ssl.create_default_context(cafile=settings["tls_cert"])
         self.log = models_dir.parent / f"service-{self.port}.log"
-        self._command = [*COMMAND, "serve", "--port", str(self.port), *arguments]
+        self._command = [*under, *COMMAND, "serve", "--port", str(self.port), *arguments]
         self._environment = environment(models_dir=models_dir, **settings)
         self.headers = {"Authorization": f"Bearer {settings['api_key']}"} if "api_key" in settings else {}
 
     def start(self):
         with self.log.open("ab") as log:
             self.process = subprocess.Popen(self._command, env=self._environment, stdout=log, stderr=log)
-        self.http = httpx.Client(base_url=self.url, headers=self.headers, timeout=120, trust_env=False)
+        self.http = self.client()
         until(self._answers)
         return self
+
+    def client(self, **options):
+        return httpx.Client(
+            base_url=self.url,
+            headers=self.headers,
+            verify=self._trust,
+            timeout=120,
+            trust_env=False,
+            **options,
+        )
 
     def _answers(self):
         assert self.process.poll() is None, self.log.read_text()

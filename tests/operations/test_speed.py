@@ -1,0 +1,134 @@
+"""Figures that mean something only on an idle machine: `make soak ARGS="-k test_speed"`."""
+
+import json
+import shutil
+import time
+from contextlib import closing, contextmanager
+from http.client import HTTPConnection
+
+import numpy as np
+
+from tests.operations.line import JSON, answered, large_lot, promote, train
+from tests.operations.load import steadily
+from tests.operations.processes import job_processes, peak_memory, processor_seconds, workers
+from tests.operations.sizes import SOAK, report, size, soak_only
+from tests.running import until
+
+ROWS = size(100_000, 1_000_000)
+# Ten times the size may take this many times the time: linear, with room for noise.
+LINEAR = 15
+
+
+@contextmanager
+def station(server, model, scores):
+    """Predicts over one connection, at a fraction of httpx's cost."""
+    body = json.dumps({"model": model, "scores": scores}).encode()
+
+    def decide():
+        connection.request("POST", "/predict", body, JSON)
+        response = connection.getresponse()
+        assert (response.status, b'"accept"' in response.read()) == (200, True)
+
+    with closing(HTTPConnection("127.0.0.1", server.port, timeout=60)) as connection:
+        yield decide
+
+
+def test_predictions_keep_coming_while_a_large_training_runs(serve):
+    server, body, seconds = serve("--demo"), large_lot("large", ROWS), size(0.5, 20)
+    train(server.http, "warm")
+    with server.client() as watcher, station(server, "demo", [0.25, 0.5]) as decide:
+        decide()
+        with steadily(2, lambda: answered(watcher.get("/health"))):
+            with steadily(size(100, 500), decide) as idle:
+                time.sleep(seconds)
+            with steadily(size(100, 500), decide) as busy:
+                end = time.monotonic() + seconds
+                while time.monotonic() < end:
+                    card = answered(server.http.post("/train", content=body, headers=JSON), 201)
+    assert card["training"]["rows"] == ROWS
+    at_rest, training = (np.percentile(times, [50, 99, 100]) * 1000 for times in (idle, busy))
+    report(
+        f"Median, 99th percentile and longest /predict in ms: idle {at_rest.round(2)}; "
+        f"during {card['version']} trainings of {ROWS:,} rows {training.round(2)}."
+    )
+    assert not SOAK or training[1] <= max(3 * at_rest[1], 5)
+
+
+@soak_only
+def test_more_workers_than_cores_do_not_lower_throughput(serve):
+    rates, rows = {}, [[0.25, 0.5]] * 1000
+    for count in (1, 2, 4):
+        server = serve("--demo", workers=count)
+        until(lambda: len(workers(server)) == count)  # noqa: B023
+        time.sleep(3)
+
+        def on_a_new_connection():
+            with station(server, "demo", rows) as decide:  # noqa: B023
+                for _ in range(50):
+                    decide()
+
+        with steadily(1000, *[on_a_new_connection] * 8) as calls:
+            time.sleep(5)
+            rates[count] = round(len(calls) * 50 / 5)
+        server.stop()
+    report(f"Requests of 1,000 parts a second, by workers: {rates}.")
+    assert min(rates.values()) > 0.9 * rates[1]
+
+
+def cost(server, action, times):
+    """The service's processor milliseconds for each call, which other programs hardly disturb."""
+    action()
+    before = processor_seconds(server)
+    for _ in range(times):
+        action()
+    return round((processor_seconds(server) - before) / times * 1000, 3)
+
+
+def check_growth(what, usual, tenfold, constant=()):
+    report(f"{what}: " + "; ".join(f"{name} {usual[name]:g} to {tenfold[name]:g}" for name in usual) + ".")
+    for name in usual:
+        assert tenfold[name] < usual[name] * (1.5 if name in constant else 10 if "MB" in name else LINEAR), (
+            name
+        )
+
+
+@soak_only
+def test_training_grows_linearly_with_rows(serve):
+    def measure(rows):
+        server, body = serve(), large_lot("large", rows)
+        spent = cost(server, lambda: answered(server.http.post("/train", content=body, headers=JSON), 201), 3)
+        # The job's process may be replaced after a large training, to hand its memory back.
+        answered(server.http.post("/train", content=body, headers=JSON), 201)
+        return {"ms": spent, "MB": round(max(map(peak_memory, job_processes(server))))}
+
+    check_growth("Training 100,000, then 1,000,000 rows", measure(100_000), measure(1_000_000))
+
+
+@soak_only
+def test_the_store_grows_linearly_and_predictions_do_not_slow(serve):
+    server = serve()
+    http, folder = server.http, server.models_dir
+    train(http, "line")
+
+    def measure(models, versions):
+        for number in range(2, versions + 1):
+            shutil.copy(folder / "line" / "1.json", folder / "line" / f"{number}.json")
+        for number in range(1, models):
+            (folder / f"model{number}").mkdir(exist_ok=True)
+            shutil.copy(folder / "line" / "1.json", folder / f"model{number}")
+        assert answered(http.get("/models"))["total"] == models
+        with station(server, "line", [1]) as decide:
+            figures = {"predict ms": cost(server, decide, 10_000)}
+        return figures | {
+            "list models ms": cost(server, lambda: answered(http.get("/models")), 30),
+            "list versions ms": cost(server, lambda: answered(http.get("/models/line/versions")), 30),
+            "new version ms": cost(
+                server, lambda: answered(http.post("/models/line/policy", json=change), 201), 50
+            ),
+            "promote ms": cost(server, lambda: promote(http, "model1", 1), 100),
+            "MB": round(peak_memory(workers(server)[0])),
+        }
+
+    change = {"threshold": 0.6}
+    what = "100 models and 1,000 versions, then ten times as many"
+    check_growth(what, measure(100, 1000), measure(1000, 10_000), constant=["predict ms"])

@@ -1,0 +1,74 @@
+import json
+from contextlib import suppress
+from http.client import HTTPConnection
+
+import psutil
+import pytest
+
+from tests.operations.line import answered, ended, fitting, has_odds, lot, predict, slow_lot, submit, train
+from tests.operations.processes import family, gone, job_processes, kill, workers
+from tests.running import until
+
+each_worker_count = pytest.mark.parametrize("count", [1, 2])
+
+
+def listens(process):
+    with suppress(psutil.NoSuchProcess):
+        return any(held.status == psutil.CONN_LISTEN for held in process.net_connections())
+    return False
+
+
+@each_worker_count
+def test_a_killed_service_leaves_no_process_and_its_jobs_end_as_failed(serve, count):
+    server = serve(workers=count)
+    jobs = [fitting(server.http, slow_lot("endless")), submit(server.http, slow_lot("endless"))]
+    assert job_processes(server)
+    kill(server)
+
+    http = server.start().http
+    for job in jobs:
+        assert answered(http.get(job))["state"] == "failed"
+        assert "The service stopped" in answered(http.get(job))["error"]
+    assert train(http, "next")["id"] == "next:1"
+
+
+@each_worker_count
+def test_sigterm_finishes_a_request_in_flight_and_leaves_no_process(serve, count):
+    server, body = serve(workers=count), json.dumps(lot("last")).encode()
+    connection = HTTPConnection("127.0.0.1", server.port, timeout=120)
+    connection.request("POST", "/train", body[:10], {"Content-Length": str(len(body))})
+    until(lambda: any(server.models_dir.glob(".state/uploads/*")))
+    processes, serving = family(server), workers(server)
+
+    server.process.terminate()
+    until(lambda: not any(map(listens, serving)))
+    connection.send(body[10:])
+    with connection.getresponse() as response:
+        assert (response.status, json.load(response)["id"]) == (201, "last:1")
+    connection.close()
+
+    server.stop()
+    until(lambda: all(map(gone, processes)))
+    assert "Traceback" not in server.log.read_text()
+    assert "Warning" not in server.log.read_text()
+    assert has_odds(predict(server.start().http, "last")["probability"], 3)
+
+
+def test_sigterm_does_not_wait_for_a_job_that_nobody_waits_for(serve):
+    server = serve()
+    job, processes = fitting(server.http, slow_lot("endless")), family(server)
+    server.stop()
+    until(lambda: all(map(gone, processes)))
+    assert "The service stopped" in ended(server.start().http, job)["error"]
+
+
+def test_a_killed_worker_is_replaced_and_its_job_ends_as_failed(serve):
+    server = serve(workers=2)
+    job = fitting(server.http, slow_lot("endless"))
+    [training] = job_processes(server)
+    owner = training.parent()
+    owner.kill()
+    until(lambda: gone(owner) and gone(training) and len(workers(server)) == 2)
+    with server.client() as http:
+        assert ended(http, job)["state"] == "failed"
+        assert train(http, "next")["id"] == "next:1"
