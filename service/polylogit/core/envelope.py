@@ -28,13 +28,14 @@ class Ellipsoid:
         return distance
 
 
-def ellipsoid_of(scores: Matrix, categories: Sequence[int]) -> Ellipsoid:
+def ellipsoid_of(scores: Matrix, categories: Sequence[int], fewest: int = 2) -> Ellipsoid:
+    """With under `fewest` varying scores there is no combination to speak of, and so no direction."""
     features, rows = scores.shape
     centre = scores.sum(1) / rows
     varies = scores.min(1) < scores.max(1)
     varies[list(categories)] = False
     centred = scores[varies] - centre[varies, None]
-    if len(centred) < 2:
+    if len(centred) < fewest:
         return Ellipsoid(centre, np.zeros((0, features)))
     spread = np.maximum(np.sqrt(np.einsum("ij,ij->i", centred, centred) / rows), 1e-150)
     axes = np.diag(1 / spread)

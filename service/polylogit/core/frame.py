@@ -18,7 +18,7 @@ KEPT_INDICATORS = 4
 
 def typical_rows(features: int) -> int:
     """How many rows give the medians, the wild-value fences and the covariance."""
-    return min(10_000, max(2_000, 250_000 // features))
+    return min(5000, max(2000, 50_000 // features))
 
 
 @dataclass(frozen=True)

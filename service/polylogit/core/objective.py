@@ -12,8 +12,10 @@ from typing import NamedTuple
 import numpy as np
 
 from polylogit.core.arrays import Matrix, Vector
-from polylogit.core.parts import Block, Parts, add_up
+from polylogit.core.parts import Block, Parts
+from polylogit.core.pilot import pilot_sample
 from polylogit.core.terms import CELLS, TermMap, linear_map
+from polylogit.core.threads import add_up
 
 # exp() is taken no further out than this: beyond, it changes nothing but may overflow or go subnormal.
 FAR = 200.0
@@ -84,7 +86,7 @@ class Objective:
         """An estimate of this objective from about `size` rows."""
         if self.parts.census.rows <= size:
             return self
-        return Objective(Parts.of(self.parts.sample(size)), self.terms, self.lambda_)
+        return Objective(Parts.of(pilot_sample(self.parts, self.terms.degree, size)), self.terms, self.lambda_)
 
     def expanded(self) -> "Objective":
         """The same objective with its terms built once, if they are few enough for that to be quicker."""

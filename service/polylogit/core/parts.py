@@ -1,17 +1,14 @@
 """Training parts, as blocks of rows that are only ever measured and added up."""
 
-import math
-import operator
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
-from functools import cache, partial, reduce
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache, partial
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from polylogit.core.arrays import Indices, Mask, Matrix, Vector
-from polylogit.core.blas import one_blas_thread
+from polylogit.core.threads import add_on_threads, stretches
 
 T = TypeVar("T")
 Adder = Callable[[Callable[[Any], Any], Sequence[Any]], Any]
@@ -20,12 +17,6 @@ Adder = Callable[[Callable[[Any], Any], Sequence[Any]], Any]
 def block_rows(width: int) -> int:
     """Rows to a block: numpy calls long enough for threads to overlap, on arrays that still fit the cache."""
     return min(2**15, max(2**9, 2**18 // width))
-
-
-def stretches(rows: int, most: int) -> list[slice]:
-    """Even stretches of at most `most` rows; one, if there are no rows."""
-    count = max(1, math.ceil(rows / most))
-    return [slice(rows * at // count, rows * (at + 1) // count) for at in range(count)]
 
 
 class Block(NamedTuple):
@@ -43,8 +34,10 @@ class Block(NamedTuple):
     def take(self, rows: Indices | Mask | slice) -> "Block":
         if isinstance(rows, slice):
             scores = self.scores[:, rows]
-        else:  # Unlike indexing, these keep each feature's scores contiguous.
-            scores = self.scores.compress(rows, 1) if rows.dtype == bool else self.scores.take(rows, 1)
+        else:  # Each way reads along memory, and leaves a feature's scores contiguous.
+            rows = np.flatnonzero(rows) if rows.dtype == bool else rows
+            by_part = self.scores.flags.f_contiguous
+            scores = self.scores.T.take(rows, 0).T.copy() if by_part else self.scores.take(rows, 1)
         groups = None if self.groups is None else self.groups[rows]
         return Block(scores, self.signs[rows], self.weights[rows], groups)
 
@@ -63,11 +56,9 @@ class Block(NamedTuple):
 
 
 def join(blocks: Sequence[Block]) -> Block:
-    if len(blocks) == 1:
-        return blocks[0]
     scores, signs, weights, groups = zip(*blocks, strict=True)
     joined = None if groups[0] is None else np.concatenate(groups)
-    return Block(np.concatenate(scores, 1), np.concatenate(signs), np.concatenate(weights), joined)
+    return Block(np.ascontiguousarray(np.concatenate(scores, 1)), np.concatenate(signs), np.concatenate(weights), joined)
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,33 +80,6 @@ class Census:
         return Census(self.good + other.good, self.bad + other.bad, self.weight + other.weight)
 
 
-def add_up(values: Iterable[T]) -> T:
-    return reduce(operator.add, values)
-
-
-@cache
-def _cores() -> int:
-    from joblib import cpu_count  # Unlike os.cpu_count, it knows a container's quota.
-
-    return min(8, int(cpu_count()))
-
-
-def add_on_threads(measure: Callable[[Any], T], pieces: Sequence[Any]) -> T:
-    """Each thread adds up a fixed stretch of the pieces, so that the same data gives the same sum."""
-
-    @np.errstate(all="ignore")
-    def add(stretch: Sequence[Any]) -> T:
-        return add_up(map(measure, stretch))
-
-    threads = 1 if len(pieces) < 2 else min(_cores(), len(pieces))
-    if threads == 1:
-        return add(pieces)
-    first, *rest = (pieces[stretch] for stretch in stretches(len(pieces), math.ceil(len(pieces) / threads)))
-    with one_blas_thread(), ThreadPoolExecutor(len(rest)) as pool:
-        others = pool.map(add, rest)
-        return add_up([add(first), *others])
-
-
 @dataclass(frozen=True)
 class Parts:
     """Rows in pieces. A piece is a block in memory, or a function that reads its blocks afresh each time."""
@@ -131,6 +95,8 @@ class Parts:
 
     def total(self, measure: Callable[[Block], T]) -> T:
         """The sum of `measure` over the blocks."""
+        if len(self.pieces) == 1 and isinstance(self.pieces[0], Block):
+            return measure(_stepped(self.steps, self.pieces[0]))
         total: _Total = self.adder(partial(_measure, measure, self.steps), self.pieces)
         value: T = total.value
         return value
@@ -143,7 +109,20 @@ class Parts:
         """Apply the steps once and for all, if the blocks are in memory."""
         if not isinstance(self.pieces[0], Block):
             return self
-        return replace(self, pieces=self.total(_listed), steps=())
+        blocks: list[Any] = [piece for piece in self.pieces if isinstance(piece, Block) and piece.rows]
+        if len(blocks) == 1:
+            return Parts([_stepped(self.steps, blocks[0])], self.census)
+        # One large array gets huge pages; many small ones would spend longer on page faults than on this.
+        width = len(_stepped(self.steps, blocks[0].take(slice(1))).scores)
+        ends = np.cumsum([block.rows * width for block in blocks])
+        rooms = np.split(np.empty(ends[-1]), ends[:-1])
+
+        def keep(place: int) -> list[Block]:
+            block, room = _stepped(self.steps, blocks[place]), rooms[place].reshape(width, -1)
+            room[:] = block.scores
+            return [Block(room, *block[1:])]
+
+        return Parts(add_on_threads(keep, range(len(blocks))), self.census)
 
     def sample(self, size: int) -> Block:
         """About `size` rows, up to half of them from the rarer class, weighted to stand for all the rows."""
@@ -171,21 +150,23 @@ def _measure(
     measure: Callable[[Block], Any], steps: Sequence[Callable[[Matrix], Matrix]], piece: Any
 ) -> _Total:
     total = _Total()
-    for block in _blocks(piece):
-        for step in steps:
-            block = Block(step(block.scores), *block[1:])
-        total += _Total(measure(block))
+    for block in [piece] if isinstance(piece, Block) else piece():
+        if block.rows:
+            total += _Total(measure(_stepped(steps, block)))
     return total
 
 
-def _blocks(piece: Block | Callable[[], Iterable[Block]]) -> Iterator[Block]:
-    return (block for block in ([piece] if isinstance(piece, Block) else piece()) if block.rows)
+def _stepped(steps: Sequence[Callable[[Matrix], Matrix]], block: Block) -> Block:
+    for step in steps:
+        block = Block(step(block.scores), *block[1:])
+    return block
 
 
 def _listed(block: Block) -> list[Block]:
     return [block]
 
 
+@lru_cache(maxsize=64)
 def spread(count: int) -> Vector:
     """One point in each of `count` equal stretches of [0, 1), in step with no cycle of test sites."""
     places = np.arange(count)

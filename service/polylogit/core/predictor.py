@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import nullcontext
 from operator import le
 from typing import NamedTuple
 
@@ -9,10 +10,11 @@ import numpy as np
 
 from polylogit.core.arrays import Indices, Matrix, Vector
 from polylogit.core.objective import sigmoid
-from polylogit.core.parts import add_on_threads, block_rows, stretches
+from polylogit.core.parts import block_rows
 from polylogit.core.policy import REVIEW, Rules, band, settle, verdicts
 from polylogit.core.polynomial import Polynomial
 from polylogit.core.terms import padded
+from polylogit.core.threads import add_on_threads, one_blas_thread, stretches
 
 PLAIN_REASONS = (None, "uncertain")
 FEATURE_REASONS = ("limit", "missing", "out_of_range", "unseen_category")
@@ -49,7 +51,8 @@ class Predictor:
             self._decide(np.ascontiguousarray(scores[:, rows]), into)
             return 0
 
-        add_on_threads(decide_on, stretches(count, step))
+        with one_blas_thread() if count > step else nullcontext():
+            add_on_threads(decide_on, stretches(count, step))
         return answers
 
     def _decide(self, scores: Matrix, answers: Answers) -> None:

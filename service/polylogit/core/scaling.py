@@ -34,7 +34,8 @@ class Scaling:
         variables = np.empty((1 + self.width, scores.shape[1]))
         variables[0] = 1
         scaled = variables[1 : 1 + len(scores)]
-        np.subtract(scores, self.centre[:, None], out=scaled)
+        scaled[:] = scores  # Scores may be stored part by part, and a copy turns them round fastest.
+        scaled -= self.centre[:, None]
         scaled *= 1 / self.scale[:, None]
         if self.levels:
             features, levels = self.indicators

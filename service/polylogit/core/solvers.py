@@ -18,10 +18,11 @@ Progress = Callable[[float], None]
 # Tolerances are on the cost still to be gained, as the Newton decrement estimates it.
 OPTIMUM = 1e-11
 POLISHED = 1e-17  # with few rows, going on to the last digit costs one cheap step
-ROUGH = 1e-5  # for a sample's optimum, which is only a place to start
+ROUGH = 0.02  # times terms over rows: far below what a sample's optimum is off by anyway
 MAX_STEPS = 500
 MAX_HALVINGS = 60
 MEMORY = 30
+GUIDED_PATIENCE = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,30 +41,29 @@ def unreported(fraction: float) -> None:
 
 def solve(objective: Objective, progress: Progress = unreported) -> Fit:
     """The tuned path: Newton's method on a growing sample, then a few quasi-Newton passes over all rows."""
-    start, curvature = _pilot(objective)
-    tolerance = POLISHED if curvature is None else OPTIMUM
-    return newton(objective.expanded(), start, curvature, tolerance, progress)
+    start, guide = _pilot(objective)
+    return newton(objective.expanded(), start, None, POLISHED if guide is None else OPTIMUM, progress, guide)
 
 
-def _pilot(objective: Objective) -> tuple[Vector, Curvature | None]:
-    """The optimum of a sample, and its Hessian."""
+def _pilot(objective: Objective) -> tuple[Vector, Objective | None]:
+    """The optimum of a sample, and that sample; or zeros, if the rows are too few to need one."""
     rows, size = objective.parts.census.rows, objective.terms.size
-    wanted = max(500, 10 * size, min(rows // 10, 200_000, 2**24 // size))
-    if wanted > rows // 3:
+    wanted = max(1200, 12 * size, min(rows // 8, 600 * size * objective.terms.degree, 2**24 // size))
+    if wanted > rows // 3 or (sample := objective.on_sample(wanted)).parts.census.rows > rows // 2:
         return np.zeros(size), None
-    sample = objective.on_sample(wanted)
-    start, curvature = _pilot(sample)
+    start, guide = _pilot(sample)
     sample = sample.expanded()
-    fit = newton(sample, start, curvature, ROUGH)
-    # A separable sample, or one that misses a far-out part, can be a worse guide than none.
+    fit = newton(sample, start, tolerance=ROUGH * size / wanted, guide=guide)
     if not fit.converged or fit.sums.wrong == 0 == objective.lambda_:
         return np.zeros(size), None
-    return fit.coefficients, curvature_at(sample, fit)
+    return fit.coefficients, sample
 
 
-def curvature_at(objective: Objective, fit: Fit) -> Curvature:
-    hessian = fit.sums.hessian
-    return Curvature(_hessian(objective, fit.coefficients) if hessian is None else hessian)
+def curvature_at(objective: Objective, fit: Fit, most_rows: int | None = None) -> Curvature:
+    """The Hessian where a fit stopped, from a sample if it is not at hand and the rows are many."""
+    if fit.sums.hessian is not None:
+        return Curvature(fit.sums.hessian)
+    return Curvature(_hessian(objective.on_sample(most_rows) if most_rows else objective, fit.coefficients))
 
 
 def _hessian(objective: Objective, coefficients: Vector) -> Matrix:
@@ -86,19 +86,24 @@ def newton(
     curvature: Curvature | None = None,
     tolerance: float = OPTIMUM,
     progress: Progress = unreported,
+    guide: Objective | None = None,
 ) -> Fit:
-    """Newton steps with Armijo halving. Where Hessians are dear, L-BFGS updates carry an old one along,
-    until the passes since it was taken have cost as much as a new one.
+    """Newton steps with an Armijo line search. Where Hessians are dear, L-BFGS updates carry an old one
+    along, until the passes since it was taken have cost as much as a new one.
+
+    `guide` is the objective on a sample, whose cheaper Hessian serves for as long as it works.
     """
     patience = _patience(objective)
+    if guide is not None:
+        curvature, cheap, patience = Curvature(_hessian(guide, start)), patience / 4, GUIDED_PATIENCE * patience
     point, here = start, objective.at(start, hessian=curvature is None or patience < 2)
-    if start.any() and not here.cost < math.log(2):
+    if start.any() and not here.cost < math.log(2):  # worse than no start at all
         return newton(objective, np.zeros_like(start), None, tolerance, progress)
     history: list[tuple[Vector, Vector]] = []
     age, gain = 0, math.inf
     for steps in range(MAX_STEPS):  # noqa: B007 - counted in the result
         if here.hessian is not None:
-            curvature, history, age = Curvature(here.hessian), [], 0
+            curvature, history, age, guide = Curvature(here.hessian), [], 0, None
         assert curvature is not None
         direction = _direction(here.gradient, curvature, history)
         gain, last_gain = -float(here.gradient @ direction) / 2, gain
@@ -107,7 +112,10 @@ def newton(
             break
         progress(min(1.0, max(0.0, math.log(gain) / math.log(tolerance))))
         age += 1
-        found = _line_search(objective, point, here, direction, hessian=age > patience - 1)
+        # At the present rate, this many more steps; a Hessian pays only if it costs fewer.
+        ahead = math.log(tolerance / gain) / math.log(gain / last_gain) if gain < last_gain < math.inf else math.inf
+        refresh = patience < 2 or min(age + 1, 2 * ahead) > patience
+        found = _line_search(objective, point, here, direction, refresh)
         if found is None:
             if here.hessian is not None:
                 break
@@ -117,6 +125,8 @@ def newton(
         if moved @ turned > 0:
             history = [*history[-MEMORY:], (moved, turned)]
         point, here = found
+        if guide is not None and not refresh and age > 1 and age % math.ceil(cheap) == 0 and ahead > 2 + 2 * cheap:
+            curvature, history = Curvature(_hessian(guide, point)), []
     return Fit(point, here, steps, gain < max(tolerance, 100 * OPTIMUM))
 
 

@@ -48,7 +48,7 @@ def summarise(parts: Parts, ellipsoid: Ellipsoid, categories: Sequence[int]) -> 
 
 
 def _summarise(ellipsoid: Ellipsoid, categories: Sequence[int], block: Block) -> Summary:
-    scores = block.scores
+    scores = np.ascontiguousarray(block.scores)
     digest = xxhash.xxh3_128()
     for array in (scores, block.signs, block.weights):
         digest.update(np.ascontiguousarray(array).data)

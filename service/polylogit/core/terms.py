@@ -77,7 +77,7 @@ class TermMap:
         if not self._bilinear:
             return self.expand(factors) @ values
         form: Matrix = (factors[: self._shape[0]] * values) @ factors.T
-        return form.take(self._cells)
+        return form.ravel()[self._cells]
 
     def expand(self, factors: Matrix) -> Matrix:
         """The terms themselves, as [size, rows]."""

@@ -34,7 +34,8 @@ class Fences:
     def clear(self, low: Vector, high: Vector) -> Mask:
         """The features whose least and greatest scores show that they have no gap and nothing wild."""
         inner_low, inner_high = np.maximum(self.near[0], self.far[0]), np.minimum(self.near[1], self.far[1])
-        return np.logical_and(low >= inner_low, high <= inner_high)
+        clear: Mask = (low >= inner_low) & (high <= inner_high)
+        return clear
 
     def wild(self, feature: int, scores: Vector) -> Mask:
         far = (scores < self.far[0, feature]) | (scores > self.far[1, feature])

@@ -5,9 +5,8 @@ from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import Any
 
-import numpy as np
-
-from polylogit.core.parts import Adder, add_up
+from polylogit.core.parts import Adder
+from polylogit.core.threads import add_in_turn, add_up
 from polylogit.errors import Unavailable, needs_extra
 from polylogit.tables.frames import table_of_frame
 
@@ -35,7 +34,7 @@ def adder_on(scheduler: str | None) -> Iterator[Adder]:
 
 
 def _add(client: Any, measure: Callable[[Any], Any], pieces: Sequence[Any]) -> Any:
-    sums = [delayed(partial(_quietly, measure))(piece) for piece in pieces]
+    sums = [delayed(partial(add_in_turn, measure))([piece]) for piece in pieces]
     while len(sums) > 1:
         sums = [delayed(add_up)(sums[start : start + FAN_IN]) for start in range(0, len(sums), FAN_IN)]
     try:
@@ -44,11 +43,6 @@ def _add(client: Any, measure: Callable[[Any], Any], pieces: Sequence[Any]) -> A
         raise Unavailable(
             "Dask's workers keep dying on one piece of the data; give them more memory."
         ) from None
-
-
-@np.errstate(all="ignore")
-def _quietly(measure: Callable[[Any], Any], piece: Any) -> Any:
-    return measure(piece)
 
 
 def bind(function: Callable[..., Any], first: Any, read: Any) -> Any:

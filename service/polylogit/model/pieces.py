@@ -8,7 +8,8 @@ from glob import glob
 from pathlib import Path
 from typing import Any
 
-from polylogit.core.parts import Adder, Block, Parts, add_on_threads, add_up
+from polylogit.core.parts import Adder, Block, Parts
+from polylogit.core.threads import add_in_turn, add_on_threads
 from polylogit.errors import InvalidInput
 from polylogit.schemas.options import TrainOptions
 from polylogit.schemas.policy import Policy
@@ -80,14 +81,10 @@ def _excerpt(rows: int, coded: Collection[str], read: Read) -> list[tuple[list[C
 
 
 def _cleaned(cleaner: Cleaner, read: Read) -> Cleaned:
+    """On one thread, as the pieces already keep every core busy."""
     table = read()
     labels = table.column(cleaner.plan.label or "")
-    return cleaner.clean(table, planned_scores(table, cleaner.plan), labels, _in_turn)
-
-
-def _in_turn(measure: Callable[[Any], Any], items: Sequence[Any]) -> Any:
-    """The pieces already keep every core busy."""
-    return add_up(map(measure, items))
+    return cleaner.clean(table, planned_scores(table, cleaner.plan), labels, add_in_turn)
 
 
 def _counted(cleaner: Cleaner, read: Read) -> Cleaned:

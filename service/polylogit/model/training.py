@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from polylogit.core.blas import one_blas_thread
 from polylogit.core.curvature import Curvature
 from polylogit.core.frame import Frame, frame_of, typical_rows
 from polylogit.core.objective import Objective
 from polylogit.core.parts import Block, Parts
 from polylogit.core.solvers import Progress, curvature_at, unreported
+from polylogit.core.threads import one_blas_thread
 from polylogit.errors import InvalidInput, UntrustedFit
 from polylogit.model import storing
 from polylogit.model.fitting import trusted_fit
@@ -31,9 +31,9 @@ from polylogit.tables.source import in_pieces, table_from
 
 # The held-out log-likelihood must beat the yield's by this much. The best of a search on coin flips
 # rarely does, while real but weak signals do.
-LEAST_SKILL = 2.0
+LEAST_SKILL = 2.5
 MOST_TERMS_WITH_INTERVAL = 300
-COVARIANCE_ROWS = 20_000
+COVARIANCE_ROWS = 5000  # or 30 for each term, if that is more
 PLOTTED_PARTS = 2000
 
 
@@ -111,7 +111,7 @@ def _learn(
     if not fit.converged:
         notes.append("Gradient descent stopped short of the optimum; more iterations would lower the cost.")
     with_interval = len(setting.terms.terms) <= MOST_TERMS_WITH_INTERVAL
-    curvature = curvature_at(objective.on_sample(COVARIANCE_ROWS), fit) if with_interval else None
+    curvature = curvature_at(objective, fit, max(COVARIANCE_ROWS, 30 * setting.terms.size)) if with_interval else None
     validated = None
     if options.validate_:
         refit = refitter(frame, objective, fit, curvature, options)

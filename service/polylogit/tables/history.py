@@ -8,8 +8,9 @@ import numpy as np
 
 from polylogit.core.arrays import UNSEEN, Mask, Matrix
 from polylogit.core.frame import typical_rows
-from polylogit.core.parts import Adder, Block, Census, Parts, add_on_threads, block_rows, spread, stretches
+from polylogit.core.parts import Adder, Block, Census, Parts, block_rows, spread
 from polylogit.core.policy import fillable
+from polylogit.core.threads import add_on_threads, stretches
 from polylogit.core.wild import Fences, fences_of
 from polylogit.errors import InvalidInput
 from polylogit.schemas.options import TrainOptions
@@ -61,7 +62,7 @@ class Cleaner:
         def clean_from(rows: slice) -> Cleaned:
             said = verdicts[rows]
             block = Block(
-                np.ascontiguousarray(scores[:, rows]),
+                scores[:, rows],
                 (said == GOOD) * 2.0 - 1,
                 _ONES[: len(said)] if weights is None else weights[rows],
                 None if groups is None else groups[rows],
@@ -73,7 +74,7 @@ class Cleaner:
         return cleaned
 
     def _drop(self, block: Block, said: Any, table: Table, start: int) -> tuple[Block, LeftOut]:
-        scores = block.scores
+        scores = np.ascontiguousarray(block.scores)
         doubtful = ~self.fences.clear(scores.min(1, initial=np.inf), scores.max(1, initial=-np.inf))
         wanted = (said >= 0) & (block.weights > 0)
         if wanted.all() and not doubtful.any():

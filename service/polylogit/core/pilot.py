@@ -1,0 +1,43 @@
+"""A sample whose optimum and Hessian are close to those of all the rows.
+
+At a high degree, the few parts far from the centre decide the outer terms. An even sample misses them,
+and then misleads the solver; so parts are drawn by how far out they lie, and weighted to make up for it.
+"""
+
+from functools import partial
+
+import numpy as np
+
+from polylogit.core.arrays import Vector
+from polylogit.core.envelope import Ellipsoid, ellipsoid_of
+from polylogit.core.parts import Block, Parts, join
+
+SCOUTS = 2000
+
+
+def pilot_sample(parts: Parts, degree: int, size: int) -> Block:
+    """About `size` rows: half of them spread evenly over each class, and half by their distance."""
+    if degree == 1:
+        return parts.sample(size)
+    scouts = parts.sample(SCOUTS)
+    ellipsoid = ellipsoid_of(scouts.scores, (), fewest=1)
+    weight, good = parts.census.weight, float(scouts.weights @ (scouts.signs > 0))
+    per_class = size / 4 / np.array([weight - good, good])
+    remoteness = _remoteness(ellipsoid, degree, scouts)
+    rate = size / 2 / (scouts.weights @ remoteness)
+    for _ in range(6):  # No part can be drawn twice, so raise the rate until the count is right.
+        rate *= size / 2 / (scouts.weights @ np.minimum(parts.census.rows / weight, rate * remoteness))
+    return join(parts.total(partial(_draw, ellipsoid, degree, per_class, rate)))
+
+
+def _remoteness(ellipsoid: Ellipsoid, degree: int, block: Block) -> Vector:
+    distance = ellipsoid.distance(block.scores - ellipsoid.centre[:, None])
+    return (0.1 + distance / max(1, len(ellipsoid.whitening))) ** degree
+
+
+def _draw(ellipsoid: Ellipsoid, degree: int, per_class: Vector, rate: float, block: Block) -> list[Block]:
+    even = per_class.mean() + block.signs * (per_class[1] - per_class[0]) / 2
+    chance = np.fmin(1, block.weights * (even + rate * _remoteness(ellipsoid, degree, block)))
+    rows = np.flatnonzero(np.diff(np.floor(np.cumsum(chance) + 0.5), prepend=0))
+    drawn = block.take(rows)
+    return [drawn._replace(weights=drawn.weights / chance[rows])]

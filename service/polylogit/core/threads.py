@@ -1,0 +1,70 @@
+"""Sharing blocks of rows out among the cores."""
+
+import math
+import operator
+import os
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
+from functools import cache, reduce
+from typing import Any, TypeVar
+
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+T = TypeVar("T")
+MOST_THREADS = 8
+
+# glibc maps each large array afresh, and hands it back when freed, until it has seen a larger one go.
+# Without this, page faults on our many short-lived arrays take longer than the arithmetic.
+np.empty(31 * 2**20, np.uint8)
+
+
+def stretches(rows: int, most: int) -> list[slice]:
+    """Even stretches of at most `most` rows; one, if there are no rows."""
+    count = max(1, math.ceil(rows / most))
+    return [slice(rows * at // count, rows * (at + 1) // count) for at in range(count)]
+
+
+def add_up(values: Iterable[T]) -> T:
+    return reduce(operator.add, values)
+
+
+@np.errstate(all="ignore")
+def add_in_turn(measure: Callable[[Any], T], pieces: Sequence[Any]) -> T:
+    return add_up(map(measure, pieces))
+
+
+def add_on_threads(measure: Callable[[Any], T], pieces: Sequence[Any]) -> T:
+    """Each thread adds up a fixed stretch of the pieces, so that the same data gives the same sum."""
+    if len(pieces) < 2 or _cores() < 2:
+        return add_in_turn(measure, pieces)
+    first, *rest = stretches(len(pieces), math.ceil(len(pieces) / _cores()))
+    others = [_pool(os.getpid()).submit(add_in_turn, measure, pieces[stretch]) for stretch in rest]
+    return add_up([add_in_turn(measure, pieces[first]), *(other.result() for other in others)])
+
+
+@cache
+def _cores() -> int:
+    from joblib import cpu_count  # Unlike os.cpu_count, it knows a container's quota.
+
+    return min(MOST_THREADS, int(cpu_count()))
+
+
+@cache
+def _pool(process: int) -> ThreadPoolExecutor:
+    """One for each process, since threads do not survive a fork."""
+    return ThreadPoolExecutor(_cores(), "polylogit")
+
+
+def one_blas_thread() -> AbstractContextManager[Any]:
+    """Our threads already share the work out, and those of BLAS would only compete with them."""
+    # SciPy brings a BLAS of its own, which a controller sees only once it is loaded.
+    limited: AbstractContextManager[Any] = _blas("scipy.linalg" in sys.modules).limit(limits=1)
+    return limited
+
+
+@cache
+def _blas(with_scipy: bool) -> Any:
+    return ThreadpoolController().select(user_api="blas")
