@@ -32,7 +32,7 @@ class Local:
         scheduler: str | None = None,
         **options: Any,
     ) -> CreatedCard:
-        from polylogit.core.solvers import unreported
+        from polylogit.core.newton import unreported
         from polylogit.model.training import train_on
 
         checked = TrainOptions.check(options)

@@ -63,11 +63,12 @@ class Sums:
 
 @dataclass(frozen=True)
 class Objective:
-    """`parts` hold the variables that `terms` multiplies."""
+    """`parts` hold the variables that `terms` multiplies. A `tilt` adds tilt·coefficients to the cost."""
 
     parts: Parts
     terms: TermMap
     lambda_: float
+    tilt: Vector | None = None
 
     def at(self, coefficients: Vector, hessian: bool = False) -> Sums:
         """One pass over the rows."""
@@ -80,13 +81,18 @@ class Objective:
             sums.hessian.ravel()[self.terms.size + 1 :: self.terms.size + 1] += self.lambda_
             sums.hessian /= weight
         sums.wrong /= weight
+        if self.tilt is not None:
+            sums.cost += float(self.tilt @ coefficients)
+            sums.gradient += self.tilt
         return sums
 
     def on_sample(self, size: int) -> "Objective":
         """An estimate of this objective from about `size` rows."""
         if self.parts.census.rows <= size:
             return self
-        return Objective(Parts.of(pilot_sample(self.parts, self.terms.degree, size)), self.terms, self.lambda_)
+        return Objective(
+            Parts.of(pilot_sample(self.parts, self.terms.degree, size)), self.terms, self.lambda_
+        )
 
     def expanded(self) -> "Objective":
         """The same objective with its terms built once, if they are few enough for that to be quicker."""

@@ -58,7 +58,12 @@ class Block(NamedTuple):
 def join(blocks: Sequence[Block]) -> Block:
     scores, signs, weights, groups = zip(*blocks, strict=True)
     joined = None if groups[0] is None else np.concatenate(groups)
-    return Block(np.ascontiguousarray(np.concatenate(scores, 1)), np.concatenate(signs), np.concatenate(weights), joined)
+    return Block(
+        np.ascontiguousarray(np.concatenate(scores, 1)),
+        np.concatenate(signs),
+        np.concatenate(weights),
+        joined,
+    )
 
 
 @dataclass(frozen=True, slots=True)

@@ -16,9 +16,9 @@ import numpy as np
 from polylogit.core.arrays import Matrix, Vector
 from polylogit.core.curvature import Curvature
 from polylogit.core.folds import folds_of
+from polylogit.core.newton import Progress, curvature_at, newton
 from polylogit.core.objective import Objective, pointwise
 from polylogit.core.parts import Block, Parts
-from polylogit.core.solvers import Progress, curvature_at, newton
 from polylogit.core.terms import TermMap, linear_map
 
 # Below the floor, nearly separable data fools the approximation.

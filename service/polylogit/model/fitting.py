@@ -6,8 +6,8 @@ import numpy as np
 
 from polylogit.core import solvers
 from polylogit.core.arrays import Vector
+from polylogit.core.newton import Fit, Progress
 from polylogit.core.objective import Objective
-from polylogit.core.solvers import Fit, Progress
 from polylogit.errors import InvalidInput, UntrustedFit
 from polylogit.schemas.options import TrainOptions
 

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from polylogit.core.frame import Frame
+from polylogit.core.newton import Progress
 from polylogit.core.parts import Parts
 from polylogit.core.quality import skill
 from polylogit.core.selection import NOISE, Selection, select
-from polylogit.core.solvers import Progress
 from polylogit.core.terms import TermMap
 from polylogit.model.maps import AUTO_TERMS
 from polylogit.schemas.card import Candidate, Search

@@ -9,9 +9,9 @@ import numpy as np
 
 from polylogit.core.curvature import Curvature
 from polylogit.core.frame import Frame, frame_of, typical_rows
+from polylogit.core.newton import Progress, curvature_at, unreported
 from polylogit.core.objective import Objective
 from polylogit.core.parts import Block, Parts
-from polylogit.core.solvers import Progress, curvature_at, unreported
 from polylogit.core.threads import one_blas_thread
 from polylogit.errors import InvalidInput, UntrustedFit
 from polylogit.model import storing
@@ -111,7 +111,9 @@ def _learn(
     if not fit.converged:
         notes.append("Gradient descent stopped short of the optimum; more iterations would lower the cost.")
     with_interval = len(setting.terms.terms) <= MOST_TERMS_WITH_INTERVAL
-    curvature = curvature_at(objective, fit, max(COVARIANCE_ROWS, 30 * setting.terms.size)) if with_interval else None
+    curvature = (
+        curvature_at(objective, fit, max(COVARIANCE_ROWS, 30 * setting.terms.size)) if with_interval else None
+    )
     validated = None
     if options.validate_:
         refit = refitter(frame, objective, fit, curvature, options)

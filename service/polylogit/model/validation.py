@@ -10,12 +10,12 @@ from polylogit.core import quality
 from polylogit.core.curvature import Curvature
 from polylogit.core.folds import folds_of
 from polylogit.core.frame import Frame, frame_of
+from polylogit.core.newton import Fit, Progress, newton, unreported
 from polylogit.core.objective import Objective
 from polylogit.core.parts import Block, Parts
 from polylogit.core.policy import REVIEW
 from polylogit.core.polynomial import Polynomial
 from polylogit.core.predictor import Predictor, reason_names
-from polylogit.core.solvers import Fit, Progress, newton, unreported
 from polylogit.model import report
 from polylogit.model.fitting import run_solver
 from polylogit.model.vocabulary import Vocabulary
