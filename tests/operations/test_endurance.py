@@ -114,3 +114,11 @@ def test_memory_and_open_files_level_off_as_models_come_and_go(serve):
     (megabytes, files), (last_megabytes, last_files) = held[1], held[-1]
     assert last_megabytes < 1.05 * megabytes
     assert last_files < files + 5
+
+
+def test_plots_leave_nothing_behind(serve):
+    server, held = serve("--demo"), []
+    for _ in range(size(8, 60)):
+        assert server.http.get("/models/demo/plot?format=png").status_code == 200
+        held.append(memory(family(server)))
+    assert max(held) - held[2] < 30

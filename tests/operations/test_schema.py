@@ -24,7 +24,7 @@ def test_generated_requests_get_only_documented_replies(serve, tmp_path):
         command = [sys.executable, "-m", "schemathesis.cli", "--config-file", config, "run", *options.split()]
         command += ["--header", "Authorization: Bearer key", f"{server.url}/openapi.json"]
         run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
-        assert run.returncode == 0, run.stdout + run.stderr + server.log.read_text()
+        assert run.returncode == 0, run.stdout + run.stderr
 
         statuses, routes = Counter(), set()
         for sample in samples(server.http, "polylogit_request_seconds_count"):

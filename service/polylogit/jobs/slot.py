@@ -4,7 +4,9 @@ Each slot is an executor of its own: in a shared pool, one killed worker fails e
 """
 
 import asyncio
+import gc
 import os
+import warnings
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor
 from typing import Any, TypeVar
@@ -13,6 +15,9 @@ from polylogit.errors import Unavailable
 from polylogit.jobs.lifeline import start_worker
 
 T = TypeVar("T")
+
+# loky replaces a process that a large task has left large, which is welcome.
+warnings.filterwarnings("ignore", "A worker stopped while some jobs were given")
 
 
 class Slots:
@@ -30,7 +35,9 @@ class Slots:
         async with self._turn:
             slot = self._free.get_nowait()
             try:
-                return await asyncio.wrap_future(await asyncio.to_thread(self._submit, slot, task, arguments))
+                future = await asyncio.to_thread(self._submit, slot, task, arguments)
+                result: T = await _result(self._executors[slot], asyncio.wrap_future(future))
+                return result
             except MemoryError:
                 raise Unavailable("The worker process ran out of memory; send fewer rows.") from None
             except BrokenExecutor:
@@ -46,14 +53,35 @@ class Slots:
 
         if self._executors[slot] is not None:
             try:
-                return self._executors[slot].submit(task, *arguments)
+                return self._executors[slot].submit(_tidily, task, arguments)
             except BrokenExecutor:
                 self._executors[slot].shutdown()
         self._executors[slot] = ProcessPoolExecutor(
             1, initializer=start_worker, initargs=(os.getpid(), self._niceness)
         )
-        return self._executors[slot].submit(task, *arguments)
+        return self._executors[slot].submit(_tidily, task, arguments)
 
     def close(self) -> None:
         for executor in filter(None, self._executors):
             executor.shutdown(kill_workers=True)
+
+
+async def _result(executor: Any, future: "asyncio.Future[Any]") -> Any:
+    """If a process is killed while it sends its result, loky waits for the rest until its own end of the
+    pipe is closed.
+    """
+    try:
+        while not (await asyncio.wait([future], timeout=1))[0]:
+            if any(process.exitcode for process in list(executor._processes.values())):
+                executor._result_queue._writer.close()
+        return future.result()
+    finally:
+        future.cancel()
+
+
+def _tidily(task: Callable[..., T], arguments: tuple[Any, ...]) -> T:
+    """The collector is held back while a task runs, and a single plot leaves megabytes in cycles."""
+    try:
+        return task(*arguments)
+    finally:
+        gc.collect(0)
