@@ -1,7 +1,7 @@
 """The Open Inference Protocol, as a transport over the same predictor."""
 
 import asyncio
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Path, Request, Response
 
@@ -18,6 +18,10 @@ from polylogit.schemas.inference import InferReply, InferRequest, ModelMetadata,
 router = APIRouter(prefix="/v2", tags=["Open Inference Protocol"])
 Version = Annotated[str, Path(examples=["1"])]
 HEAD_LENGTH = "inference-header-content-length"
+_INFERS: dict[str, Any] = {
+    "response_model": InferReply,
+    "responses": {200: {"content": {"application/octet-stream": {}}}},
+}
 
 
 @router.get("")
@@ -70,7 +74,7 @@ def version_ready(name: Name, version: Version, service: ServiceDep) -> dict[str
     return model_ready(f"{name}:{version}", service)
 
 
-@router.post("/models/{name}/infer", response_model=InferReply, openapi_extra=takes(InferRequest))
+@router.post("/models/{name}/infer", openapi_extra=takes(InferRequest), **_INFERS)
 async def infer(name: Name, request: Request, service: ServiceDep) -> Response:
     """Decide parts given as a tensor `scores` of [rows, features], in JSON or binary."""
     model, headers, settings = service.store.get(name), bodies.headers_of(request), service.settings
@@ -87,9 +91,7 @@ async def infer(name: Name, request: Request, service: ServiceDep) -> Response:
     return answer() if quick else await asyncio.to_thread(answer)
 
 
-@router.post(
-    "/models/{name}/versions/{version}/infer", response_model=InferReply, openapi_extra=takes(InferRequest)
-)
+@router.post("/models/{name}/versions/{version}/infer", openapi_extra=takes(InferRequest), **_INFERS)
 async def infer_version(name: Name, version: Version, request: Request, service: ServiceDep) -> Response:
     """The same, for one version."""
     return await infer(f"{name}:{version}", request, service)
