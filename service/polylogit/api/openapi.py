@@ -54,6 +54,9 @@ def _complete(document: dict[str, Any]) -> None:
                 operation["security"] = [
                     {key: []} for key in list(_KEYS)[: 2 if FOR_STATIONS.fullmatch(route) else 1]
                 ]
+            for parameter in operation.get("parameters", []):
+                if examples := parameter["schema"].get("examples"):
+                    parameter["example"] = examples[0]  # Swagger UI fills in only this one.
             _describe_errors(operation, plain=path.startswith("/v2"))
             if body := operation.pop("x-body", None):
                 _describe_body(operation, body, schemas.get(operation.pop("x-file-options", None)))
