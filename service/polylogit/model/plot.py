@@ -51,7 +51,7 @@ def _paint(model: "Model", view: Slice, figure: Figure) -> None:
     if (view.decision == REVIEW).any():
         chart.fill_between([], [], label="Review", **HATCH)
 
-    chart.set_title(paragraph(_notes(model, view.axes)), loc="left", size=8.5, color=MUTED)
+    figure.suptitle(paragraph(_notes(model, view.axes)), x=0.015, ha="left", size=8.5, color=MUTED)
     keys = {label: handle for handle, label in zip(*chart.get_legend_handles_labels(), strict=True)}
     columns = len(keys) if len(keys) < 5 else (len(keys) + 1) // 2
     figure.legend(

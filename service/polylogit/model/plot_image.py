@@ -62,7 +62,7 @@ def legible(text: str, most: int = 50) -> str:
 
 
 def paragraph(sentences: list[str]) -> str:
-    return textwrap.fill(" ".join(sentences), 74)
+    return textwrap.fill(" ".join(sentences), 84)
 
 
 def _find_glyphs(figure: Figure) -> None:

@@ -35,6 +35,9 @@ function listModels(models, current) {
       ),
     );
   fill(byId("models"), models.length ? models.map(item) : html.li({ class: "hint" }, "No models yet."));
+  // On a phone the list scrolls sideways.
+  const link = byId("models").querySelector("[aria-current]");
+  byId("models").scrollLeft = link ? link.offsetLeft - byId("models").offsetLeft : 0;
 }
 
 async function show(event) {

@@ -1,0 +1,34 @@
+import pytest
+from playwright.sync_api import expect
+
+from tests.web.browser import CHROMIUM, NO_CHROMIUM, chromium
+from tests.web.visitor import Visitor
+
+PATIENCE_MS = 60_000
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if CHROMIUM is None:
+        pytest.skip(NO_CHROMIUM)
+    expect.set_options(timeout=PATIENCE_MS)
+    with chromium() as running:
+        yield running
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a service in a new profile. The test fails on a console error or a request to any other site."""
+    visitors = []
+
+    def visit(server, place="/", **context):
+        page = browser.new_page(**context)
+        page.set_default_timeout(PATIENCE_MS)
+        visitors.append(Visitor(page, server.url))
+        page.goto(server.url + place)
+        return visitors[-1]
+
+    yield visit
+    for visitor in visitors:
+        visitor.page.close()
+    assert [error for visitor in visitors for error in visitor.errors] == []
