@@ -177,6 +177,14 @@ def test_too_many_features_or_terms_are_refused(http, refused, features, degree,
     refused(due)
 
 
+@pytest.mark.parametrize("path", ["/predict", "/train"])
+def test_one_vast_row_is_refused_before_its_columns_are_named(http, refused, path):
+    body = {"model" if path == "/predict" else "name": "line", "scores": [[1] * 1_000_000]}
+    content, due = json.dumps(body), time.perf_counter()
+    assert "columns" in answered(http.post(path, content=content, headers=JSON), 413)["detail"]
+    refused(due)
+
+
 def test_refused_bodies_are_not_kept(server, http):
     body = json.dumps({"model": "absent", "scores": ["x" * 8 * MIB]})
     before = memory(workers(server))

@@ -23,11 +23,11 @@ from polylogit.tables.grid import (
     rows_named,
     table_of_grid,
 )
-from polylogit.tables.layout import HEAD_ROWS, check_width, layout_of
+from polylogit.tables.layout import HEAD_ROWS, layout_of
 from polylogit.tables.notation import notations_of
 from polylogit.tables.records import LF, QUOTE, grid_of, records, too_many_cells, unquoted
 from polylogit.tables.series import Style
-from polylogit.tables.table import Table, fold
+from polylogit.tables.table import Table, check_width, fold
 from polylogit.tables.text import as_utf8, check_is_table, delimiter_of, encoding_of
 
 HEAD_BYTES = 2**20

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from polylogit.errors import Choice, InvalidInput, Question, TooLarge
+from polylogit.errors import Choice, InvalidInput, Question
 from polylogit.tables.notation import MISSING, MISSING_NUMBER, looks_numeric
 from polylogit.tables.series import column_names
 from polylogit.tables.table import fold, listing, positional_names
@@ -14,7 +14,6 @@ from polylogit.tables.table import fold, listing, positional_names
 Row = Sequence[str]
 
 HEAD_ROWS = 200
-MAX_COLUMNS = 20_000
 
 _is_fault = re.compile(
     r"#.*[!?]|[+-]?inf(inity)?|ovld|ovf|o\.?l|over(load|flow|range)?|err|[<>].*\d", re.I
@@ -35,11 +34,6 @@ class Layout:
     start: int
     titles: list[int]
     units: list[int]
-
-
-def check_width(columns: int) -> None:
-    if columns > MAX_COLUMNS:
-        raise TooLarge(f"The file has over {MAX_COLUMNS:,} columns; save it with one row for each part.")
 
 
 def layout_of(rows: Sequence[Row], header: bool | None, expected: Sequence[str]) -> Layout:

@@ -9,10 +9,9 @@ from pathlib import Path
 import polars as pl
 
 from polylogit.errors import InvalidInput, TooLarge
-from polylogit.tables.layout import check_width
 from polylogit.tables.parquet_footer import RowGroup, row_groups
 from polylogit.tables.series import column_names, table_of_series
-from polylogit.tables.table import Table
+from polylogit.tables.table import Table, check_width
 
 
 def read_parquet(path: Path, max_bytes: int) -> Table:

@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from polylogit.core.arrays import Indices, Matrix, Vector
-from polylogit.errors import InvalidInput
+from polylogit.errors import InvalidInput, TooLarge
 
 Value = bool | int | float | str
+MAX_COLUMNS = 20_000
 
 # Plain numeric text. Python's float() alone would also take "1_0", "nan" and digits of other scripts.
 NUMBER = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
@@ -132,5 +133,11 @@ class Table:
         return self._converted[place]
 
 
+def check_width(columns: int) -> None:
+    if columns > MAX_COLUMNS:
+        raise TooLarge(f"The table has over {MAX_COLUMNS:,} columns; give it one row for each part.")
+
+
 def positional_names(count: int) -> list[str]:
+    check_width(count)
     return [f"x{place + 1}" for place in range(count)]
