@@ -51,7 +51,11 @@ class Server:
         with self.log.open("ab") as log:
             self.process = subprocess.Popen(self._command, env=self._environment, stdout=log, stderr=log)
         self.http = self.client()
-        until(self._answers)
+        try:
+            until(self._answers)
+        except BaseException:
+            self.process.kill()
+            raise
         return self
 
     def client(self, **options):
