@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: run test lint bench
+.PHONY: run test lint bench soak container-test package-test images
 
 run: .venv/.installed
 	$(BIN)/polylogit serve --demo $(ARGS)
@@ -18,6 +18,18 @@ lint: .venv/.installed-dev
 
 bench: .venv/.installed-dev
 	$(BIN)/python -m benchmarks $(ARGS)
+
+soak: .venv/.installed-dev
+	POLYLOGIT_SOAK=1 $(BIN)/pytest --capture=no --quiet tests/operations $(ARGS)
+
+container-test:
+	scripts/container-test.sh
+
+package-test:
+	PYTHON=$(PYTHON) scripts/package-test.sh
+
+images: .venv/.installed-dev
+	$(BIN)/python -m scripts.make_images
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
