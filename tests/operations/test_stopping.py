@@ -1,8 +1,8 @@
+import errno
 import json
-from contextlib import suppress
+import socket
 from http.client import HTTPConnection
 
-import psutil
 import pytest
 
 from tests.operations.line import answered, ended, fitting, has_odds, lot, predict, slow_lot, submit, train
@@ -12,10 +12,11 @@ from tests.running import until
 each_worker_count = pytest.mark.parametrize("count", [1, 2])
 
 
-def listens(process):
-    with suppress(psutil.NoSuchProcess):
-        return any(held.status == psutil.CONN_LISTEN for held in process.net_connections())
-    return False
+def refuses_connections(server):
+    """One that is left waiting would keep a proxy from turning to another replica."""
+    with socket.socket() as probe:
+        probe.settimeout(5)
+        return probe.connect_ex(("127.0.0.1", server.port)) == errno.ECONNREFUSED
 
 
 @each_worker_count
@@ -38,10 +39,10 @@ def test_sigterm_finishes_a_request_in_flight_and_leaves_no_process(serve, count
     connection = HTTPConnection("127.0.0.1", server.port, timeout=120)
     connection.request("POST", "/train", body[:10], {"Content-Length": str(len(body))})
     until(lambda: any(server.models_dir.glob(".state/uploads/*")))
-    processes, serving = family(server), workers(server)
+    processes = family(server)
 
     server.process.terminate()
-    until(lambda: not any(map(listens, serving)))
+    until(lambda: refuses_connections(server), 30)
     connection.send(body[10:])
     with connection.getresponse() as response:
         assert (response.status, json.load(response)["id"]) == (201, "last:1")

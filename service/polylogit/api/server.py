@@ -6,13 +6,14 @@ import signal
 import socket
 import ssl
 import sys
-from contextlib import ExitStack
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import uvicorn
 from pydantic import SecretStr
 from starlette.types import ASGIApp
+from uvicorn.supervisors import Multiprocess
 
 from polylogit.api.access import is_loopback
 from polylogit.api.protocol import BoundedHeaders
@@ -63,29 +64,39 @@ def run(
             text = value.get_secret_value() if isinstance(value, SecretStr) else str(value)
             os.environ[f"POLYLOGIT_{name.upper()}"] = text
     os.environ[_SUPERVISOR] = str(os.getpid())
-    with ExitStack() as stack:
-        if workers > 1:
-            os.environ["PROMETHEUS_MULTIPROC_DIR"] = stack.enter_context(
-                TemporaryDirectory(prefix="polylogit-", dir=_IN_MEMORY)
-            )
-        uvicorn.run(
-            f"{__name__}:worker_app",
-            factory=True,
-            host=host,
-            port=port,
-            workers=workers,
-            ssl_certfile=certificate,
-            ssl_keyfile=private_key,
-            http=BoundedHeaders,
-            ws="none",
-            proxy_headers=False,  # The access check must see the real peer.
-            server_header=False,
-            access_log=False,
-            log_level="warning",
-            timeout_keep_alive=75,
-            timeout_graceful_shutdown=DRAIN_SECONDS,
-            timeout_worker_healthcheck=30,
-        )
+    config = uvicorn.Config(
+        f"{__name__}:worker_app",
+        factory=True,
+        host=host,
+        port=port,
+        workers=workers,
+        ssl_certfile=certificate,
+        ssl_keyfile=private_key,
+        http=BoundedHeaders,
+        ws="none",
+        proxy_headers=False,  # The access check must see the real peer.
+        server_header=False,
+        access_log=False,
+        log_level="warning",
+        timeout_keep_alive=75,
+        timeout_graceful_shutdown=DRAIN_SECONDS,
+        timeout_worker_healthcheck=30,
+    )
+    with suppress(KeyboardInterrupt):
+        if workers == 1:
+            uvicorn.Server(config).run()
+            return
+        with TemporaryDirectory(prefix="polylogit-", dir=_IN_MEMORY) as shared:
+            os.environ["PROMETHEUS_MULTIPROC_DIR"] = shared
+            _Supervisor(config, [config.bind_socket()]).run()
+
+
+class _Supervisor(Multiprocess):
+    def terminate_all(self) -> None:
+        """Give up the port as well, or new clients would wait unanswered while the workers drain."""
+        for listener in self.sockets:
+            listener.close()
+        super().terminate_all()
 
 
 def worker_app() -> ASGIApp:
