@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-# In an order in which each example finds what it names: training makes demo:2, which is deleted later.
+# In an order in which each example finds what it names: training makes example:1, which is deleted later.
 EXAMPLES = {
     "predict": 200,
     "train": 201,

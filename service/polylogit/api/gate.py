@@ -8,7 +8,8 @@ from starlette.types import Message, Receive, Scope, Send
 
 from polylogit.api import problems
 from polylogit.api.access import Access
-from polylogit.api.predict import predict
+from polylogit.api.bodies import Headers, kind_of
+from polylogit.api.predict import INLINE_BYTES, Answer, predict, predict_json
 from polylogit.api.service import Service
 
 _NO_SNIFFING = (b"x-content-type-options", b"nosniff")
@@ -19,6 +20,8 @@ class Gate:
         self.app = app
         self._service = service
         self._access = Access(service.settings)
+        self._predicted = service.metrics.timer("/predict", 200)
+        self.inline_bytes = min(INLINE_BYTES, service.settings.max_predict_bytes)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -30,7 +33,7 @@ class Gate:
             self._access.check(scope, headers)
             if predicts:
                 body, sent = await predict(self._service, scope, headers, receive)
-                status = 200
+                status, sent = 200, [*sent, (b"content-length", b"%d" % len(body))]
                 await send({"type": "http.response.start", "status": status, "headers": sent})
                 await send({"type": "http.response.body", "body": body})
             else:
@@ -45,6 +48,19 @@ class Gate:
             route = "/predict" if predicts else getattr(scope.get("route"), "path", "(other)")
             self._service.metrics.timer(route, status).observe(perf_counter() - started)
         return None
+
+    def predict_now(self, scope: Scope, headers: Headers, body: bytes) -> Answer | None:
+        """A prediction whose body is all here. None if the ordinary way must answer, as for any refusal."""
+        started = perf_counter()
+        try:
+            self._access.check(scope, headers)
+            if kind_of(headers) != "json":
+                return None
+            answer = predict_json(self._service, headers, body)
+        except Exception:  # It is raised again there, and reported.
+            return None
+        self._predicted.observe(perf_counter() - started)
+        return answer
 
     async def _route(self, scope: Scope, receive: Receive, send: Send) -> int:
         status = 500

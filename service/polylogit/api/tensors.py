@@ -15,6 +15,7 @@ from polylogit.core.policy import DECISIONS
 from polylogit.core.predictor import Answers
 from polylogit.errors import InvalidInput, UnsupportedType
 from polylogit.model.model import Model
+from polylogit.model.reply import joined, json_list
 from polylogit.schemas.inference import InferRequest, InputTensor
 from polylogit.tables.cells import column_of, is_one_part, table_of
 from polylogit.tables.table import listing
@@ -79,24 +80,13 @@ def reply(model: Model, request: InferRequest, answers: Answers) -> tuple[bytes,
             )
             tensor["parameters"] = {"binary_data_size": len(tails[-1])}
         else:
-            tensor["data"] = _chosen(*words[name]) if name in words else answers.probability
+            tensor["data"] = json_list(*words[name]) if name in words else answers.probability
         outputs.append(tensor)
     head = {"model_name": model.stored.name, "model_version": str(model.stored.version), "outputs": outputs}
     identified = head if request.id is None else head | {"id": request.id}
     return orjson.dumps(identified, option=orjson.OPT_SERIALIZE_NUMPY), tails
 
 
-def _chosen(options: Sequence[Any], codes: Indices) -> list[Any]:
-    chosen: list[Any] = np.array(options, object).take(codes).tolist()
-    return chosen
-
-
 def _packed(words: Sequence[str], codes: Indices) -> bytes:
     """Each string after its length in four bytes."""
-    packed = [struct.pack("<I", len(text)) + text for text in map(str.encode, words)]
-    used = np.flatnonzero(np.bincount(codes))
-    if (
-        len(sizes := {len(packed[code]) for code in used}) == 1
-    ):  # as for decisions, which all have six letters
-        return np.array(packed, f"S{sizes.pop()}").take(codes).tobytes()
-    return b"".join(_chosen(packed, codes))
+    return joined(lambda code: struct.pack("<I", len(text := words[code].encode())) + text, codes)

@@ -18,8 +18,8 @@ from polylogit.settings import Settings
 
 SWEEP_SECONDS = 60
 POLL_SECONDS = 0.2
-# Against a busy program these get a tenth and a quarter of a core. The lowest priorities get under a
-# hundredth, which turns seconds into minutes, some of them with a name's lock held.
+# Against a busy program these get a tenth and a quarter of a core. Idle priority gets 0.4%, which
+# turns seconds into minutes, some of them with a name's lock held.
 TRAINING_NICENESS = 10
 ERRAND_NICENESS = 5
 

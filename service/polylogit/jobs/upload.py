@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
-from polylogit.schemas.base import parse_json
+from polylogit.schemas.arrays import parse_with_arrays
 from polylogit.schemas.options import FileOptions
 from polylogit.settings import Settings
 from polylogit.tables.cells import table_of
@@ -23,7 +23,7 @@ class Upload:
 
     def options(self, kind: type[Options], in_json: type[Options]) -> Options:
         if self.fields is None:
-            return in_json.check(parse_json(self.path.read_bytes()))
+            return in_json.check(parse_with_arrays(self.path.read_bytes()))
         return kind.from_text(self.fields)
 
     def data(self, options: Any, settings: Settings, expected: Sequence[str] = ()) -> tuple[Table, Any]:

@@ -28,7 +28,7 @@ class Prediction:
     def to_json(self, explained: bool) -> bytes:
         """orjson writes NaN as null."""
         decision, reason = self.decision, self.reason
-        if not isinstance(decision, str):
+        if isinstance(decision, np.ndarray):
             decision, reason = decision.tolist(), reason.tolist()
         reply = {"model": self.model, "decision": decision, "probability": self.probability, "reason": reason}
         if explained:
@@ -46,7 +46,10 @@ class Prediction:
         reply = orjson.loads(content)
         probability = np.array(reply["probability"], float)
         if probability.ndim:
-            reply |= {name: np.array(reply[name], object) for name in ("decision", "reason")}
+            reply |= {
+                "decision": np.array(reply["decision"], str),
+                "reason": np.array(reply["reason"], object),
+            }
         reply["probability"] = probability if probability.ndim else float(probability)
         return cls(**{name: reply[name] for name in cls.__slots__ if name in reply})
 

@@ -1,14 +1,16 @@
 """Answers as they are sent: JSON, or the user's own table with the decisions beside it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+import orjson
 
 from polylogit.core.arrays import UNREADABLE, Indices, Matrix
 from polylogit.core.policy import DECISIONS
 from polylogit.core.predictor import Answers
 from polylogit.model.model import Model
+from polylogit.model.prediction import Prediction
 from polylogit.tables.table import Column, Table
 
 # A model's name, a decision, a reason, and how many parts got them.
@@ -26,9 +28,31 @@ def decide_table(model: Model, table: Table, explain: bool, csv: bool) -> Reply:
     answers = model.predictor.decide(scores)
     if csv:
         body = _as_csv(model, table, scores, answers, explain)
-    else:
+    elif explain:
         body = model.prediction(table, scores, answers, explain).to_json(explain)
+    else:
+        decision, reason = json_list(DECISIONS, answers.decision), json_list(model.reasons, answers.reason)
+        body = Prediction(model.id, decision, answers.probability, reason, warnings=table.warnings).to_json(
+            False
+        )
     return Reply(body, counts_of(model, answers), table.warnings)
+
+
+def json_list(words: Any, codes: Indices) -> orjson.Fragment:
+    return orjson.Fragment(b"[%b]" % joined(lambda code: orjson.dumps(words[code]) + b",", codes)[:-1])
+
+
+def joined(piece: Callable[[int], bytes], codes: Indices) -> bytes:
+    """The piece of each code in turn. Decisions all have one size, and reasons come in long runs."""
+    used = np.flatnonzero(np.bincount(codes)).tolist()
+    pieces = {code: piece(code) for code in used}
+    if len(sizes := set(map(len, pieces.values()))) == 1:
+        size = sizes.pop()
+        choices = np.array([pieces.get(code, b"") for code in range(used[-1] + 1)], f"S{size}")
+        return choices.take(codes).tobytes()
+    starts = np.flatnonzero(np.diff(codes, prepend=-1))
+    runs = zip(codes[starts].tolist(), np.diff(starts, append=len(codes)).tolist(), strict=True)
+    return b"".join([pieces[code] * length for code, length in runs])
 
 
 def counts_of(model: Model, answers: Answers) -> list[Count]:

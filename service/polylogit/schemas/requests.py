@@ -30,7 +30,7 @@ def _example(**fields: Any) -> ConfigDict:
 
 
 class TrainRequest(TrainOptions):
-    model_config = _example(name="demo", features=["test1", "test2"], **_PARTS)
+    model_config = _example(name="example", features=["test1", "test2"], **_PARTS)
 
     scores: Scores
     labels: LabelCells = Field(None, description="One for each row, unless `label` names a column.")

@@ -72,6 +72,8 @@ def _all_numbers(cells: Sequence[Any]) -> Vector | None:
 
 def is_one_part(scores: Any) -> bool:
     """Whether these are the scores of a single part, as a list or an object."""
+    if type(scores) is list and scores and type(scores[0]) is float:  # the usual case, quickly
+        return True
     if isinstance(scores, np.ndarray):
         return scores.ndim == 1
     if isinstance(scores, Mapping):

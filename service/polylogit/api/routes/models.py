@@ -60,7 +60,7 @@ def show_model(id: ModelId, service: ServiceDep) -> ModelCard:
 
 
 @router.delete("/{id}", status_code=204)
-def delete_version(id: Annotated[str, Path(examples=["demo:2"])], service: ServiceDep) -> None:
+def delete_version(id: Annotated[str, Path(examples=["example:1"])], service: ServiceDep) -> None:
     """Delete one version. Its number is never used again."""
     service.store.delete(id)
     log_event("deleted", model=id.lower())

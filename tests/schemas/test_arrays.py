@@ -1,0 +1,47 @@
+import json
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from polylogit.schemas.arrays import WORTH_BYTES, parse_with_arrays
+
+numbers = st.integers(-9, 9) | st.floats(allow_nan=False)
+cells = numbers | numbers | numbers | st.sampled_from([None, True, "1", "[,]", [], [1], [1, 2], {}])
+rows = st.lists(st.lists(numbers, min_size=1, max_size=3) | st.lists(cells, max_size=2) | cells, max_size=4)
+
+
+def parsed(document):
+    return parse_with_arrays(json.dumps(document).encode().ljust(WORTH_BYTES))
+
+
+def same(got, expected):
+    if isinstance(got, np.ndarray):
+        return got.tolist() == expected and "true" not in json.dumps(expected)
+    if isinstance(got, dict):
+        return got.keys() == expected.keys() and all(same(got[name], expected[name]) for name in got)
+    return json.dumps(got) == json.dumps(expected)
+
+
+@settings(max_examples=500)
+@given(
+    rows | st.dictionaries(st.sampled_from(["a", "[b"]), st.lists(cells)),
+    rows,
+    st.sampled_from(["x", "[[,],[,]]"]),
+)
+def test_arrays_hold_just_what_the_json_says(scores, labels, model):
+    document = {"model": model, "scores": scores, "labels": labels}
+    assert same(parsed(document), document)
+
+
+@pytest.mark.parametrize(
+    "scores", [[[1, 2], [3], [4, 5, 6]], [[1, 2], [[3], 4]], [[1], 2], {"a": [[1], [2]]}]
+)
+def test_rows_that_only_add_up_are_not_reshaped(scores):
+    assert parsed({"scores": scores}) == {"scores": scores}
+
+
+def test_plain_rows_and_labels_become_arrays():
+    fields = parsed({"features": ["T [K]", "b"], "scores": [[1, 2.5], [3, 4], [5, 6]], "labels": [0, 1, 1]})
+    assert (fields["scores"].shape, fields["labels"].shape) == ((3, 2), (3,))
