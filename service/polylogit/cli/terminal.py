@@ -48,9 +48,10 @@ def table(head: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     grid = Table(*columns, box=None, pad_edge=False, show_header=any(head))
     for row in rows:
         grid.add_row(*("-" if cell is None else harmless(cell) for cell in row))
-    Console(markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 160).print(
-        grid
-    )
+    console = Console(markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 160)
+    with console.capture() as drawn:
+        console.print(grid)
+    print(*map(str.rstrip, drawn.get().splitlines()), sep="\n", flush=True)
 
 
 @contextmanager

@@ -57,7 +57,7 @@ def _quality(result: Validation) -> Iterator[tuple[str, str]]:
     )
     figures = {"log-loss": result.log_loss, "accuracy": result.accuracy, "AUC": result.auc}
     known = ", ".join(f"{name} {value:.3f}" for name, value in figures.items() if value is not None)
-    yield "Measured", f"on {result.method}: {known}"
+    yield "Measured", f"{known} ({result.method})"
 
 
 def _rate(rate: Rate | None, meaning: str) -> str:

@@ -1,14 +1,17 @@
 """Where the training parts lay. A polynomial runs wild outside its data, so it judges only inside."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from polylogit.core.arrays import Matrix, Vector
 
 RANGE_MARGIN = 0.5  # of the range's width, on each side
-DISTANCE_MARGIN = 1.5  # times the largest Hotelling's T² in training
+# Times the largest Hotelling's T² in training. The good parts alone say less of where the next may lie.
+DISTANCE_MARGINS = (1.5, 2.25)
+# Ranges and ellipsoids come in pairs: of all the training parts, and of the good ones.
+ALL, GOOD = 0, 1
 # With more features than this, their minor directions are mostly noise, and only the leading ones count.
 MOST_FEATURES = 100
 LEADING = 20
@@ -21,11 +24,18 @@ class Ellipsoid:
     centre: Vector
     whitening: Matrix
 
-    def distance(self, centred: Matrix) -> Vector:
+    @classmethod
+    def without_directions(cls, centre: Vector) -> "Ellipsoid":
+        return cls(centre, np.zeros((0, len(centre))))
+
+    def distance(self, scores: Matrix) -> Vector:
         """Hotelling's T² of each row."""
-        white = self.whitening @ centred
+        white = self.whitening @ (scores - self.centre[:, None])
         distance: Vector = np.einsum("ij,ij->j", white, white)
         return distance
+
+    def farthest(self, scores: Matrix) -> float:
+        return float(self.distance(scores).max(initial=0)) if len(self.whitening) else 0.0
 
 
 def ellipsoid_of(scores: Matrix, categories: Sequence[int], fewest: int = 2) -> Ellipsoid:
@@ -36,7 +46,7 @@ def ellipsoid_of(scores: Matrix, categories: Sequence[int], fewest: int = 2) -> 
     varies[list(categories)] = False
     centred = scores[varies] - centre[varies, None]
     if len(centred) < fewest:
-        return Ellipsoid(centre, np.zeros((0, features)))
+        return Ellipsoid.without_directions(centre)
     spread = np.maximum(np.sqrt(np.einsum("ij,ij->i", centred, centred) / rows), 1e-150)
     axes = np.diag(1 / spread)
     if len(centred) > MOST_FEATURES:
@@ -60,21 +70,27 @@ def _leading_axes(standard: Matrix) -> Matrix:
 
 @dataclass(frozen=True)
 class Envelope:
-    """`low` and `high` are the training range, [2, features]: of all parts, then of the good ones."""
+    """`low` and `high` are [2, features]. `farthest` is the largest T² that each ellipsoid saw."""
 
     low: Matrix
     high: Matrix
-    ellipsoid: Ellipsoid
-    farthest: float
+    ellipsoids: Sequence[Ellipsoid]
+    farthest: Vector
     medians: Vector
 
     def fences(self) -> tuple[Matrix, Matrix]:
         margin = RANGE_MARGIN * (self.high - self.low)
         return self.low - margin, self.high + margin
 
-    @property
-    def reach(self) -> float:
-        return DISTANCE_MARGIN * self.farthest
+    def reach(self, side: int) -> float:
+        return DISTANCE_MARGINS[side] * float(self.farthest[side])
+
+    def for_degree(self, degree: int) -> "Envelope":
+        """Only a curved boundary can bend back and accept a place where no good part lay."""
+        if degree > 1:
+            return self
+        ellipsoids = self.ellipsoids[ALL], Ellipsoid.without_directions(self.ellipsoids[ALL].centre)
+        return replace(self, ellipsoids=ellipsoids, farthest=self.farthest * [1, 0])
 
 
 def medians_of(scores: Matrix, categories: Sequence[int]) -> Vector:

@@ -9,7 +9,10 @@ FOLDS = 5
 
 
 def folds_of(block: Block) -> list[Mask]:
-    """Up to five folds that share each class evenly, and never split a group."""
+    """Up to five folds that share each class evenly, and never split a group.
+
+    There are none if some fold would leave only one class to learn from.
+    """
     random = np.random.default_rng(0)
     if block.groups is None:
         units, bad, sizes = np.arange(block.rows), block.signs < 0, np.ones(block.rows)
@@ -20,4 +23,5 @@ def folds_of(block: Block) -> list[Mask]:
     order = np.lexsort((random.random(len(sizes)), bad / sizes))
     fold = np.empty(len(order), np.intp)
     fold[order] = np.arange(len(order)) % FOLDS
-    return [fold[units] == number for number in range(min(FOLDS, len(order)))]
+    folds = [fold[units] == number for number in range(min(FOLDS, len(order)))]
+    return folds if all(len(np.unique(block.signs[~fold])) == 2 for fold in folds) else []

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from polylogit.core.arrays import Matrix, Vector
-from polylogit.core.envelope import Envelope, ellipsoid_of, medians_of
+from polylogit.core.envelope import Ellipsoid, Envelope, ellipsoid_of, medians_of
 from polylogit.core.parts import Block, Parts
 from polylogit.core.scaling import Scaling
 from polylogit.core.summary import summarise
@@ -38,22 +38,29 @@ class Frame:
         return prepared.kept() if few else prepared
 
 
-def frame_of(parts: Parts, sample: Block, categories: Sequence[int], standard: bool, fills: bool) -> Frame:
+def frame_of(
+    parts: Parts, sample: Block, categories: Sequence[int], *, standard: bool, fills: bool, curved: bool
+) -> Frame:
     """Ranges and moments come from every part; medians and correlations from `sample`."""
     features = len(sample.scores)
-    typical = sample.typical(typical_rows(features))
-    medians = medians_of(typical, categories)
+    most = typical_rows(features)
+    medians = medians_of(typical := sample.typical(most), categories)
     if fills:
-        typical, parts = _fill(medians, typical), parts.map(partial(_fill, medians))
+        fill = partial(_fill, medians)
+        typical, sample, parts = fill(typical), sample._replace(scores=fill(sample.scores)), parts.map(fill)
     ellipsoid = ellipsoid_of(typical, categories)
-    summary = summarise(parts, ellipsoid, categories)
+    if curved:
+        of_good = ellipsoid_of(sample.take(sample.signs > 0).typical(most), categories)
+    else:
+        of_good = Ellipsoid.without_directions(ellipsoid.centre)
+    summary = summarise(parts, (ellipsoid, of_good), categories)
     centre, scale = np.zeros(features), np.ones(features)
     if standard:
         shift = summary.first / parts.census.weight
         variance = summary.second / parts.census.weight - shift**2
         varies = (summary.low[0] < summary.high[0]) & (variance > 0)
         centre, scale = ellipsoid.centre + shift, np.sqrt(np.where(varies, variance, 1))
-    envelope = Envelope(summary.low, summary.high, ellipsoid, summary.farthest, medians)
+    envelope = Envelope(summary.low, summary.high, (ellipsoid, of_good), summary.farthest, medians)
     return Frame(Scaling(centre, scale, summary.levels), envelope, summary.data_hash, fills)
 
 

@@ -27,11 +27,11 @@ def pilot_sample(parts: Parts, degree: int, size: int) -> Block:
     rate = size / 2 / (scouts.weights @ remoteness)
     for _ in range(6):  # No part can be drawn twice, so raise the rate until the count is right.
         rate *= size / 2 / (scouts.weights @ np.minimum(parts.census.rows / weight, rate * remoteness))
-    return join(parts.total(partial(_draw, ellipsoid, degree, per_class, rate)))
+    return join(parts.total(partial(_draw, ellipsoid, degree, per_class, float(rate))))
 
 
 def _remoteness(ellipsoid: Ellipsoid, degree: int, block: Block) -> Vector:
-    distance = ellipsoid.distance(block.scores - ellipsoid.centre[:, None])
+    distance = ellipsoid.distance(block.scores)
     return (0.1 + distance / max(1, len(ellipsoid.whitening))) ** degree
 
 

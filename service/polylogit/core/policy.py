@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from polylogit.core.arrays import Mask, Matrix, Vector
-from polylogit.core.envelope import Envelope
+from polylogit.core.envelope import ALL, GOOD, Envelope
 
 # In order of precedence: the largest wins.
 ACCEPT, REVIEW, REJECT = 0, 1, 2
@@ -62,12 +62,12 @@ class Rules:
         return low, high
 
     @cached_property
-    def box(self) -> tuple[Vector, Vector]:
-        """Scores from `low` to `high` are finite, and inside every limit and range."""
+    def boxes(self) -> tuple[Matrix, Matrix]:
+        """Between these, scores are finite and within their limits, and inside the fences of that side."""
         low, high = self.fences
         largest = np.finfo(np.float64).max
-        return np.max([*low, self.limits[0]], 0, initial=-largest), np.min(
-            [*high, self.limits[1]], 0, initial=largest
+        return np.maximum(low, self.limits[0]).clip(-largest), np.minimum(high, self.limits[1]).clip(
+            None, largest
         )
 
     def fill(self, scores: Matrix) -> Matrix:
@@ -76,13 +76,11 @@ class Rules:
         gaps = fillable(np.isnan(scores), np.isfinite(self.limits[0]) | np.isfinite(self.limits[1]))
         return np.where(gaps, self.envelope.medians[:, None], scores)
 
-    def unusual(self, scores: Matrix) -> Mask:
-        ellipsoid = self.envelope.ellipsoid
-        return ellipsoid.distance(scores - ellipsoid.centre[:, None]) > self.envelope.reach
+    def checks_combinations(self, side: int) -> bool:
+        return not self.extrapolates and len(self.envelope.ellipsoids[side].whitening) > 0
 
-    @property
-    def checks_combinations(self) -> bool:
-        return not self.extrapolates and len(self.envelope.ellipsoid.whitening) > 0
+    def unusual(self, scores: Matrix, side: int) -> Mask:
+        return self.envelope.ellipsoids[side].distance(scores) > self.envelope.reach(side)
 
     def screen(self, scores: Matrix, log_odds: Vector) -> list[Check]:
         """The checks on filled scores, in the order in which they give their reason."""
@@ -97,19 +95,20 @@ class Rules:
         checks = [
             Check("limit", outside(*self.limits), REJECT),
             Check("missing", ~present, REJECT if self.missing == "reject" else REVIEW),
-            Check("out_of_range", outside(low[0], high[0]), beyond),
+            Check("out_of_range", outside(low[ALL], high[ALL]), beyond),
         ]
         for feature, levels in self.levels.items():
             unseen = ~np.any(scores[feature] == levels[:, None], axis=0)
             this_feature = np.arange(len(low[0]))[:, None] == feature
             checks.append(Check("unseen_category", present & unseen & this_feature, beyond))
-        if self.checks_combinations:
-            checks.append(Check("unusual_combination", complete & self.unusual(scores), beyond))
-        return [
-            *checks,
-            Check("out_of_range", complete & outside(low[1], high[1]), beyond, only_if_accepted=True),
-            Check("overflow", ~np.isfinite(log_odds), REVIEW),
-        ]
+        if self.checks_combinations(ALL):
+            checks.append(Check("unusual_combination", complete & self.unusual(scores, ALL), beyond))
+        checks.append(Check("out_of_range", outside(low[GOOD], high[GOOD]), beyond, only_if_accepted=True))
+        if self.checks_combinations(GOOD):
+            checks.append(
+                Check("unusual_combination", self.unusual(scores, GOOD), beyond, only_if_accepted=True)
+            )
+        return [*checks, Check("overflow", ~np.isfinite(log_odds), REVIEW)]
 
 
 def verdicts(checks: list[Check], by_probability: Any) -> list[Any]:
@@ -117,7 +116,7 @@ def verdicts(checks: list[Check], by_probability: Any) -> list[Any]:
     said: list[Any] = []
     for check in checks:
         fired = np.any(check.fired, axis=0) if check.fired.ndim == 2 else check.fired
-        if check.only_if_accepted:
+        if check.only_if_accepted:  # so far: by its probability, and by every check before this one
             fired = fired & (by_probability == ACCEPT) & (reduce(np.maximum, said) == ACCEPT)
         said.append(fired * check.decision)
     return said

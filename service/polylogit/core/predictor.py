@@ -1,26 +1,22 @@
 """Deciding parts. Nearly all are plainly inside the envelope, and only the others go through each check."""
 
-import math
 from collections.abc import Sequence
 from contextlib import nullcontext
-from operator import le
 from typing import NamedTuple
 
 import numpy as np
 
-from polylogit.core.arrays import Indices, Matrix, Vector
+from polylogit.core.arrays import Indices, Mask, Matrix, Vector
+from polylogit.core.envelope import ALL, GOOD
 from polylogit.core.objective import sigmoid
 from polylogit.core.parts import block_rows
-from polylogit.core.policy import REVIEW, Rules, band, settle, verdicts
+from polylogit.core.policy import ACCEPT, REVIEW, Rules, band, settle, verdicts
 from polylogit.core.polynomial import Polynomial
-from polylogit.core.terms import padded
 from polylogit.core.threads import add_on_threads, one_blas_thread, stretches
 
 PLAIN_REASONS = (None, "uncertain")
 FEATURE_REASONS = ("limit", "missing", "out_of_range", "unseen_category")
 PART_REASONS = (*PLAIN_REASONS, "unusual_combination", "overflow")
-# One part and a batch round differently, so a part this close to a boundary is left to the batch.
-HAIR = 1e-9
 
 
 class Answers(NamedTuple):
@@ -62,19 +58,27 @@ class Predictor:
         answers.decision[:] = band(answers.probability, rules.threshold, rules.reject_below)
         answers.reason[:] = answers.decision == REVIEW
 
-        plain = np.isfinite(log_odds)
-        low, high = rules.box
-        inside = (scores.min(1, initial=np.inf) >= low) & (scores.max(1, initial=-np.inf) <= high)
-        for feature in np.flatnonzero(~inside):
-            plain &= (scores[feature] >= low[feature]) & (scores[feature] <= high[feature])
+        extremes = scores.min(1, initial=np.inf), scores.max(1, initial=-np.inf)
+        plain = np.isfinite(log_odds) & self._within(scores, extremes, ALL)
+        plain &= self._within(scores, extremes, GOOD) | (answers.decision != ACCEPT)
         for category, levels in rules.levels.items():
             plain &= np.isin(scores[category], levels)
-        if rules.checks_combinations:
-            plain &= ~rules.unusual(scores)
         if not plain.all():
             rows = np.flatnonzero(~plain)
             for field, checked in zip(answers, self.check(scores[:, rows]), strict=True):
                 field[rows] = checked
+
+    def _within(self, scores: Matrix, extremes: tuple[Vector, Vector], side: int) -> Mask:
+        rules = self.rules
+        within = (
+            ~rules.unusual(scores, side)
+            if rules.checks_combinations(side)
+            else np.ones(scores.shape[1], bool)
+        )
+        low, high = rules.boxes[0][side], rules.boxes[1][side]
+        for feature in np.flatnonzero(~((extremes[0] >= low) & (extremes[1] <= high))):
+            within &= (scores[feature] >= low[feature]) & (scores[feature] <= high[feature])
+        return within
 
     def check(self, scores: Matrix) -> Answers:
         """Put each part through the whole policy."""
@@ -98,50 +102,3 @@ class Predictor:
                 )
             reason = np.where(stopped & (verdict == decision), code, reason)
         return Answers(decision, np.where(stopped, np.nan, probability), reason)
-
-
-class OnePart:
-    """The same answer for a single plain part, in as few numpy calls as will do."""
-
-    def __init__(self, predictor: Predictor) -> None:
-        polynomial, self._rules = predictor.polynomial, predictor.rules
-        scaling, envelope = polynomial.scaling, self._rules.envelope
-        # Even under `extrapolate`, stay where the arithmetic cannot overflow.
-        low, high = envelope.fences()
-        self._low = np.maximum(self._rules.box[0], low[0]).tolist()
-        self._high = np.minimum(self._rules.box[1], high[0]).tolist()
-        self._levels = [(feature, set(levels.tolist())) for feature, levels in self._rules.levels.items()]
-        self._indicators = list(zip(*(array.tolist() for array in scaling.indicators), strict=True))
-        self._padding = len(self._indicators)
-        self._centre = np.concatenate([[0.0], scaling.centre, np.zeros(self._padding)])
-        self._stretch = np.concatenate([[1.0], 1 / scaling.scale, np.ones(self._padding)])
-        self._factors = padded([(), *polynomial.terms.terms])
-        self._coefficients = polynomial.coefficients
-        # The whitening, restated on the variables.
-        whitening = envelope.ellipsoid.whitening[: None if self._rules.checks_combinations else 0]
-        shift = whitening @ (scaling.centre - envelope.ellipsoid.centre)
-        padding = np.zeros((len(whitening), self._padding))
-        self._whitening = np.column_stack([shift, whitening * scaling.scale, padding])
-        self._reach = envelope.reach * (1 - 1e-4)
-
-    def decide(self, scores: Sequence[float]) -> tuple[int, float] | None:
-        """The decision and the probability, or None if any check might have a say."""
-        if not (all(map(le, self._low, scores)) and all(map(le, scores, self._high))):
-            return None
-        row = [1.0, *scores]
-        if self._levels:
-            if not all(scores[feature] in levels for feature, levels in self._levels):
-                return None
-            row += [scores[feature] == level for feature, level in self._indicators]
-        variables = (np.array(row) - self._centre) * self._stretch
-        white = self._whitening.dot(variables)
-        if white.dot(white) > self._reach:
-            return None
-        log_odds = float(np.multiply.reduce(variables[self._factors]).dot(self._coefficients))
-        if not -700 < log_odds < math.inf:
-            return None
-        probability = 1 / (1 + math.exp(-log_odds))
-        threshold, reject_below = self._rules.threshold, self._rules.reject_below
-        if abs(probability - threshold) < HAIR or abs(probability - reject_below) < HAIR:
-            return None
-        return band(probability, threshold, reject_below), probability

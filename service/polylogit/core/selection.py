@@ -99,14 +99,14 @@ def _walk(
 
 def _trier(block: Block, terms: TermMap) -> Callable[[float, Vector], Trial]:
     parts, linear = Parts.of(block), linear_map(terms.size - 1)
-    folds = None if block.groups is None else folds_of(block)
+    folds = [] if block.groups is None else folds_of(block)
     curvature: Curvature | None = None
 
     def attempt(lambda_: float, start: Vector) -> Trial:
         nonlocal curvature
         objective = Objective(parts, linear, lambda_)
         fit = newton(objective, start, curvature, TOLERANCE)
-        if folds is None:
+        if not folds:
             curvature = curvature_at(objective, fit)
             root = curvature.inverse_root() / math.sqrt(parts.census.weight)
             log_odds = np.concatenate(parts.total(lambda some: [_left_out(some, fit.coefficients, root)]))

@@ -46,7 +46,7 @@ def _corrected(
 ) -> tuple[Fit, Curvature]:
     """Tilt the sample's cost until its gradient is that of all the rows, and minimise that.
 
-    The sample holds the far-out parts, so the many short steps that they force are taken where they are cheap.
+    The sample holds the far-out parts, so the many short steps that they force are cheap there.
     """
     for _ in range(CORRECTIONS):
         gain = float(fit.sums.gradient @ curvature.solve(fit.sums.gradient)) / 2

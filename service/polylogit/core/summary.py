@@ -8,13 +8,13 @@ import numpy as np
 import xxhash
 
 from polylogit.core.arrays import Matrix, Vector
-from polylogit.core.envelope import Ellipsoid
+from polylogit.core.envelope import ALL, GOOD, Ellipsoid
 from polylogit.core.parts import Block, Parts
 
 
 @dataclass(frozen=True, slots=True)
 class Summary:
-    """Moments are taken about the ellipsoid's centre, so that a large offset costs no digits.
+    """Moments are taken about the first ellipsoid's centre, so that a large offset costs no digits.
 
     `low` and `high` are [2, features]: of all parts, then of the good ones.
     """
@@ -23,7 +23,7 @@ class Summary:
     second: Vector
     low: Matrix
     high: Matrix
-    farthest: float
+    farthest: Vector
     levels: dict[int, Vector]
     digests: bytes
 
@@ -33,7 +33,7 @@ class Summary:
             self.second + other.second,
             np.minimum(self.low, other.low),
             np.maximum(self.high, other.high),
-            max(self.farthest, other.farthest),
+            np.maximum(self.farthest, other.farthest),
             {feature: np.union1d(levels, other.levels[feature]) for feature, levels in self.levels.items()},
             self.digests + other.digests,
         )
@@ -43,11 +43,11 @@ class Summary:
         return xxhash.xxh3_128_hexdigest(self.digests)
 
 
-def summarise(parts: Parts, ellipsoid: Ellipsoid, categories: Sequence[int]) -> Summary:
-    return parts.total(partial(_summarise, ellipsoid, categories))
+def summarise(parts: Parts, ellipsoids: Sequence[Ellipsoid], categories: Sequence[int]) -> Summary:
+    return parts.total(partial(_summarise, ellipsoids, categories))
 
 
-def _summarise(ellipsoid: Ellipsoid, categories: Sequence[int], block: Block) -> Summary:
+def _summarise(ellipsoids: Sequence[Ellipsoid], categories: Sequence[int], block: Block) -> Summary:
     scores = np.ascontiguousarray(block.scores)
     digest = xxhash.xxh3_128()
     for array in (scores, block.signs, block.weights):
@@ -55,8 +55,8 @@ def _summarise(ellipsoid: Ellipsoid, categories: Sequence[int], block: Block) ->
     good = scores.take(np.flatnonzero(block.signs > 0), 1)
     low = np.array([scores.min(1), good.min(1, initial=np.inf)])
     high = np.array([scores.max(1), good.max(1, initial=-np.inf)])
-    centred = scores - ellipsoid.centre[:, None]
-    farthest = float(ellipsoid.distance(centred).max())
+    farthest = np.array([ellipsoids[ALL].farthest(scores), ellipsoids[GOOD].farthest(good)])
+    centred = scores - ellipsoids[ALL].centre[:, None]
     first = centred @ block.weights
     second = np.square(centred, out=centred) @ block.weights
     levels = {feature: np.unique(scores[feature]) for feature in categories}

@@ -1,7 +1,8 @@
 """The polynomial map.
 
-A polynomial of degree d is a bilinear form in monomials of half that degree: z = left' A right. So the
-log-odds and the gradient are small matrix products, and only the Hessian needs the terms themselves.
+A polynomial of degree d is Σ outer·(A inner): each outer factor is 1 or a monomial of degree ⌊d/2⌋, and the
+inner ones are the monomials up to degree ⌈d/2⌉. So the log-odds and the gradient are small matrix products,
+and only the Hessian needs the terms themselves.
 """
 
 from collections.abc import Sequence
@@ -37,20 +38,22 @@ class TermMap:
         self.terms = tuple(terms)
         self.size = 1 + len(terms)
         self.degree = max(map(len, terms), default=1)
-        half = (self.degree + 1) // 2
-        halves = [(term[:-half], term[-half:]) for term in ((), *terms)]
-        tails = {part[start:] for pair in halves for part in pair for start in range(len(part) - 1)}
+        half = self.degree // 2
+        pairs = [((), t) if len(t) <= self.degree - half else (t[:half], t[half:]) for t in ((), *terms)]
+        tails = {part[start:] for pair in pairs for part in pair for start in range(len(part) - 1)}
         factors = [(), *((v,) for v in range(1, width + 1)), *sorted(tails, key=lambda m: (len(m), m))]
         place = {factor: row for row, factor in enumerate(factors)}
         self.factor_monomials = factors
-        self._left = np.array([place[left] for left, _ in halves])
-        self._right = np.array([place[right] for _, right in halves])
-        self._shape = (int(self._left.max()) + 1, len(factors))
-        self._cells = self._left * len(factors) + self._right
+        self._outer = np.array([place[outer] for outer, _ in pairs])
+        self._inner = np.array([place[inner] for _, inner in pairs])
+        last = int(self._outer.max())
+        self._outers = slice(int(self._outer.min(where=self._outer > 0, initial=last + 1)), last + 1)
+        self._shape = (1 + self._outers.stop - self._outers.start, len(factors))
+        self._cells = np.maximum(0, 1 + self._outer - self._outers.start) * len(factors) + self._inner
         self._runs = _runs([(place[m], place[m[1:]], m[0]) for m in factors[width + 1 :]])
         self._plain = self.terms == tuple(factors[1:]) and not tails
         # For degree 1, and for a few terms among many variables, the terms themselves are the shorter way.
-        self._bilinear = not self._plain and self._shape[0] * self._shape[1] < SPARSE * self.size
+        self._bilinear = last > 0 and self._shape[0] * self._shape[1] < SPARSE * self.size
         self.work = self._shape[0] * self._shape[1] if self._bilinear else self.size
         self.rows_at_once = max(512, CELLS // (len(factors) if self._bilinear else len(factors) + self.size))
 
@@ -69,21 +72,25 @@ class TermMap:
         if not self._bilinear:
             return coefficients @ self.expand(factors)
         form = np.bincount(self._cells, coefficients, self.work).reshape(self._shape)  # adds up duplicates
-        combined: Vector = np.einsum("ij,ij->j", factors[: len(form)], form @ factors)
+        inner = form @ factors
+        combined: Vector = inner[0] + np.einsum("ij,ij->j", factors[self._outers], inner[1:])
         return combined
 
     def correlate(self, factors: Matrix, values: Vector) -> Vector:
         """Σ value·term over the rows, for each term."""
         if not self._bilinear:
             return self.expand(factors) @ values
-        form: Matrix = (factors[: self._shape[0]] * values) @ factors.T
-        return form.ravel()[self._cells]
+        outer = np.empty((self._shape[0], len(values)))
+        outer[0] = values
+        np.multiply(factors[self._outers], values, out=outer[1:])
+        sums: Vector = (outer @ factors.T).take(self._cells)
+        return sums
 
     def expand(self, factors: Matrix) -> Matrix:
         """The terms themselves, as [size, rows]."""
         if self._plain:
             return factors
-        terms: Matrix = factors[self._right] * factors[self._left]
+        terms: Matrix = factors[self._inner] * factors[self._outer]
         return terms
 
 

@@ -24,7 +24,7 @@ def trusted_fit(objective: Objective, options: TrainOptions, progress: Progress)
     rescale = ', or scaling "standard"' if options.scaling == "none" else ""
     finite = math.isfinite(fit.sums.cost) and np.isfinite(fit.coefficients).all()
     descends = options.solver == "gradient_descent"
-    if descends and not (finite and fit.sums.cost <= objective.at(_start(objective, options)).cost + 1e-12):
+    if descends and (not finite or _diverged(objective, fit, options)):
         raise UntrustedFit(
             f"Gradient descent diverged: its cost went up; use a smaller learning_rate{rescale}."
         )
@@ -40,6 +40,13 @@ def trusted_fit(objective: Objective, options: TrainOptions, progress: Progress)
             f"use a larger lambda, a lower degree{rescale}{solver}."
         )
     return fit
+
+
+def _diverged(objective: Objective, fit: Fit, options: TrainOptions) -> bool:
+    """Too long a step swings to and fro, so the next point is looked at too."""
+    following = fit.coefficients - options.learning_rate * fit.sums.gradient
+    worst = max(objective.at(following).cost, fit.sums.cost)
+    return fit.iterations > 0 and not worst <= objective.at(_start(objective, options)).cost + 1e-12
 
 
 def _start(objective: Objective, options: TrainOptions) -> Vector:

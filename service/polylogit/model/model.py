@@ -9,8 +9,9 @@ from typing import Any, Literal
 import numpy as np
 
 from polylogit.core.arrays import Matrix
+from polylogit.core.one_part import OnePart
 from polylogit.core.policy import DECISIONS, REVIEW
-from polylogit.core.predictor import PLAIN_REASONS, Answers, OnePart, Predictor, reason_names
+from polylogit.core.predictor import PLAIN_REASONS, Answers, Predictor, reason_names
 from polylogit.errors import InvalidInput
 from polylogit.model.explanation import Explainer
 from polylogit.model.prediction import Prediction
@@ -26,7 +27,7 @@ from polylogit.tables.encode import OneRow, places_of, scores_of
 from polylogit.tables.source import table_from
 from polylogit.tables.table import Table
 
-_DECISIONS = np.array(DECISIONS, object)
+_DECISIONS = np.array(DECISIONS)
 
 
 class Model:
@@ -86,6 +87,15 @@ class Model:
         scores = plain(scores)
         if is_one_part(scores):
             return self.predict_one(scores, explain)
+        if (
+            isinstance(scores, list | np.ndarray)
+            and len(scores) == 1
+            and not explain
+            and is_one_part(scores[0])
+        ):
+            one = self.predict_one(scores[0])
+            decision, reason = np.array([one.decision]), np.array([one.reason], object)
+            return Prediction(self.id, decision, np.array([one.probability]), reason)
         return self.predict_many(table_from(scores, FileOptions.check(file_options), self.columns), explain)
 
     def predict_one(self, scores: Any, explain: bool = False) -> Prediction:
@@ -95,7 +105,9 @@ class Model:
             return Prediction(self.id, DECISIONS[decision], probability, PLAIN_REASONS[decision == REVIEW])
         many = self.predict_many(table_of([scores]), explain)
         explained = (many.interval[0], many.baseline[0], many.contributions[0]) if explain else ()
-        return Prediction(self.id, many.decision[0], float(many.probability[0]), many.reason[0], *explained)
+        return Prediction(
+            self.id, str(many.decision[0]), float(many.probability[0]), many.reason[0], *explained
+        )
 
     def predict_many(self, table: Table, explain: bool = False) -> Prediction:
         scores = self.scores_in(table)
@@ -103,7 +115,9 @@ class Model:
 
     def prediction(self, table: Table, scores: Matrix, answers: Answers, explain: bool) -> Prediction:
         decision, probability, reason = answers
-        prediction = Prediction(self.id, _DECISIONS.take(decision), probability, self.reasons.take(reason))
+        reasons, given = np.empty(len(reason), object), np.flatnonzero(reason > 0)  # the others stay None
+        reasons[given] = self.reasons[reason[given]]
+        prediction = Prediction(self.id, _DECISIONS.take(decision), probability, reasons)
         if explain:
             explained = self.explainer.explain(scores, probability)
             prediction.interval, prediction.baseline, prediction.contributions = explained

@@ -134,7 +134,7 @@ def _notes(model: "Model", axes: list[Axis]) -> list[str]:
         if name in stored.categories
         else f"{legible(name, 30)} = {median:.6g}"
         for name, median, low, high in zip(
-            stored.features, envelope.medians, envelope.low, envelope.high, strict=True
+            stored.features, envelope.medians, envelope.all.low, envelope.all.high, strict=True
         )
         if name not in drawn and low < high
     ]

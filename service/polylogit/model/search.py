@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from polylogit.core.folds import folds_of
 from polylogit.core.frame import Frame
 from polylogit.core.newton import Progress
 from polylogit.core.parts import Parts
@@ -48,7 +49,11 @@ def setting_for(
         )
         for trial in selection.trials
     ]
-    method = "approximate leave-one-out" if sample.groups is None else "folds of whole groups"
+    method = (
+        "folds of whole groups"
+        if sample.groups is not None and folds_of(sample)
+        else "approximate leave-one-out"
+    )
     rows = (
         f"{sample.rows:,} rows" if sample.rows == parts.census.rows else f"a sample of {sample.rows:,} rows"
     )

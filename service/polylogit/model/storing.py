@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from polylogit.core.arrays import Vector
-from polylogit.core.envelope import Ellipsoid, Envelope
+from polylogit.core.envelope import ALL, GOOD, Ellipsoid, Envelope
 from polylogit.core.frame import Frame
 from polylogit.core.polynomial import Polynomial
 from polylogit.core.predictor import Predictor
@@ -27,34 +27,36 @@ def predictor_of(stored: StoredModel) -> Predictor:
     scaling = Scaling(np.array(stored.centre), np.array(stored.scale), levels)
     monomials = [vocabulary.monomial(term) for term in stored.terms]
     coefficients = np.array([stored.intercept, *stored.weights])
+    regions, features = (kept.all, kept.good), len(stored.features)
     envelope = Envelope(
-        np.array([kept.low, kept.good_low]),
-        np.array([kept.high, kept.good_high]),
-        Ellipsoid(np.array(kept.centre), np.array(kept.whitening).reshape(-1, len(kept.centre))),
-        kept.farthest,
+        np.array([region.low for region in regions]),
+        np.array([region.high for region in regions]),
+        [
+            Ellipsoid(np.array(region.centre), np.reshape(region.whitening, (-1, features)))
+            for region in regions
+        ],
+        np.array([region.farthest for region in regions]),
         np.array(kept.medians),
     )
     polynomial = Polynomial(scaling, TermMap(monomials, scaling.width), coefficients)
     return Predictor(polynomial, vocabulary.rules(stored.policy, envelope, levels))
 
 
-def frame_fields(frame: Frame) -> dict[str, Any]:
-    envelope = frame.envelope
-    (low, good_low), (high, good_high) = envelope.low.tolist(), envelope.high.tolist()
-    return {
-        "centre": frame.scaling.centre.tolist(),
-        "scale": frame.scaling.scale.tolist(),
-        "envelope": {
-            "low": low,
-            "high": high,
-            "good_low": good_low,
-            "good_high": good_high,
-            "medians": renumbered(envelope.medians, frame.scaling.levels).tolist(),
-            "centre": envelope.ellipsoid.centre.tolist(),
-            "whitening": envelope.ellipsoid.whitening.tolist(),
-            "farthest": envelope.farthest,
-        },
+def frame_fields(frame: Frame, degree: int) -> dict[str, Any]:
+    envelope = frame.envelope.for_degree(degree)
+    regions = {
+        name: {
+            "low": envelope.low[side].tolist(),
+            "high": envelope.high[side].tolist(),
+            "centre": envelope.ellipsoids[side].centre.tolist(),
+            "whitening": envelope.ellipsoids[side].whitening.tolist(),
+            "farthest": envelope.farthest[side],
+        }
+        for name, side in (("all", ALL), ("good", GOOD))
     }
+    medians = renumbered(envelope.medians, frame.scaling.levels).tolist()
+    scaling = {"centre": frame.scaling.centre.tolist(), "scale": frame.scaling.scale.tolist()}
+    return scaling | {"envelope": regions | {"medians": medians}}
 
 
 def renumbered(scores: Any, levels: Mapping[int, Vector]) -> Any:

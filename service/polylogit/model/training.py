@@ -93,7 +93,14 @@ def _learn(
     progress(0.1)
     sample = parts.sample(typical_rows(len(plan.features)))
     categories = [feature for feature, name in enumerate(plan.features) if name in plan.levels]
-    frame = frame_of(parts, sample, categories, options.scaling == "standard", history.left_out.filled > 0)
+    frame = frame_of(
+        parts,
+        sample,
+        categories,
+        standard=options.scaling == "standard",
+        fills=history.left_out.filled > 0,
+        curved=options.degree != 1,
+    )
     levels = {
         plan.features[feature]: [plan.levels[plan.features[feature]][int(code)] for code in codes]
         for feature, codes in frame.scaling.levels.items()
@@ -157,7 +164,7 @@ def _learn(
         "notes": notes,
         "warnings": notes + (validated.warnings if validated else []),
         "covariance_root": curvature and _covariance_root(curvature, census.weight),
-        **storing.frame_fields(frame),
+        **storing.frame_fields(frame, setting.terms.degree),
     }
     return Model(StoredModel.check(fields), _plotted(sample, frame))
 

@@ -51,7 +51,14 @@ def refitter(
 
     def refit(block: Block) -> tuple[Polynomial, Frame]:
         parts, levels = Parts.of(block), frame.scaling.levels
-        own = frame_of(parts, block, list(levels), options.scaling == "standard", frame.fills)
+        own = frame_of(
+            parts,
+            block,
+            list(levels),
+            standard=options.scaling == "standard",
+            fills=frame.fills,
+            curved=objective.terms.degree > 1,
+        )
         # The indicators stay as they are, even for a level that these parts lack.
         mapped = replace(own, scaling=replace(own.scaling, levels=levels))
         smaller = Objective(mapped.prepare(parts), objective.terms, objective.lambda_)
@@ -79,7 +86,7 @@ def validate(
         )
     sample = history.parts.sample(min(MOST_ROWS, MOST_CELLS // len(vocabulary.features)))
     folds = folds_of(sample)
-    if any(len(np.unique(sample.signs[~fold])) < 2 for fold in folds):
+    if not folds:
         raise CannotValidate("it needs good and bad parts in more than one group")
 
     judged = quality.Judged(np.empty(sample.rows), np.empty(sample.rows, np.intp))

@@ -109,9 +109,13 @@ class Description(Schema):
     warnings: list[str]
 
 
-class ModelCard(Description):
+class _Place(Schema):
     id: str | None = Field(None, description="Null until the model is in a store.")
     aliases: list[str] = Field(default_factory=list)
+
+
+class ModelCard(Description, _Place):
+    """What a model is, and how good."""
 
 
 class CreatedCard(ModelCard):

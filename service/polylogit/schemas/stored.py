@@ -12,17 +12,20 @@ from polylogit.schemas.options import MAX_DEGREE
 FORMAT = 1
 
 
-class StoredEnvelope(Schema):
-    """One number for each feature; `whitening` has a row of them for each direction that T² looks along."""
+class StoredRegion(Schema):
+    """Where parts lay, with one number for each feature. `whitening` has a row of them for each direction."""
 
     low: list[float]
     high: list[float]
-    good_low: list[float]
-    good_high: list[float]
-    medians: list[float]
     centre: list[float]
     whitening: list[list[float]]
     farthest: float = Field(ge=0)
+
+
+class StoredEnvelope(Schema):
+    all: StoredRegion
+    good: StoredRegion
+    medians: list[float]
 
 
 class StoredHeldOut(Schema):
@@ -74,16 +77,14 @@ class StoredModel(Description):
         size, envelope = 1 + len(self.terms), self.envelope
         if len(self.weights) != len(self.terms):
             raise ValueError(f"It has {len(self.weights)} weights for {len(self.terms)} terms")
-        ranges = [envelope.low, envelope.high, envelope.good_low, envelope.good_high]
-        per_feature = [
-            self.centre,
-            self.scale,
-            envelope.medians,
-            envelope.centre,
-            *ranges,
-            *envelope.whitening,
+        regions = envelope.all, envelope.good
+        rows = [
+            row for region in regions for row in (region.low, region.high, region.centre, *region.whitening)
         ]
-        if set(map(len, per_feature)) != {len(self.features)} or len(envelope.whitening) > len(self.features):
+        lengths = set(map(len, [self.centre, self.scale, envelope.medians, *rows]))
+        if lengths != {len(self.features)} or any(
+            len(region.whitening) > len(self.features) for region in regions
+        ):
             raise ValueError(
                 f"Its scaling and envelope must have {len(self.features)} values, one for each feature"
             )

@@ -1,0 +1,71 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.preprocessing import PolynomialFeatures
+
+from polylogit.core.objective import Objective
+from polylogit.core.parts import Block, Census, Parts
+from polylogit.core.terms import TermMap, monomials
+
+seeds = st.integers(0, 10**6)
+term_lists = st.lists(st.lists(st.integers(1, 4), min_size=1, max_size=7).map(sorted).map(tuple), min_size=1)
+
+
+def variables(random, width, rows=30):
+    return np.vstack([np.ones(rows), random.uniform(-1, 1, (width, rows))])
+
+
+def block(random, width):
+    return Block(variables(random, width), random.choice([-1.0, 1.0], 30), random.uniform(0.5, 2, 30))
+
+
+@pytest.mark.parametrize(("width", "degree"), [(1, 12), (2, 6), (3, 5), (5, 2), (4, 1)])
+def test_terms_come_in_the_order_of_scikit_learn(width, degree):
+    scores = variables(np.random.default_rng(0), width)
+    terms = TermMap(monomials(range(1, width + 1), degree), width)
+    expected = PolynomialFeatures(degree).fit_transform(scores[1:].T).T
+    assert terms.expand(terms.factors(scores)) == pytest.approx(expected)
+
+
+@given(term_lists, st.sampled_from([4, 40]), seeds)
+def test_any_terms_sum_as_their_products_do(listed, width, seed):
+    random = np.random.default_rng(seed)
+    scores, terms = variables(random, width), TermMap(listed, width)
+    products = np.array([scores[list(term)].prod(0) for term in [(0,), *listed]])
+    coefficients, values = random.normal(size=terms.size), random.normal(size=30)
+    assert terms.combine(terms.factors(scores), coefficients) == pytest.approx(coefficients @ products)
+    assert terms.correlate(terms.factors(scores), values) == pytest.approx(products @ values)
+
+
+@given(term_lists, st.floats(0, 10), seeds)
+def test_derivatives_agree_with_finite_differences(listed, lambda_, seed):
+    random = np.random.default_rng(seed)
+    objective = Objective(Parts.of(block(random, 4)), TermMap(listed, 4), lambda_)
+    point, direction = random.normal(size=(2, objective.terms.size))
+    here = objective.at(point, hessian=True)
+    ahead, behind = objective.at(point + 1e-5 * direction), objective.at(point - 1e-5 * direction)
+    assert here.gradient @ direction == pytest.approx((ahead.cost - behind.cost) / 2e-5, abs=1e-7)
+    assert here.hessian @ direction == pytest.approx((ahead.gradient - behind.gradient) / 2e-5, abs=1e-7)
+
+
+def test_blocks_add_up_to_the_whole_even_if_some_are_empty():
+    whole = block(np.random.default_rng(1), 2)
+    terms = TermMap(monomials([1, 2], 3), 2)
+    pieces = [whole.take(slice(0)), *whole.split(7), list]
+    point = np.linspace(-1, 1, terms.size)
+    split = Objective(Parts(pieces, Census.of(whole)), terms, 1.0).at(point, hessian=True)
+    assert split.hessian == pytest.approx(Objective(Parts.of(whole), terms, 1.0).at(point, True).hessian)
+
+
+def test_huge_log_odds_give_their_exact_loss():
+    wrong = Block(np.array([[1.0], [1.0]]), np.array([-1.0]), np.ones(1))
+    assert Objective(Parts.of(wrong), TermMap([(1,)], 1), 0.0).at(np.array([0, 1e4])).cost == 1e4
+
+
+def test_a_sample_keeps_the_rare_class_and_the_total_weight():
+    signs = np.where(np.arange(100_000) % 2500 == 0, -1.0, 1.0)
+    sample = Parts.of(Block(np.zeros((1, len(signs))), signs, np.ones(len(signs)))).sample(1000)
+    assert (sample.signs < 0).sum() == 40
+    assert sample.rows < 1100
+    assert sample.weights.sum() == pytest.approx(100_000)

@@ -1,0 +1,135 @@
+import tracemalloc
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import log_loss
+from sklearn.preprocessing import PolynomialFeatures, StandardScaler
+
+import polylogit
+from polylogit.errors import InvalidInput, UntrustedFit
+from tests.examples import QUARTERS, oval
+
+
+def peer_optimum(scores, labels, degree, lambda_, weights=None):
+    scaled = StandardScaler().fit(scores, sample_weight=weights).transform(scores)
+    terms = PolynomialFeatures(degree, include_bias=False).fit_transform(scaled)
+    peer = LogisticRegression(C=1 / lambda_, solver="newton-cholesky", tol=1e-12, max_iter=300)
+    peer.fit(terms, labels, sample_weight=weights)
+    rows = len(labels) if weights is None else weights.sum()
+    loss = np.average(np.logaddexp(0, (1 - 2 * labels) * peer.decision_function(terms)), weights=weights)
+    return loss + lambda_ / (2 * rows) * np.square(peer.coef_).sum(), peer.coef_[0]
+
+
+def quarters(**changes):
+    return polylogit.train(**QUARTERS | changes)
+
+
+@given(st.integers(1, 4), st.integers(1, 4), st.floats(0.05, 50), st.booleans(), st.integers(0, 1000))
+def test_the_optimum_is_that_of_scikit_learn(features, degree, lambda_, weighted, seed):
+    scores, labels = oval(200, features, seed)
+    weights = np.random.default_rng(seed).uniform(0.2, 3, 200) if weighted else None
+    options = {"degree": degree, "lambda_": lambda_, "sample_weight": weights, "validate": False}
+    card = polylogit.train(scores, labels, **options).card
+    cost, expected = peer_optimum(scores, labels, degree, lambda_, weights)
+    assert card.training.cost == pytest.approx(cost, abs=1e-10)
+    assert card.weights == pytest.approx(expected, abs=1e-5)
+
+
+@pytest.mark.parametrize(("rows", "features", "degree"), [(60_000, 2, 6), (40_000, 20, 1), (20_000, 6, 3)])
+@pytest.mark.parametrize("order", ["drawn", "by label"])
+def test_many_rows_reach_the_same_optimum(rows, features, degree, order):
+    scores, labels = oval(rows, features)
+    if order == "by label":
+        scores, labels = scores[np.argsort(labels)], np.sort(labels)
+    card = polylogit.train(scores, labels, degree=degree, lambda_=1, validate=False).card
+    assert card.training.cost == pytest.approx(peer_optimum(scores, labels, degree, 1)[0], abs=1e-9)
+
+
+def test_a_million_rows_at_degree_6_take_under_100_mb():
+    scores, labels = oval(1_000_000)
+    tracemalloc.start()
+    polylogit.train(scores, labels, degree=6, lambda_=1)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 100e6
+
+
+def test_a_weight_of_three_is_three_copies():
+    scores, labels = oval(60)
+    copies = np.arange(60) % 4
+    weighted = polylogit.train(scores, labels, degree=3, lambda_=1, sample_weight=copies).card
+    repeated = polylogit.train(scores.repeat(copies, 0), labels.repeat(copies), degree=3, lambda_=1).card
+    assert weighted.weights == pytest.approx(repeated.weights)
+    assert weighted.training.cost == pytest.approx(repeated.training.cost)
+
+
+@pytest.mark.parametrize(("stretch", "offset"), [(1, 1.7e9), (1e-9, 0)])
+def test_the_units_of_a_score_do_not_matter(stretch, offset):
+    scores = np.array(QUARTERS["scores"]) * stretch + offset
+    assert quarters(scores=scores).predict(scores[3:5]).probability == pytest.approx([0.25, 0.75])
+
+
+@pytest.mark.parametrize(("bad", "good"), [(False, True), ("fail", "PASS"), ("0", "1.0")])
+@pytest.mark.parametrize("step", [1, -1])
+def test_labels_mean_the_same_in_any_spelling_and_order(bad, good, step):
+    labels = [good if label else bad for label in QUARTERS["labels"]]
+    model = quarters(scores=QUARTERS["scores"][::step], labels=labels[::step])
+    assert model.predict([1]).probability == pytest.approx(0.75)
+
+
+@pytest.mark.parametrize("solver", ["auto", "tnc"])
+def test_duplicate_and_collinear_terms_are_no_error(solver):
+    scores = [[x, 2 * x] for (x,) in QUARTERS["scores"]]
+    terms = [{"x1": 1}, {"x1": 1}, {"x2": 1}, {"x1": 1, "x2": 2}, {"x1": 1, "x2": 2}]
+    model = quarters(scores=scores, degree="auto", terms=terms, solver=solver)
+    assert model.predict([[0, 0], [1, 2]]).probability == pytest.approx([0.25, 0.75], abs=1e-6)
+
+
+def test_a_constant_column_has_no_terms_and_any_other_value_is_out_of_range():
+    model = quarters(scores=[[x, 5] for (x,) in QUARTERS["scores"]])
+    assert model.card.terms == [{"x1": 1}]
+    assert list(model.predict([[1, 5], [1, 5.001]]).reason) == [None, "out_of_range:x2"]
+
+
+@pytest.mark.parametrize("middle", [2, 1])
+@pytest.mark.parametrize("solver", ["auto", "tnc"])
+def test_separated_classes_are_refused_at_lambda_0(middle, solver):
+    with pytest.raises(UntrustedFit, match=r"separated.*lambda above 0"):
+        quarters(scores=[[0], [1], [middle], [3]], labels=[0, 0, 1, 1], solver=solver)
+
+
+def test_one_class_is_refused():
+    with pytest.raises(UntrustedFit, match="8 good and 0 bad"):
+        quarters(labels=[1] * 8)
+
+
+def test_divergence_is_refused():
+    with pytest.raises(UntrustedFit, match=r"diverged.*learning_rate"):
+        quarters(solver="gradient_descent", learning_rate=1000)
+
+
+def test_a_fit_that_rounding_defeats_is_refused_and_not_called_converged():
+    with pytest.raises(UntrustedFit, match=r'did not converge.*scaling "standard"'):
+        quarters(scores=np.array(QUARTERS["scores"]) + 1.7e9, scaling="none")
+
+
+@pytest.mark.parametrize(("iterations", "converged"), [(3, False), (500, True)])
+def test_gradient_descent_runs_as_asked_and_says_whether_it_converged(iterations, converged):
+    training = quarters(solver="gradient_descent", learning_rate=1, iterations=iterations).card.training
+    assert (training.iterations, training.converged) == (iterations, converged)
+
+
+def test_too_many_terms_are_refused_with_their_count():
+    with pytest.raises(InvalidInput, match="10,272,278,169 terms, and the limit is 5,000"):
+        polylogit.train(*oval(50, 40), degree=10)
+
+
+def test_accuracy_and_log_loss_are_those_of_the_bare_model():
+    scores, labels = oval()
+    model = polylogit.train(scores, labels, degree=2, lambda_=0, policy={"threshold": 0.9})
+    probability = model.predict(scores).probability
+    assert model.card.training.accuracy == pytest.approx(np.mean((probability >= 0.5) == labels))
+    assert model.card.training.cost == pytest.approx(log_loss(labels, probability))

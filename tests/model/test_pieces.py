@@ -1,0 +1,110 @@
+"""Training on files read in pieces, on this machine and on a real Dask cluster."""
+
+import pickle
+import subprocess
+import sys
+from contextlib import ExitStack
+
+import dask.dataframe
+import numpy as np
+import polars as pl
+import pytest
+from distributed import Client
+
+import polylogit
+from polylogit.errors import InvalidInput, Unavailable
+from polylogit.model import cluster
+from tests.examples import with_sites
+from tests.running import free_port
+
+ROWS = 240_000
+FIXED = {"degree": 4, "lambda_": 1}
+
+
+@pytest.fixture(scope="module")
+def frame():
+    """Sorted by label, with a gap, an overload code and a level that only one part has."""
+    columns, labels = with_sites(ROWS)
+    columns["a"][5], columns["b"][9], columns["site"][77] = np.nan, 9.91e37, "east"
+    return pl.DataFrame(columns | {"result": np.where(labels, "PASS", "FAIL")}).sort("result")
+
+
+@pytest.fixture(scope="module")
+def files(frame, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("history")
+    for number, piece in enumerate(frame.iter_slices(ROWS // 8)):
+        piece.write_parquet(folder / f"{number}.parquet")
+    return folder / "*.parquet"
+
+
+@pytest.fixture(scope="module")
+def whole(frame):
+    return polylogit.train(frame, **FIXED)
+
+
+@pytest.fixture(scope="module")
+def scheduler():
+    """Its address, and its two workers."""
+    address, dask = f"tcp://127.0.0.1:{(port := free_port())}", [sys.executable, "-m", "dask"]
+    local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    worker = [*dask, "worker", address, *local, "--no-nanny", "--nthreads", "1"]
+    with ExitStack() as stack:
+        processes = []
+        for command in ([*dask, "scheduler", "--port", str(port), *local], worker, worker):
+            processes.append(stack.enter_context(subprocess.Popen(command, stderr=subprocess.DEVNULL)))
+            stack.callback(processes[-1].kill)
+        with Client(address, timeout=120, set_as_default=False) as client:
+            client.wait_for_workers(2, 120)
+        yield address, processes[1:]
+
+
+def assert_same(model, whole):
+    assert model.card.training.cost == pytest.approx(whole.card.training.cost, abs=1e-9)
+    assert (model.card.training.rows, model.card.categories) == (ROWS - 2, whole.card.categories)
+    assert model.stored.scale[0] == pytest.approx(whole.stored.scale[0], rel=1e-12)
+    assert model.stored.envelope.good.high == whole.stored.envelope.good.high
+
+
+def test_files_in_pieces_give_the_model_of_the_whole(files, whole):
+    assert_same(polylogit.train(files, **FIXED), whole)
+
+
+def test_a_dask_frame_gives_the_model_of_the_whole(frame, whole):
+    parts = dask.dataframe.from_dict(frame.to_dict(as_series=False), npartitions=3)
+    assert_same(polylogit.train(parts, **FIXED), whole)
+
+
+def test_workers_send_back_sums_and_samples_and_never_all_rows(files, whole, scheduler, monkeypatch):
+    add, sizes = cluster._add, []
+
+    def measured(*arguments):
+        total = add(*arguments)
+        sizes.append(len(pickle.dumps(total)))
+        return total
+
+    monkeypatch.setattr(cluster, "_add", measured)
+    monkeypatch.setattr("polylogit.tables.parquet.pl", None)  # This process cannot read a row itself.
+    assert_same(polylogit.train(files, scheduler=scheduler[0], validate=False, **FIXED), whole)
+    assert max(sizes) < ROWS * 3 * 8 / 2
+
+
+def test_training_outlives_a_killed_worker(files, whole, scheduler):
+    address, (worker, _) = scheduler
+
+    def progress(fraction):
+        if fraction > 0.4:
+            worker.kill()
+
+    assert_same(polylogit.train(files, scheduler=address, progress=progress, **FIXED), whole)
+    assert worker.wait(5) < 0
+
+
+def test_an_absent_scheduler_is_named(files, monkeypatch):
+    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.2)
+    with pytest.raises(Unavailable, match="Dask scheduler at"):
+        polylogit.train(files, scheduler=f"tcp://127.0.0.1:{free_port()}")
+
+
+def test_a_pattern_that_matches_nothing_is_named(tmp_path):
+    with pytest.raises(InvalidInput, match="No file matches"):
+        polylogit.train(tmp_path / "*.csv")
