@@ -1,0 +1,100 @@
+import json
+import os
+import pty
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.running import COMMAND, environment
+
+DATA = Path(__file__).parents[2] / "data"
+
+
+@pytest.fixture(params=["folder", "service"])
+def run(request, tmp_path):
+    """Runs a command on a models folder, or on a service."""
+    where = {"url": request.getfixturevalue("server").url} if request.param == "service" else {}
+
+    def command(*arguments, status=0):
+        words = [*COMMAND, *map(str, arguments)]
+        done = subprocess.run(
+            words, cwd=tmp_path, env=environment(**where), capture_output=True, text=True, check=False
+        )
+        assert done.returncode == status, done.stderr
+        return done
+
+    return command
+
+
+def test_a_model_s_whole_life(run, tmp_path):
+    trained = run("train", DATA / "history.csv", "--name", "life", "--lambda", ".5")
+    for fact in ("life:1", "serial (identifier)", "PASS means accept", "lambda 0.5", "of bad parts accepted"):
+        assert fact in trained.stdout
+    assert 'row 89 "idd"' in trained.stderr
+    assert (
+        json.loads(run("policy", "life", "--threshold", 0.8, "--json").stdout)["policy"]["reject_below"]
+        == 0.8
+    )
+    run("export", "life", "-o", "life.json")
+    run("promote", "life:1")
+    assert json.loads(run("import", "life.json", "--json").stdout)["serving"] == "life:1"
+    run("delete", "life:2")
+    assert [line.split()[0] for line in run("models", "life").stdout.splitlines()] == [
+        "Version",
+        "life:3",
+        "life:1",
+    ]
+    assert "life:1 @production" in run("show", "life").stdout
+
+    decided = run("predict", "life:3", DATA / "today.csv").stdout.splitlines()
+    answers = json.loads(run("predict", "life:3", DATA / "today.csv", "--json").stdout)
+    assert decided[1].startswith("0400000,L400,")
+    assert [line.split(",")[4] for line in decided[1:]] == answers["decision"]
+    assert answers["decision"] == ["accept" if p >= 0.8 else "reject" for p in answers["probability"]]
+    assert json.loads(run("evaluate", "life", DATA / "new_lot.csv", "--json").stdout)["rows"] == 200
+    run("plot", "life", "-o", "life.png")
+    assert (tmp_path / "life.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["show", "absent"], 'no model "absent"'),
+        (["train", "absent.csv", "--name", "a"], "absent.csv"),
+        (["train", DATA / "history.csv", "--name", "a", "--degree", "13"], "1 to 12"),
+        (["import", DATA / "today.csv"], "not a model"),
+        (["predict", "demo", DATA / "today.csv", "-o", DATA / "today.csv"], "another name"),
+    ],
+)
+def test_an_error_is_one_line_on_standard_error(run, arguments, message):
+    done = run(*arguments, status=1)
+    assert (done.stdout, len(done.stderr.splitlines())) == ("", 1)
+    assert message in done.stderr
+
+
+def test_a_question_names_its_flag_and_a_column_s_name_stays_text(run, tmp_path):
+    rows = [f"{score},{1 + (score % 7 > score / 10)}" for score in range(60)]
+    (tmp_path / "parts.csv").write_text("\n".join(["[red]v\x1b[2J,result", *rows]))
+    train = ["train", "parts.csv", "--name", "asked"]
+    assert "--accept-label 1 | 2" in run(*train, status=1).stderr.replace("2 | 1", "1 | 2")
+    assert "[red]v\ufffd[2J" in run(*train, "--accept-label", 1).stdout
+
+
+def test_a_terminal_shows_progress(tmp_path):
+    screen, terminal = pty.openpty()
+    words = [*COMMAND, "train", DATA / "history.csv", "--name", "watched"]
+    variables = environment() | {"TERM": "xterm"}
+    subprocess.run(words, cwd=tmp_path, env=variables, stdout=subprocess.DEVNULL, stderr=terminal, check=True)
+    assert b"Training" in os.read(screen, 4096)
+    os.close(screen), os.close(terminal)
+
+
+@pytest.mark.parametrize(
+    ("module", "heavy"),
+    [("cli", {"numpy", "pydantic", "rich"}), ("api.app", {"scipy", "polars", "matplotlib", "joblib"})],
+)
+def test_starting_imports_only_what_it_needs(module, heavy):
+    code = f"import sys, polylogit.{module}; print(*sys.modules)"
+    assert not heavy & set(subprocess.check_output([sys.executable, "-c", code], text=True).split())

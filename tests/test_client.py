@@ -1,0 +1,56 @@
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+
+import polylogit
+from polylogit.errors import Conflict, InvalidInput, NotFound, Unavailable
+from tests.examples import QUARTERS, with_sites
+from tests.running import free_port
+
+
+@pytest.fixture
+def client(server):
+    with polylogit.Client(server.url) as client:
+        yield client
+
+
+@pytest.mark.parametrize("form", [dict, pd.DataFrame, pl.DataFrame])
+def test_the_service_and_the_library_agree(client, form):
+    columns, labels = with_sites()
+    local = polylogit.train(form(columns), labels, lambda_=2)
+    card = client.train(form(columns), labels, name="same", lambda_=2)
+    assert (card.features, card.weights) == (local.card.features, pytest.approx(local.card.weights))
+    assert client.predict("same", form(columns)).probability == pytest.approx(
+        local.predict(form(columns)).probability, nan_ok=True
+    )
+    assert client.evaluate("same", form(columns), labels).auc == pytest.approx(
+        local.evaluate(form(columns), labels).auc
+    )
+
+
+def test_a_frame_s_row_is_matched_by_name(client):
+    row = pd.Series({"test2": 0.5, "test1": -0.25})
+    assert client.predict("demo", row) == client.predict("demo", np.array([-0.25, 0.5]))
+
+
+def test_infinity_stays_unreadable_and_is_never_filled(client):
+    client.change_policy("demo", missing="impute")
+    assert list(client.predict("demo", np.array([[np.inf, 0], [np.nan, 0]])).decision) == ["review", "accept"]
+
+
+def test_a_followed_job_gives_the_card_or_the_error_with_its_questions(client):
+    assert client.train(name="job", progress=lambda fraction: None, **QUARTERS).serving == "job:1"
+    with pytest.raises(InvalidInput) as raised:
+        client.train(name="job", progress=lambda fraction: None, **QUARTERS | {"labels": [1, 2] * 4})
+    assert [choice.value for choice in raised.value.questions[0].choices] == [1, 2]
+
+
+def test_errors_are_the_library_s_own(client):
+    with pytest.raises(NotFound, match='no model "absent"'):
+        client.predict("absent", [0])
+    client.set_alias("demo", "trial", 1)
+    with pytest.raises(Conflict):
+        client.delete("demo:1")
+    with polylogit.Client(f"http://127.0.0.1:{free_port()}") as nobody, pytest.raises(Unavailable):
+        nobody.models()
