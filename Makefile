@@ -17,6 +17,7 @@ lint: .venv/.installed-dev
 	$(BIN)/lint-imports
 
 bench: .venv/.installed-dev
+	$(BIN)/python -m compileall -q service  # as pip has done for the peers
 	$(BIN)/python -m benchmarks $(ARGS)
 
 soak: .venv/.installed-dev

@@ -47,9 +47,8 @@ def add_on_threads(measure: Callable[[Any], T], pieces: Sequence[Any]) -> T:
 
 @cache
 def _cores() -> int:
-    from joblib import cpu_count  # Unlike os.cpu_count, it knows a container's quota.
-
-    return min(MOST_THREADS, int(cpu_count()))
+    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(MOST_THREADS, usable or 1)
 
 
 @cache

@@ -28,8 +28,9 @@ FEWEST_OF_A_CLASS = 5
 MOST_ROWS = 100_000
 MOST_CELLS = 10_000_000
 EXACT_ROWS = 2000  # of each class, whose probabilities are stored one by one
-# Refits start from the full fit, so they must go far enough to forget the held-out parts.
-TOLERANCE = 1e-8
+# Refits start from the full fit, about terms / (8·rows) above their own optimum. To forget the held-out
+# parts, they go on until only this share of terms / rows is left.
+FORGOTTEN = 3e-4
 
 
 class CannotValidate(Exception):
@@ -65,7 +66,8 @@ def refitter(
         if options.solver == "gradient_descent":
             refitted = run_solver(smaller, options, unreported)
         else:
-            refitted = newton(smaller.expanded(), fit.coefficients, curvature, TOLERANCE)
+            tolerance = min(1e-6, FORGOTTEN * objective.terms.size / block.rows)
+            refitted = newton(smaller.expanded(), fit.coefficients, curvature, tolerance)
         return Polynomial(mapped.scaling, objective.terms, refitted.coefficients), own
 
     return refit
