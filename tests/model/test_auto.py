@@ -90,12 +90,12 @@ def test_a_pass_window_is_found_among_many_tests():
 def test_a_large_input_searches_a_sample_that_keeps_the_rare_class():
     random = np.random.default_rng(0)
     scores = random.normal(size=(300_000, 2))
-    labels = random.random(300_000) < expit(12 - 1.2 * scores[:, 0] ** 2)
+    labels = random.random(300_000) < expit(16 - 1.2 * scores[:, 0] ** 2)
     card = polylogit.train(scores, labels).card
-    assert (~labels).sum() < 1000
+    assert (~labels).sum() < 200
     assert "sample" in card.search.method
     assert card.degree == 2
-    assert card.weights[2] == pytest.approx(-1.2, abs=0.1)
+    assert card.weights[2] == pytest.approx(-1.2, abs=0.2)
 
 
 def test_the_same_data_gives_the_same_model():

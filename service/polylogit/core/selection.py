@@ -19,15 +19,18 @@ from polylogit.core.folds import folds_of
 from polylogit.core.newton import Progress, curvature_at, newton
 from polylogit.core.objective import Objective, pointwise
 from polylogit.core.parts import Block, Parts
+from polylogit.core.quality import baseline_losses
 from polylogit.core.terms import TermMap, linear_map
 
 # Below the floor, nearly separable data fools the approximation.
 LAMBDAS = (0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0, 300.0, 1000.0, 3000.0, 10000.0)
 FIRST_LAMBDA = LAMBDAS.index(3.0)
-NOISE = 0.002  # a log-loss this close to the best is as good
-FLAT = 0.0002  # a step in lambda that gains less is not followed further
+# A log-loss this close to the best is as good. At a high yield all losses are small, so it is also capped
+# at a share of the loss of predicting the yield.
+NOISE, NOISE_SHARE = 0.002, 0.01
+FLAT = 0.1  # of the noise: a step in lambda that gains less is not followed further
 PATIENCE = 2  # degrees in a row without a gain, before giving up
-TOLERANCE = 1e-5
+TOLERANCE = 0.005  # of the noise
 WORST_LOSS = -math.log(1e-6)  # so that no single far-out part picks the model
 # A term's score statistic must pass this to be more than the largest of a thousand by chance.
 TELLING = 4.5
@@ -49,6 +52,7 @@ class Selection:
     trials: list[Trial]
     best: Trial
     chosen: Trial
+    noise: float
 
 
 def select(
@@ -57,6 +61,8 @@ def select(
     """Try each map in turn, on variables. One with over `costly` terms is tried only if they show promise."""
     lambdas = [lambda_] if lambda_ is not None else [value * sample.weights.mean() for value in LAMBDAS]
     place = min(FIRST_LAMBDA, len(lambdas) - 1)
+    baseline = np.average(baseline_losses(sample.signs > 0, sample.weights), weights=sample.weights)
+    noise = min(NOISE, NOISE_SHARE * float(baseline))
     trials: list[Trial] = []
     winners: list[Trial] = []
     for terms in maps:
@@ -67,21 +73,26 @@ def select(
             start[: winners[-1].terms.size] = winners[-1].coefficients
             if terms.size - 1 > costly and not _promising(expanded, start, winners[-1].terms.size):
                 break
-        path = _walk(_trier(expanded, terms), lambdas, place, start)
+        path = _walk(_trier(expanded, terms, TOLERANCE * noise), lambdas, place, start, FLAT * noise)
         place = min(path, key=lambda at: path[at].log_loss)
         trials += [path[at] for at in sorted(path)]
         winners.append(path[place])
         losses = [winner.log_loss for winner in winners]
-        if len(losses) > PATIENCE and min(losses[-PATIENCE:]) > min(losses[:-PATIENCE]) - NOISE:
+        if len(losses) > PATIENCE and min(losses[-PATIENCE:]) > min(losses[:-PATIENCE]) - noise:
             break
-        if losses[-1] < NOISE:
+        if losses[-1] < noise:
             break
     best = min(winners, key=lambda trial: trial.log_loss)
-    return Selection(trials, best, next(trial for trial in winners if _as_good(trial, best, sample.weights)))
+    chosen = next((trial for trial in winners if _as_good(trial, best, sample.weights, noise)), best)
+    return Selection(trials, best, chosen, noise)
 
 
 def _walk(
-    attempt: Callable[[float, Vector], Trial], lambdas: Sequence[float], first: int, start: Vector
+    attempt: Callable[[float, Vector], Trial],
+    lambdas: Sequence[float],
+    first: int,
+    start: Vector,
+    flat: float,
 ) -> dict[int, Trial]:
     """From `first`, step along the lambdas for as long as the loss falls."""
     path = {first: attempt(lambdas[first], start)}
@@ -89,7 +100,7 @@ def _walk(
         at = first
         while 0 <= at + step < len(lambdas):
             path[at + step] = attempt(lambdas[at + step], path[at].coefficients)
-            if path[at + step].log_loss > path[at].log_loss - FLAT:
+            if path[at + step].log_loss > path[at].log_loss - flat:
                 break
             at += step
         if at != first:
@@ -97,7 +108,7 @@ def _walk(
     return path
 
 
-def _trier(block: Block, terms: TermMap) -> Callable[[float, Vector], Trial]:
+def _trier(block: Block, terms: TermMap, tolerance: float) -> Callable[[float, Vector], Trial]:
     parts, linear = Parts.of(block), linear_map(terms.size - 1)
     folds = [] if block.groups is None else folds_of(block)
     curvature: Curvature | None = None
@@ -105,7 +116,7 @@ def _trier(block: Block, terms: TermMap) -> Callable[[float, Vector], Trial]:
     def attempt(lambda_: float, start: Vector) -> Trial:
         nonlocal curvature
         objective = Objective(parts, linear, lambda_)
-        fit = newton(objective, start, curvature, TOLERANCE)
+        fit = newton(objective, start, curvature, tolerance)
         if not folds:
             curvature = curvature_at(objective, fit)
             root = curvature.inverse_root() / math.sqrt(parts.census.weight)
@@ -115,7 +126,7 @@ def _trier(block: Block, terms: TermMap) -> Callable[[float, Vector], Trial]:
             for fold in folds:  # Leaving out one row of a lot would flatter a model that has learnt the lot.
                 rest = Objective(Parts.of(block.take(~fold)), linear, lambda_)
                 log_odds[fold] = (
-                    newton(rest, fit.coefficients, None, TOLERANCE).coefficients @ block.scores[:, fold]
+                    newton(rest, fit.coefficients, None, tolerance).coefficients @ block.scores[:, fold]
                 )
         losses = np.fmin(pointwise(log_odds, block.signs).loss, WORST_LOSS)
         return Trial(
@@ -141,8 +152,8 @@ def _promising(block: Block, coefficients: Vector, known: int) -> bool:
     return bool((np.abs(new @ pull) > TELLING * np.sqrt(np.square(new) @ np.square(pull))).any())
 
 
-def _as_good(trial: Trial, best: Trial, weights: Vector) -> bool:
-    """Within NOISE, or one paired standard error, of the best."""
+def _as_good(trial: Trial, best: Trial, weights: Vector, noise: float) -> bool:
+    """Within the noise, or one paired standard error, of the best."""
     behind = trial.log_loss - best.log_loss
     error = np.linalg.norm((trial.losses - best.losses - behind) * weights) / weights.sum()
-    return bool(behind <= max(NOISE, float(error)))
+    return bool(behind <= max(noise, float(error)))

@@ -8,7 +8,7 @@ from polylogit.core.frame import Frame
 from polylogit.core.newton import Progress
 from polylogit.core.parts import Parts
 from polylogit.core.quality import skill
-from polylogit.core.selection import NOISE, Selection, select
+from polylogit.core.selection import Selection, select
 from polylogit.core.terms import TermMap
 from polylogit.model.maps import AUTO_TERMS
 from polylogit.schemas.card import Candidate, Search
@@ -68,5 +68,5 @@ def _reason(selection: Selection) -> str:
         return f"Degree {best.terms.degree} has the lowest held-out log-loss, {best.log_loss:.4f}."
     return (
         f"Degree {chosen.terms.degree} (log-loss {chosen.log_loss:.4f}) is the simplest within one standard "
-        f"error, or {NOISE}, of the best, degree {best.terms.degree} ({best.log_loss:.4f})."
+        f"error, or {selection.noise:.2g}, of the best, degree {best.terms.degree} ({best.log_loss:.4f})."
     )
