@@ -63,7 +63,10 @@ class Slots:
 
     def close(self) -> None:
         for executor in filter(None, self._executors):
+            feeder = getattr(executor._call_queue, "_thread", None)
             executor.shutdown(kill_workers=True)
+            if feeder is not None:  # It holds semaphores, which would be reported as leaked if we left first.
+                feeder.join(1)
 
 
 async def _result(executor: Any, future: "asyncio.Future[Any]") -> Any:
@@ -73,7 +76,8 @@ async def _result(executor: Any, future: "asyncio.Future[Any]") -> Any:
     try:
         while not (await asyncio.wait([future], timeout=1))[0]:
             if any(process.exitcode for process in list(executor._processes.values())):
-                executor._result_queue._writer.close()
+                with open(os.devnull) as nothing:  # noqa: PTH123 - it holds the number, which loky closes
+                    os.dup2(nothing.fileno(), executor._result_queue._writer.fileno(), inheritable=False)
         return future.result()
     finally:
         future.cancel()
