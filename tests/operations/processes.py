@@ -80,4 +80,5 @@ def peak_memory(process):
 
 
 def processor_seconds(server):
-    return sum(sum(process.cpu_times()[:2]) for process in family(server))
+    """Those of processes that have since ended count too."""
+    return sum(sum(process.cpu_times()[:4]) for process in family(server))

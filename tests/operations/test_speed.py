@@ -1,14 +1,18 @@
 """Figures that mean something only on an idle machine: `make soak ARGS="-k test_speed"`."""
 
 import json
+import os
 import shutil
+import subprocess
+import sys
 import time
-from contextlib import closing, contextmanager
+import timeit
+from contextlib import ExitStack, closing, contextmanager
 from http.client import HTTPConnection
 
 import numpy as np
 
-from tests.operations.line import JSON, answered, large_lot, promote, train
+from tests.operations.line import CSV, JSON, answered, large_lot, promote, train
 from tests.operations.load import steadily
 from tests.operations.processes import job_processes, peak_memory, processor_seconds, workers
 from tests.operations.sizes import SOAK, report, size, soak_only
@@ -55,6 +59,27 @@ def test_predictions_keep_coming_while_a_large_training_runs(serve):
 
 
 @soak_only
+def test_work_gets_done_while_other_programs_keep_every_core_busy(serve):
+    http, body = serve().http, large_lot("large", ROWS)
+    train(http, "line")
+    tasks = {
+        "training": lambda: answered(http.post("/train", content=body, headers=JSON), 201),
+        "file": lambda: answered(
+            http.post("/predict?model=line", content="x1\n" + "1\n" * ROWS, headers=CSV)
+        ),
+    }
+    idle = {name: min(timeit.repeat(task, number=1, repeat=2)) for name, task in tasks.items()}
+    spin = [sys.executable, "-c", "import time\nwhile time.process_time() < 60: pass"]
+    with ExitStack() as programs:
+        for _ in os.sched_getaffinity(0):
+            programs.callback(programs.enter_context(subprocess.Popen(spin)).kill)
+        busy = {name: timeit.timeit(task, number=1) for name, task in tasks.items()}
+    for name in tasks:
+        report(f"A {name} of {ROWS:,} rows: {idle[name]:.1f} s idle, {busy[name]:.1f} s on busy cores.")
+        assert busy[name] < 20 * idle[name]
+
+
+@soak_only
 def test_more_workers_than_cores_do_not_lower_throughput(serve):
     rates, rows = {}, [[0.25, 0.5]] * 1000
     for count in (1, 2, 4):
@@ -96,10 +121,14 @@ def check_growth(what, usual, tenfold, constant=()):
 def test_training_grows_linearly_with_rows(serve):
     def measure(rows):
         server, body = serve(), large_lot("large", rows)
-        spent = cost(server, lambda: answered(server.http.post("/train", content=body, headers=JSON), 201), 3)
-        # The job's process may be replaced after a large training, to hand its memory back.
-        answered(server.http.post("/train", content=body, headers=JSON), 201)
-        return {"ms": spent, "MB": round(max(map(peak_memory, job_processes(server))))}
+
+        def training():
+            answered(server.http.post("/train", content=body, headers=JSON), 201)
+
+        training()
+        # Read now: after a later training the process may be replaced, to hand its memory back.
+        peak = round(max(map(peak_memory, job_processes(server))))
+        return {"ms": cost(server, training, 3), "MB": peak}
 
     check_growth("Training 100,000, then 1,000,000 rows", measure(100_000), measure(1_000_000))
 
