@@ -1,3 +1,5 @@
+from collections import namedtuple
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -54,3 +56,36 @@ def test_errors_are_the_library_s_own(client):
         client.delete("demo:1")
     with polylogit.Client(f"http://127.0.0.1:{free_port()}") as nobody, pytest.raises(Unavailable):
         nobody.models()
+
+
+Part = namedtuple("Part", "test2 test1")
+HIDDEN = np.ma.array([[0.0, 0.5], [-0.25, 0.5]], mask=[[1, 0], [0, 0]])
+
+
+@pytest.mark.parametrize(
+    "scores",
+    [
+        HIDDEN,
+        {"test1": HIDDEN[:, 0], "test2": HIDDEN[:, 1]},
+        [Part(0.5, pd.NA), Part(0.5, -0.25)],
+        np.array([(0.5, np.nan), (0.5, -0.25)], [("test2", float), ("test1", float)]),
+        pd.DataFrame([[np.nan, np.nan], [-0.25, 0.5]]),
+        pl.LazyFrame({"serial": ["a", "total"], "test2": [None, 0.5], "test1": [None, -0.25]}),
+        [{"test1": None, "test2": 0.5}, {"test1": -0.25, "test2": 0.5, "tags": [1, 2]}],
+    ],
+)
+def test_every_holder_keeps_its_rows_names_and_gaps(client, server, scores):
+    local = polylogit.load(server.models_dir / "demo" / "1.json")
+    expected = local.predict({"test1": -0.25, "test2": 0.5, "tags": [1, 2]}).probability
+    for answers in (local.predict(scores), client.predict("demo:1", scores)):
+        assert list(answers.reason) == ["missing:test1", None]
+        assert answers.probability[1] == pytest.approx(expected)
+
+
+def test_missing_labels_are_left_out_and_never_read_as_rejects(client):
+    labels = pd.Series([None, *["FAIL", "PASS", "PASS", "FAIL"] * 2], dtype="string")
+    options = {"degree": 1, "accept_label": "PASS", "name": "gaps"}
+    scores = pd.DataFrame({"v": np.sin(np.arange(9))})
+    for given in (scores, {"v": scores["v"]}):
+        assert polylogit.train(given, labels, **options).card.training.rows == 8
+        assert client.train(given, labels, **options).training.rows == 8

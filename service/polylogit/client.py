@@ -10,8 +10,6 @@ from typing import Any, Literal, Self
 from urllib.parse import quote
 
 import httpx
-import numpy as np
-from pydantic_core import to_json
 
 from polylogit.errors import Cancelled, Conflict, InvalidInput, Unavailable
 from polylogit.model.prediction import Decided, Prediction
@@ -19,17 +17,12 @@ from polylogit.schemas.card import CreatedCard, ModelCard
 from polylogit.schemas.problem import Problem
 from polylogit.schemas.replies import Evaluation, Inspection, Job, JobList, ModelList, VersionList
 from polylogit.schemas.text import as_text
-from polylogit.tables.cells import plain
+from polylogit.tables.cells import is_data_frame, plain
+from polylogit.tables.sending import as_json, as_parquet
 
 # Training and files take as long as they take.
 PATIENT = httpx.Timeout(None, connect=5)
 POLL_SECONDS = 0.1
-# The option that holds the values, the one that names a column, and the column. In "passed", 1 means accept.
-_PER_ROW = (
-    ("labels", "label", "passed"),
-    ("sample_weight", "sample_weight", "(weight)"),
-    ("group", "group", "(group)"),
-)
 
 
 class Client:
@@ -137,7 +130,7 @@ class Client:
         self._send("DELETE", _path("models", model))
 
     def change_policy(self, model: str, **fields: Any) -> CreatedCard:
-        reply = self._send("POST", _path("models", model, "policy"), content=_json(fields))
+        reply = self._send("POST", _path("models", model, "policy"), content=as_json(fields))
         return CreatedCard.model_validate_json(reply.content)
 
     def plot(
@@ -164,15 +157,13 @@ class Client:
         **request: Any,
     ) -> httpx.Response:
         options = {name.rstrip("_"): value for name, value in _given(options).items()}
-        if not isinstance(scores, str | PathLike) and not hasattr(scores, "columns"):
-            return self._send("POST", path, headers, content=_json(options | {"scores": scores}), **request)
+        is_frame = is_data_frame(scores)
+        if not is_frame and not isinstance(scores, str | PathLike):
+            body = as_json(options | {"scores": plain(scores)})
+            return self._send("POST", path, headers, content=body, **request)
         with ExitStack() as stack:
-            file = (
-                _frame_as_csv(scores, options)
-                if hasattr(scores, "columns")
-                else stack.enter_context(_open(scores))
-            )
-            request |= {"data": as_text(json.loads(_json(options))), "files": {"file": ("parts", file)}}
+            file = as_parquet(scores, options) if is_frame else stack.enter_context(_open(scores))
+            request |= {"data": as_text(json.loads(as_json(options))), "files": {"file": ("parts", file)}}
             return self._send("POST", path, headers, **request | {"timeout": PATIENT})
 
     def _send(
@@ -195,7 +186,7 @@ class Client:
 
 def _path(*steps: str) -> str:
     if not all(step.strip(".") and "/" not in step for step in steps):
-        raise InvalidInput(f"{steps[1:]!r} holds something that is no name or id.")
+        raise InvalidInput(f"{'/'.join(steps[1:])!r} is not a name or an id.")
     return "".join(f"/{quote(step, safe=':@')}" for step in steps)
 
 
@@ -203,37 +194,9 @@ def _given(fields: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if value is not None}
 
 
-def _json(value: Any) -> bytes:
-    """Infinity is sent as such: written as null, it would pass for a gap that may be filled."""
-    return to_json(value, fallback=_plain)
-
-
-def _plain(value: Any) -> Any:
-    value = plain(value)
-    return value if isinstance(value, dict | list) else np.asarray(value).tolist()
-
-
 def _open(path: str | PathLike[str]) -> Any:
-    try:
-        return Path(path).open("rb")
-    except OSError as error:
-        raise InvalidInput(f"{path} cannot be read: {error.strerror}.") from None
-
-
-def _frame_as_csv(frame: Any, options: dict[str, Any]) -> bytes:
-    """A frame goes as a file, so that its columns get their roles. Values given apart join it as columns."""
-    polars, named = hasattr(frame, "write_csv"), any(isinstance(name, str) for name in frame.columns)
-    if not named:
-        frame = frame.set_axis([f"x{place + 1}" for place in range(frame.shape[1])], axis=1)
-    for given, option, name in _PER_ROW:
-        if not isinstance(options.get(given, ""), str):
-            cells = np.asarray(options.pop(given))
-            if cells.shape != (len(frame),) or name in frame.columns:
-                raise InvalidInput(
-                    f'"{given}" must have one value for each row, and the frame no column "{name}".'
-                )
-            frame = frame.with_columns(**{name: cells}) if polars else frame.assign(**{name: cells})
-            options[option], named = name, True
-    options |= {"header": named, "delimiter": ",", "decimal": "."}
-    text: str = frame.write_csv() if polars else frame.to_csv(index=False, header=named)
-    return text.encode()
+    if not Path(path).is_file():
+        raise InvalidInput(
+            f'There is no file "{path}"; a service takes one saved file, and no pattern or pipe.'
+        )
+    return Path(path).open("rb")

@@ -102,3 +102,35 @@ def test_the_same_data_gives_the_same_model():
     first, second = (polylogit.train(*oval(70_000)).stored for _ in range(2))
     varying = {"created_at": True, "training": {"seconds"}}
     assert first.model_dump(exclude=varying) == second.model_dump(exclude=varying)
+
+
+def window_with_shorts(random, rows):
+    scores = random.normal(1, 0.05, (rows, 1))
+    scores[: rows // 50] = random.uniform(10, 25, (rows // 50, 1))
+    return scores, np.abs(scores[:, 0] - 1) < 0.07
+
+
+def matched_pair(random, rows):
+    scores = random.normal(size=(rows, 1)) + 0.007 * random.normal(size=(rows, 2))
+    return scores, np.abs(scores[:, 0] - scores[:, 1]) < 0.012
+
+
+def four_way_parity(random, rows):
+    scores = random.normal(size=(rows, 4))
+    return scores, scores.prod(1) > 0
+
+
+def window_among_sixty(random, rows):
+    scores = random.normal(size=(rows, 60))
+    return scores, np.abs(scores[:, 0]) < 1.5
+
+
+@pytest.mark.parametrize("draw", [window_with_shorts, matched_pair, four_way_parity, window_among_sixty])
+def test_a_clear_rule_is_found_where_scaling_or_lower_degrees_hide_it(draw):
+    random = np.random.default_rng(0)
+    assert polylogit.train(*draw(random, 1500), policy=BARE).evaluate(*draw(random, 3000)).accuracy > 0.93
+
+
+def test_a_few_rows_of_counts_are_not_flattened():
+    model = polylogit.train([[0], [0], [1], [1]], [0, 1, 0, 1], sample_weight=[300, 100, 100, 300])
+    assert model.predict([[0], [1]]).probability == pytest.approx([0.25, 0.75], abs=0.01)

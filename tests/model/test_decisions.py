@@ -189,3 +189,13 @@ def test_the_interval_is_the_textbook_one():
 def test_there_is_no_interval_above_300_terms():
     answer = polylogit.train(*oval(400, 24), degree=2, lambda_=1).predict([0] * 24, explain=True)
     assert (answer.interval, len(answer.contributions)) == (None, 24)
+
+
+def test_a_headerless_file_that_lost_its_leading_label_is_not_read_one_column_off(tmp_path):
+    scores, labels = oval(features=3)
+    np.savetxt(tmp_path / "history.csv", np.column_stack([labels, scores]), delimiter=",")
+    np.savetxt(tmp_path / "today.csv", scores, delimiter=",")
+    model = polylogit.train(tmp_path / "history.csv", ignore="x4", accept_label=1)
+    assert len(model.predict(tmp_path / "history.csv").decision) == 400
+    with pytest.raises(InvalidInput, match="give it a header"):
+        model.predict(tmp_path / "today.csv")

@@ -133,3 +133,17 @@ def test_accuracy_and_log_loss_are_those_of_the_bare_model():
     probability = model.predict(scores).probability
     assert model.card.training.accuracy == pytest.approx(np.mean((probability >= 0.5) == labels))
     assert model.card.training.cost == pytest.approx(log_loss(labels, probability))
+
+
+@pytest.mark.parametrize("offset", [1e4, 1e6, 1e8])
+def test_a_term_that_rounding_hides_is_not_passed_off_as_fitted(offset):
+    scores, labels = oval(300, 1)
+    with pytest.raises(UntrustedFit, match='scaling "standard"'):
+        polylogit.train(scores + offset, labels, degree=2, lambda_=0, scaling="none")
+
+
+def test_heavy_tails_are_not_taken_for_separation():
+    random = np.random.default_rng(0)
+    scores = random.standard_t(3, (10_000, 2))
+    labels = random.logistic(size=10_000) < 3 - np.square(scores).sum(1)
+    assert polylogit.train(scores, labels, degree=6, lambda_=0, validate=False).card.training.converged

@@ -178,3 +178,14 @@ def test_costs_and_thresholds_replace_each_other(changes, threshold, reject_belo
 def test_a_contradictory_policy_is_refused(change, message):
     with pytest.raises(InvalidInput, match=message):
         polylogit.train(**QUARTERS).with_policy(**change)
+
+
+@pytest.mark.parametrize(("trained", "accept", "given"), [("defect", 0, "passed"), ("result", 1, "defect")])
+def test_evaluate_asks_when_another_column_may_count_the_other_way(trained, accept, given):
+    scores, labels = oval()
+    columns = {"a": scores[:, 0], "b": scores[:, 1]}
+    model = polylogit.train(columns | {trained: 1 * (labels == accept)}, label=trained, accept_label=accept)
+    fresh = columns | {given: 1 * (labels != accept)}
+    with pytest.raises(InvalidInput, match="which value means accept"):
+        model.evaluate(fresh, label=given)
+    assert model.evaluate(fresh, label=given, accept_label=1 - accept).auc > 0.85

@@ -46,7 +46,7 @@ async def predict(service: Service, scope: Scope, headers: bodies.Headers, recei
 def predict_json(service: Service, headers: bodies.Headers, body: bytes) -> Answer:
     request, csv = PredictRequest.check(parse_with_arrays(body)), _wants_csv(headers)
     model, scores, explain = service.store.get(request.model), request.scores, request.explain
-    one = is_one_part(scores)
+    one = is_one_part(scores, model.stored.features)
     if csv or not one:
         return _sent(service, decide_table(model, table_of([scores] if one else scores), explain, csv), csv)
     prediction = model.predict_one(scores, explain)

@@ -109,6 +109,8 @@ def plot(
     api_key: o.ApiKey = None,
 ) -> None:
     """Draw the training parts and the decision boundary."""
+    if output and not format and output.suffix.lower() not in (".png", ".svg", ""):
+        raise InvalidInput("A plot is PNG or SVG; give -o a name that ends in .png or .svg.")
     format = format or ("png" if output and output.suffix.lower() == ".png" else "svg")
     terminal.write(o.backend(context).plot(model, x, y, format), output, binary=True)
 

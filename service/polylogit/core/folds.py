@@ -6,6 +6,7 @@ from polylogit.core.arrays import Mask
 from polylogit.core.parts import Block
 
 FOLDS = 5
+FEWEST_OF_A_CLASS = FOLDS
 
 
 def folds_of(block: Block) -> list[Mask]:

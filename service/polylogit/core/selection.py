@@ -1,48 +1,29 @@
-"""Choosing the degree and lambda by approximate leave-one-out.
+"""Choosing the degree and lambda."""
 
-One Newton step from the full fit gives each row's log-odds had it been left out,
-
-    z' = z + weight·slope·h / (1 − weight·curvature·h),    h = term' H⁻¹ term,
-
-so a candidate costs one warm-started fit, where cross-validation would cost five cold ones.
-"""
-
-import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from polylogit.core.arrays import Matrix, Vector
-from polylogit.core.curvature import Curvature
-from polylogit.core.folds import folds_of
-from polylogit.core.newton import Progress, curvature_at, newton
-from polylogit.core.objective import Objective, pointwise
-from polylogit.core.parts import Block, Parts
+from polylogit.core.arrays import Vector
+from polylogit.core.newton import Progress
+from polylogit.core.parts import Block
 from polylogit.core.quality import baseline_losses
-from polylogit.core.terms import TermMap, linear_map
+from polylogit.core.terms import TermMap
+from polylogit.core.trials import Trial, Trials
 
-# Below the floor, nearly separable data fools the approximation.
 LAMBDAS = (0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0, 300.0, 1000.0, 3000.0, 10000.0)
 FIRST_LAMBDA = LAMBDAS.index(3.0)
+# Far-out parts, or scores that nearly match, leave the direction that matters tiny after scaling, and only
+# a tiny lambda lets it count. Nearly separable data fools leave-one-out down here, so folds must confirm it.
+TINY_LAMBDAS = (1e-3, 1e-4, 1e-6, 1e-8)
+CLEAR_GAIN = 10.0  # in log-likelihood over all the rows
 # A log-loss this close to the best is as good. At a high yield all losses are small, so it is also capped
 # at a share of the loss of predicting the yield.
 NOISE, NOISE_SHARE = 0.002, 0.01
 FLAT = 0.1  # of the noise: a step in lambda that gains less is not followed further
-PATIENCE = 2  # degrees in a row without a gain, before giving up
 TOLERANCE = 0.005  # of the noise
-WORST_LOSS = -math.log(1e-6)  # so that no single far-out part picks the model
-# A term's score statistic must pass this to be more than the largest of a thousand by chance.
-TELLING = 4.5
-
-
-@dataclass(frozen=True)
-class Trial:
-    terms: TermMap
-    lambda_: float
-    coefficients: Vector
-    losses: Vector
-    log_loss: float
+PATIENCE = 2  # degrees in a row without a gain, after which a map must show promise to be tried
 
 
 @dataclass(frozen=True)
@@ -56,50 +37,50 @@ class Selection:
 
 
 def select(
-    sample: Block, maps: Sequence[TermMap], lambda_: float | None, costly: int, progress: Progress
+    sample: Block, maps: Sequence[TermMap], lambda_: float | None, wide: bool, progress: Progress
 ) -> Selection:
-    """Try each map in turn, on variables. One with over `costly` terms is tried only if they show promise."""
-    lambdas = [lambda_] if lambda_ is not None else [value * sample.weights.mean() for value in LAMBDAS]
+    """Try each map in turn, on variables. If they are `wide`, each after the first must show promise."""
+    unit = float(sample.weights.mean())
+    lambdas = [lambda_] if lambda_ is not None else [value * unit for value in LAMBDAS]
     place = min(FIRST_LAMBDA, len(lambdas) - 1)
     baseline = np.average(baseline_losses(sample.signs > 0, sample.weights), weights=sample.weights)
     noise = min(NOISE, NOISE_SHARE * float(baseline))
-    trials: list[Trial] = []
+    clearly = max(noise, CLEAR_GAIN / sample.rows)
+    tried: list[Trial] = []
     winners: list[Trial] = []
-    for terms in maps:
-        progress(len(winners) / len(maps))
-        expanded = sample._replace(scores=terms.expand(terms.factors(sample.scores)))
-        start = np.zeros(terms.size)
-        if winners:  # Each map begins with the terms of the one before.
-            start[: winners[-1].terms.size] = winners[-1].coefficients
-            if terms.size - 1 > costly and not _promising(expanded, start, winners[-1].terms.size):
-                break
-        path = _walk(_trier(expanded, terms, TOLERANCE * noise), lambdas, place, start, FLAT * noise)
+    last, lowest, stale = None, np.inf, 0
+    for number, terms in enumerate(maps):
+        progress(number / len(maps))
+        trials = Trials(sample, terms, TOLERANCE * noise)
+        start = np.zeros(terms.size) if last is None else trials.start_from(last)
+        if last is not None and (wide or stale >= PATIENCE) and not trials.promising(start):
+            continue
+        path = _walk(trials, lambdas, place, start, FLAT * noise)
         place = min(path, key=lambda at: path[at].log_loss)
-        trials += [path[at] for at in sorted(path)]
-        winners.append(path[place])
-        losses = [winner.log_loss for winner in winners]
-        if len(losses) > PATIENCE and min(losses[-PATIENCE:]) > min(losses[:-PATIENCE]) - noise:
-            break
-        if losses[-1] < noise:
+        winner = last = path[place]
+        tried += [path[at] for at in sorted(path)]
+        to_beat = min(lowest, last.log_loss) - clearly
+        if lambda_ is None and (tiny := _tiny(trials, last, unit, to_beat, sample.rows)):
+            tried.append(tiny)
+            winner = tiny if tiny.log_loss < to_beat else last
+        winners.append(winner)
+        stale = 0 if winner.log_loss < lowest - noise else stale + 1
+        if (lowest := min(lowest, winner.log_loss)) < noise:
             break
     best = min(winners, key=lambda trial: trial.log_loss)
     chosen = next((trial for trial in winners if _as_good(trial, best, sample.weights, noise)), best)
-    return Selection(trials, best, chosen, noise)
+    return Selection(tried, best, chosen, noise)
 
 
 def _walk(
-    attempt: Callable[[float, Vector], Trial],
-    lambdas: Sequence[float],
-    first: int,
-    start: Vector,
-    flat: float,
+    trials: Trials, lambdas: Sequence[float], first: int, start: Vector, flat: float
 ) -> dict[int, Trial]:
     """From `first`, step along the lambdas for as long as the loss falls."""
-    path = {first: attempt(lambdas[first], start)}
+    path = {first: trials.run(lambdas[first], start)}
     for step in (1, -1):
         at = first
         while 0 <= at + step < len(lambdas):
-            path[at + step] = attempt(lambdas[at + step], path[at].coefficients)
+            path[at + step] = trials.run(lambdas[at + step], path[at].fit.coefficients)
             if path[at + step].log_loss > path[at].log_loss - flat:
                 break
             at += step
@@ -108,48 +89,21 @@ def _walk(
     return path
 
 
-def _trier(block: Block, terms: TermMap, tolerance: float) -> Callable[[float, Vector], Trial]:
-    parts, linear = Parts.of(block), linear_map(terms.size - 1)
-    folds = [] if block.groups is None else folds_of(block)
-    curvature: Curvature | None = None
-
-    def attempt(lambda_: float, start: Vector) -> Trial:
-        nonlocal curvature
-        objective = Objective(parts, linear, lambda_)
-        fit = newton(objective, start, curvature, tolerance)
-        if not folds:
-            curvature = curvature_at(objective, fit)
-            root = curvature.inverse_root() / math.sqrt(parts.census.weight)
-            log_odds = np.concatenate(parts.total(lambda some: [_left_out(some, fit.coefficients, root)]))
-        else:
-            log_odds = np.zeros(block.rows)
-            for fold in folds:  # Leaving out one row of a lot would flatter a model that has learnt the lot.
-                rest = Objective(Parts.of(block.take(~fold)), linear, lambda_)
-                log_odds[fold] = (
-                    newton(rest, fit.coefficients, None, tolerance).coefficients @ block.scores[:, fold]
-                )
-        losses = np.fmin(pointwise(log_odds, block.signs).loss, WORST_LOSS)
-        return Trial(
-            terms, lambda_, fit.coefficients, losses, float(losses @ block.weights) / parts.census.weight
-        )
-
-    return attempt
-
-
-def _left_out(block: Block, coefficients: Vector, root: Matrix) -> Vector:
-    log_odds = coefficients @ block.scores
-    _, slope, curvature = pointwise(log_odds, block.signs)
-    white = root @ block.scores
-    leverage = np.einsum("ij,ij->j", white, white) * block.weights
-    left_out: Vector = log_odds + slope * leverage / np.maximum(1 - curvature * leverage, 1e-12)
-    return left_out
-
-
-def _promising(block: Block, coefficients: Vector, known: int) -> bool:
-    """Whether any new term goes with the residuals by more than chance."""
-    pull = pointwise(coefficients @ block.scores, block.signs).slope * block.weights
-    new = block.scores[known:] - block.scores[known:].mean(1, keepdims=True)
-    return bool((np.abs(new @ pull) > TELLING * np.sqrt(np.square(new) @ np.square(pull))).any())
+def _tiny(trials: Trials, usual: Trial, unit: float, to_beat: float, rows: int) -> Trial | None:
+    """The best tiny lambda, judged by folds, if there is any sign that it could do clearly better."""
+    if to_beat <= 0 or usual.terms.size > rows / 4:
+        return None
+    # Without a penalty, overfitting alone gains about half a unit of log-likelihood for each term.
+    if usual.lambda_ > LAMBDAS[0] * unit and trials.held_back(usual) * rows < usual.terms.size + CLEAR_GAIN:
+        return None
+    path = [usual]
+    for lambda_ in TINY_LAMBDAS:
+        path.append(trials.run(lambda_ * unit, path[-1].fit.coefficients))
+        if path[-1].log_loss > 1.05 * min(trial.log_loss for trial in path):
+            break
+    lowest = min(trial.log_loss for trial in path)
+    best = next(trial for trial in path if trial.log_loss <= lowest + 1 / rows)
+    return trials.run(best.lambda_, best.fit.coefficients, by_folds=True) if best.log_loss < to_beat else None
 
 
 def _as_good(trial: Trial, best: Trial, weights: Vector, noise: float) -> bool:

@@ -112,7 +112,8 @@ def _judged(objective: Objective, point: Vector, iterations: int) -> Fit:
 def separated(objective: Objective, fit: Fit) -> bool:
     """Whether a boundary splits the classes, wholly or for some of the parts, so that no optimum exists.
 
-    The cost then levels off while each Newton step still moves the log-odds of those parts by about 1.
+    The cost then levels off while each Newton step still moves the log-odds of those parts by about 1,
+    and of no part the wrong way.
     """
     if fit.sums.wrong == 0:
         return True
@@ -120,8 +121,10 @@ def separated(objective: Objective, fit: Fit) -> bool:
         return False
     polished = newton(objective, fit.coefficients, tolerance=OPTIMUM / 100)
     step = curvature_at(objective, polished).solve(polished.sums.gradient)
-    return objective.parts.total(partial(_still_moving, objective.terms, step)) > 0
+    right, wrong = objective.parts.total(partial(_still_moving, objective.terms, step))
+    return bool(right and not wrong)
 
 
-def _still_moving(terms: TermMap, step: Vector, block: Block) -> int:
-    return int(np.count_nonzero(np.abs(terms.combine(terms.factors(block.scores), step)) > 0.5))
+def _still_moving(terms: TermMap, step: Vector, block: Block) -> Vector:
+    moves = -block.signs * terms.combine(terms.factors(block.scores), step)
+    return np.array([np.count_nonzero(moves > 0.5), np.count_nonzero(moves < -1e-4)])

@@ -10,14 +10,26 @@ from polylogit.core.parts import Block
 from polylogit.core.policy import REVIEW
 from polylogit.errors import InvalidInput
 from polylogit.model import report
+from polylogit.schemas.card import LabelValues
 from polylogit.schemas.options import LabelOptions
 from polylogit.schemas.replies import Evaluation
+from polylogit.schemas.stored import StoredModel
 from polylogit.tables.history import given_labels
-from polylogit.tables.labels import GOOD, NEITHER, UNLABELLED, verdicts_of
+from polylogit.tables.labels import (
+    FLAGS,
+    GOOD,
+    NEITHER,
+    UNLABELLED,
+    accept_question,
+    keys,
+    pair_among,
+    verdicts_of,
+)
 from polylogit.tables.left_out import LeftOut
 from polylogit.tables.per_row import groups_of, weights_of
 from polylogit.tables.plan import label_column
-from polylogit.tables.table import Table
+from polylogit.tables.table import Column, Table, fold
+from polylogit.tables.tally import tally
 
 if TYPE_CHECKING:
     from polylogit.model.model import Model
@@ -32,7 +44,9 @@ def evaluate(model: "Model", table: Table, labels: Any, options: LabelOptions) -
         raise InvalidInput(
             f"Each row needs {len(stored.features)} scores and a label, but has one value fewer."
         )
-    said = verdicts_of(column, options, in_table=given is None, known=stored.labels).read(column)
+    said = verdicts_of(
+        column, options, in_table=given is None, known=_known_labels(stored, column, options)
+    ).read(column)
     weights = weights_of(table, options.sample_weight, said >= 0)
     weights = np.ones(table.rows) if weights is None else weights
     scores = model.scores_in(table if given else _without(table, column.name, stored.features))
@@ -56,6 +70,18 @@ def evaluate(model: "Model", table: Table, labels: Any, options: LabelOptions) -
             report.review_warning(share, Counter(model.reasons[answers.reason[answers.decision == REVIEW]]))
         )
     return Evaluation(**dict(validation), model=model.id, warnings=warnings)
+
+
+def _known_labels(stored: StoredModel, column: Column, options: LabelOptions) -> LabelValues:
+    """What 1 and 0 meant in training holds for the same column, but another may count the other way round."""
+    counts = tally(column)
+    same = fold(column.name) == fold(stored.label or "labels")
+    if same or options.accept_label or options.reject_label or (pair := pair_among(counts)) not in FLAGS:
+        return stored.labels
+    if pair and keys(stored.labels.accept) & pair[1]:
+        doubt = f', and in training "{stored.label or "labels"}" had {stored.labels.accept[0]} for accept'
+        raise InvalidInput.asking(accept_question(column, counts, doubt))
+    return LabelValues(accept=[], reject=[])
 
 
 def _without(table: Table, label: str, features: list[str]) -> Table:

@@ -6,10 +6,14 @@ import numpy as np
 
 from polylogit.core import solvers
 from polylogit.core.arrays import Vector
+from polylogit.core.envelope import ALL, Envelope
 from polylogit.core.newton import Fit, Progress
 from polylogit.core.objective import Objective
+from polylogit.core.terms import padded
 from polylogit.errors import InvalidInput, UntrustedFit
 from polylogit.schemas.options import TrainOptions
+
+MOST_DROWNED = 1e8
 
 
 def run_solver(objective: Objective, options: TrainOptions, progress: Progress) -> Fit:
@@ -17,6 +21,27 @@ def run_solver(objective: Objective, options: TrainOptions, progress: Progress) 
         start = _start(objective, options)
         return solvers.gradient_descent(objective, start, options.learning_rate, options.iterations, progress)
     return (solvers.tnc if options.solver == "tnc" else solvers.solve)(objective, progress)
+
+
+def check_digits(objective: Objective, envelope: Envelope) -> None:
+    """Unscaled, a term of scores far from zero varies only in digits that rounding takes. A solver cannot
+    see that it has missed such a term, and would call its fit converged.
+    """
+    middle, half_range = (
+        (envelope.high[ALL] + envelope.low[ALL]) / 2,
+        (envelope.high[ALL] - envelope.low[ALL]) / 2,
+    )
+    offsets = np.fmax(1, np.abs(middle) / np.where(half_range > 0, half_range, np.inf))
+    factors = padded(objective.terms.terms)
+    by_variable = np.pad(offsets, (1, factors.max()), constant_values=1)  # the constant, and indicators
+    drowned = float(by_variable[factors].prod(0).max())
+    # The weights that would bring the term out are about this large, so a penalty may rule it out anyway.
+    weights = drowned / np.abs(middle).max()
+    if drowned > MOST_DROWNED and objective.lambda_ * weights * weights < 1e7 * objective.parts.census.weight:
+        raise UntrustedFit(
+            "The fit did not converge: these scores vary too little beside their distance from zero for "
+            'double precision; use scaling "standard".'
+        )
 
 
 def trusted_fit(objective: Objective, options: TrainOptions, progress: Progress) -> Fit:

@@ -3,15 +3,16 @@
 from dataclasses import dataclass
 
 from polylogit.core.curvature import Curvature
+from polylogit.core.folds import FEWEST_OF_A_CLASS
 from polylogit.core.frame import Frame, frame_of, typical_rows
 from polylogit.core.newton import Fit, Progress, curvature_at
 from polylogit.core.objective import Objective
 from polylogit.core.parts import Block
 from polylogit.errors import InvalidInput, UntrustedFit
-from polylogit.model.fitting import trusted_fit
+from polylogit.model.fitting import check_digits, trusted_fit
 from polylogit.model.maps import candidate_maps
 from polylogit.model.search import Setting, setting_for
-from polylogit.model.validation import FEWEST_OF_A_CLASS, CannotValidate, Validated, refitter, validate
+from polylogit.model.validation import CannotValidate, Validated, refitter, validate
 from polylogit.model.vocabulary import Vocabulary
 from polylogit.schemas.options import TrainOptions
 from polylogit.schemas.policy import Policy
@@ -51,9 +52,11 @@ def learn(
     sample = history.parts.sample(typical_rows(len(history.plan.features)))
     frame, vocabulary = _framed(history, sample, options)
     policy = vocabulary.settled(policy)
-    maps = candidate_maps(options, frame, vocabulary, max_terms)
-    setting = setting_for(history.parts, frame, maps, options, stage(0.15, 0.45))
+    maps, wide = candidate_maps(options, frame, vocabulary, max_terms)
+    setting = setting_for(history.parts, frame, maps, wide, options, stage(0.15, 0.45))
     objective = Objective(frame.prepare(history.parts), setting.terms, setting.lambda_)
+    if options.scaling == "none" and options.solver != "gradient_descent":
+        check_digits(objective, frame.envelope)
     fit = trusted_fit(objective, options, stage(0.45, 0.75))
 
     notes = [*history.warnings, *history.left_out.warnings()]
@@ -105,9 +108,8 @@ def _check_rows(history: History) -> None:
 
 def _check_skill(history: History, setting: Setting, validated: Validated | None) -> list[str]:
     census = history.parts.census
-    if min(census.good, census.bad) < FEWEST_OF_A_CLASS or not (validated or setting.search):
-        return []
-    if (validated or setting).skill * census.rows > LEAST_SKILL:
+    skills = [measure.skill for measure in (validated, setting if setting.search else None) if measure]
+    if min(census.good, census.bad) < FEWEST_OF_A_CLASS or all(s * census.rows > LEAST_SKILL for s in skills):
         return []
     finding = (
         f"These scores do not predict the label: on held-out parts, a model of these {census.rows:,} rows "

@@ -85,13 +85,13 @@ class Model:
     def predict(self, scores: Any, *, explain: bool = False, **file_options: Any) -> Prediction:
         """Decide one part, or many: lists, dicts, an array, a data frame or a file's path."""
         scores = plain(scores)
-        if is_one_part(scores):
+        if is_one_part(scores, self.stored.features):
             return self.predict_one(scores, explain)
         if (
             isinstance(scores, list | np.ndarray)
             and len(scores) == 1
             and not explain
-            and is_one_part(scores[0])
+            and is_one_part(scores[0], self.stored.features)
         ):
             one = self.predict_one(scores[0])
             decision, reason = np.array([one.decision]), np.array([one.reason], object)
@@ -128,7 +128,12 @@ class Model:
         features = self.stored.features
         if not table.rows and not table.names:
             return np.empty((len(features), 0))
-        return scores_of(table, places_of(table, features), features, self.stored.categories)
+        return scores_of(
+            table,
+            places_of(table, features, self.stored.label, self.stored.ignored),
+            features,
+            self.stored.categories,
+        )
 
     def evaluate(self, scores: Any, labels: Any = None, **options: Any) -> Evaluation:
         """The figures of `card.validation`, on these parts."""

@@ -3,16 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from polylogit.core.folds import folds_of
+from polylogit.core.folds import FEWEST_OF_A_CLASS, folds_of
 from polylogit.core.frame import Frame
 from polylogit.core.newton import Progress
 from polylogit.core.parts import Parts
 from polylogit.core.quality import skill
 from polylogit.core.selection import Selection, select
 from polylogit.core.terms import TermMap
-from polylogit.model.maps import AUTO_TERMS
 from polylogit.schemas.card import Candidate, Search
 from polylogit.schemas.options import TrainOptions
+
+# With too few parts of a class, leaving one out always favours a flat model, which would decide by a hair.
+UNTUNED_LAMBDA = 1.0
 
 
 @dataclass(frozen=True)
@@ -26,14 +28,16 @@ class Setting:
 
 
 def setting_for(
-    parts: Parts, frame: Frame, maps: Sequence[TermMap], options: TrainOptions, progress: Progress
+    parts: Parts, frame: Frame, maps: Sequence[TermMap], wide: bool, options: TrainOptions, progress: Progress
 ) -> Setting:
     given = None if options.lambda_ == "auto" else options.lambda_
     if given is not None and (options.terms or options.degree != "auto"):
         return Setting(maps[0], given)
+    if given is None and min(parts.census.good, parts.census.bad) < FEWEST_OF_A_CLASS:
+        given = UNTUNED_LAMBDA
     sample = parts.sample(min(20_000, max(5_000, 4_000_000 // maps[-1].size)))
     sample = sample._replace(scores=frame.variables(sample.scores))
-    selection = select(sample, maps, given, AUTO_TERMS, progress)
+    selection = select(sample, maps, given, wide, progress)
     # A sample's weights stand for all the rows; a lambda that suits its own rows suits them all.
     stretch = parts.census.rows / sample.rows if given is None else 1.0
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from polylogit.core import quality
 from polylogit.core.curvature import Curvature
-from polylogit.core.folds import folds_of
+from polylogit.core.folds import FEWEST_OF_A_CLASS, folds_of
 from polylogit.core.frame import Frame, frame_of
 from polylogit.core.newton import Fit, Progress, newton, unreported
 from polylogit.core.objective import Objective
@@ -24,7 +24,6 @@ from polylogit.schemas.options import TrainOptions
 from polylogit.schemas.policy import Policy
 from polylogit.tables.history import History
 
-FEWEST_OF_A_CLASS = 5
 MOST_ROWS = 100_000
 MOST_CELLS = 10_000_000
 EXACT_ROWS = 2000  # of each class, whose probabilities are stored one by one

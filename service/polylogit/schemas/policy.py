@@ -18,7 +18,7 @@ def _ordered(limit: tuple[float | None, float | None]) -> tuple[float | None, fl
 
 
 Probability = Annotated[float, Field(ge=0, le=1)]
-Cost = Annotated[float, Field(gt=0, le=1e100)]
+Cost = Annotated[float, Field(gt=0, le=10**15)]
 Limit = Annotated[tuple[float | None, float | None], Strict(False), AfterValidator(_ordered)]
 
 

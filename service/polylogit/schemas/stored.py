@@ -10,13 +10,14 @@ from polylogit.schemas.card import Description
 from polylogit.schemas.options import MAX_DEGREE
 
 FORMAT = 1
+Score = Annotated[float, Field(ge=-1e30, le=1e30)]  # Training takes none larger.
 
 
 class StoredRegion(Schema):
     """Where parts lay, with one number for each feature. `whitening` has a row of them for each direction."""
 
-    low: list[float]
-    high: list[float]
+    low: list[Score]
+    high: list[Score]
     centre: list[float]
     whitening: list[list[float]]
     farthest: float = Field(ge=0)
@@ -25,14 +26,14 @@ class StoredRegion(Schema):
 class StoredEnvelope(Schema):
     all: StoredRegion
     good: StoredRegion
-    medians: list[float]
+    medians: list[Score]
 
 
 class StoredHeldOut(Schema):
     probability: list[Annotated[float, Field(ge=0, le=1)]]
     outcome: list[Annotated[int, Field(ge=0, lt=27)]]
-    weight: list[PositiveFloat]
-    effective: float = Field(ge=0)
+    weight: list[Annotated[float, Field(gt=0, le=1e50)]]
+    effective: float = Field(ge=0, le=1e12)
 
     @model_validator(mode="after")
     def _whole(self) -> Self:
@@ -88,6 +89,8 @@ class StoredModel(Description):
             raise ValueError(
                 f"Its scaling and envelope must have {len(self.features)} values, one for each feature"
             )
+        if any(low > high for region in regions for low, high in zip(region.low, region.high, strict=True)):
+            raise ValueError("A range of its envelope ends below its start")
         if len({name.strip().casefold() for name in self.features}) < len(self.features):
             raise ValueError("Two of its features have the same name")
         if not set(self.categories) <= set(self.features) or not all(self.categories.values()):

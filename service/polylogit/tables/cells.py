@@ -22,9 +22,14 @@ _SEQUENCES = (list, tuple, np.ndarray)
 _SHAPES = '"scores" must be rows as lists, rows as objects, or one object of columns'
 
 
+def is_gap(cell: Any) -> bool:
+    """None, or what pandas and masked arrays have in its place."""
+    return cell is None or type(cell).__name__ in ("NAType", "NaTType", "MaskedConstant")
+
+
 def read_cell(cell: Any) -> float | str:
     """A cell as a number, a GAP, or a word."""
-    if cell is None:
+    if is_gap(cell):
         return GAP
     if isinstance(cell, bool | np.bool_):
         return "true" if cell else "false"
@@ -41,7 +46,7 @@ def read_cell(cell: Any) -> float | str:
 def column_of(name: str, cells: Any) -> Column:
     """A column from a list, an array or a series."""
     if not isinstance(cells, list | tuple):
-        cells = np.asarray(cells)
+        cells = np.asarray(_unmasked(cells))
         if cells.ndim == 2 and cells.shape[1] == 1:
             cells = cells[:, 0]
         if cells.ndim != 1:
@@ -70,14 +75,15 @@ def _all_numbers(cells: Sequence[Any]) -> Vector | None:
         return None
 
 
-def is_one_part(scores: Any) -> bool:
-    """Whether these are the scores of a single part, as a list or an object."""
+def is_one_part(scores: Any, features: Sequence[str] = ()) -> bool:
+    """Whether these are the scores of a single part, as a list or an object. Only `features` count."""
     if type(scores) is list and scores and type(scores[0]) is float:  # the usual case, quickly
         return True
     if isinstance(scores, np.ndarray):
         return scores.ndim == 1
     if isinstance(scores, Mapping):
-        return not any(_is_sequence(cell) for cell in scores.values())
+        lists = {fold(str(name)) for name, cell in scores.items() if _is_sequence(cell)}
+        return not lists or (len(lists) < len(scores) and lists.isdisjoint(map(fold, features)))
     return isinstance(scores, list | tuple) and bool(scores) and not _is_row(scores[0])
 
 
@@ -171,9 +177,28 @@ def _from_columns(columns: Mapping[Any, Any]) -> Table:
     return Table(names, len(lists[0]), lambda at: column_of(names[at], lists[at]))
 
 
+def is_data_frame(scores: Any) -> bool:
+    return hasattr(type(scores), "columns")  # Asked of a lazy frame itself, this would start work.
+
+
 def plain(scores: Any) -> Any:
-    """One row of a pandas frame as a dict, so that its scores are matched by name."""
-    if hasattr(scores, "to_dict") and len(getattr(scores, "shape", ())) == 1:
-        named = scores.to_dict()
-        return named if all(isinstance(name, str) for name in named) else scores.tolist()
+    """Python's other holders of scores, as dicts where they have names, and with None under a mask."""
+    if isinstance(scores, list):
+        named = scores and hasattr(scores[0], "_asdict")
+        return [plain(row) for row in scores] if named else scores
+    if hasattr(scores, "_asdict"):
+        return scores._asdict()
+    if isinstance(scores, np.ndarray | np.void):
+        names = scores.dtype.names
+        return {name: _unmasked(scores[name]) for name in names} if names else _unmasked(scores)
+    if hasattr(scores, "to_dict") and len(getattr(scores, "shape", ())) == 1:  # a row of a pandas frame
+        row = scores.to_dict()
+        return row if all(isinstance(name, str) for name in row) else scores.tolist()
     return scores
+
+
+def _unmasked(cells: Any) -> Any:
+    """numpy's own conversions drop the mask, and would leave what it hid."""
+    if not (isinstance(cells, np.ndarray) and hasattr(cells, "mask")):
+        return cells
+    return np.where(cells.mask, GAP if cells.dtype.kind in "fiu" else None, np.asarray(cells))  # type: ignore[arg-type]

@@ -1,6 +1,6 @@
 """From named columns to the float arrays that the mathematics takes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -24,8 +24,11 @@ def level_codes(levels: Sequence[str]) -> dict[float | str, float]:
     return {level_key(level): float(code) for code, level in enumerate(levels)}
 
 
-def places_of(table: Table, features: Sequence[str]) -> list[int]:
-    """Where a model's features stand in a table: by name, or by position if it has no names."""
+def places_of(table: Table, features: Sequence[str], label: str | None, others: Collection[str]) -> list[int]:
+    """Where a model's features stand in a table: by name, or by position if it has no names.
+
+    `label` and `others` are the columns that training saw beside them.
+    """
     if not table.named and len(table.names) == len(features):
         return list(range(len(features)))
     absent = [f'"{name}"' for name in features if name not in table]
@@ -38,7 +41,17 @@ def places_of(table: Table, features: Sequence[str]) -> list[int]:
         raise InvalidInput(
             f"No part has a score for {listing(absent)}; they have {listing(table.names) or 'none'}."
         )
-    return [table.place(name) for name in features]
+    places = [table.place(name) for name in features]
+    # If a column is gone and it is the label, every later score has moved one place to the left.
+    label_first = (
+        not table.named and label is not None and label in table and table.place(label) < max(places)
+    )
+    if label_first and not all(name in table for name in others):
+        raise InvalidInput(
+            f"This file has no header, and fewer columns than the training file, whose label was {label}; "
+            f"give it a header, or only the {len(features)} scores ({listing(features)})."
+        )
+    return places
 
 
 def scores_of(table: Table, places: Sequence[int], features: Sequence[str], levels: Levels) -> Matrix:

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Literal
@@ -11,7 +12,7 @@ from polylogit.errors import InvalidInput, TooLarge, UnsupportedType
 from polylogit.schemas.options import FileOptions
 from polylogit.tables.delimited import delimited_pieces, read_delimited
 from polylogit.tables.parquet import parquet_pieces, read_parquet
-from polylogit.tables.table import Table
+from polylogit.tables.table import Table, positional_names
 from polylogit.tables.text import KINDS
 
 _OTHER_KINDS = {
@@ -31,7 +32,9 @@ def read_table(path: Path, options: FileOptions, *, max_bytes: int, expected: Se
                 f"The file is over {max_bytes:,} bytes; split it, or raise POLYLOGIT_MAX_UPLOAD_BYTES."
             )
         if kind == "parquet":
-            return read_parquet(path.resolve(), max_bytes)
+            table = read_parquet(path.resolve(), max_bytes)
+            unnamed = options.header is False
+            return replace(table, names=positional_names(len(table.names)), named=False) if unnamed else table
         if kind == "text":
             return read_delimited(path, options, expected)
         from polylogit.tables.workbook import read_workbook

@@ -6,14 +6,16 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from polylogit.tables.series import column_names, table_of_series
-from polylogit.tables.table import Table, positional_names
+from polylogit.tables.series import SeriesTable, column_names, table_of_series
+from polylogit.tables.table import positional_names
 
 
-def table_of_frame(frame: Any) -> Table:
+def table_of_frame(frame: Any) -> SeriesTable:
     """A frame's columns. A pandas index is not one of them."""
     if isinstance(frame, pl.LazyFrame):
         frame = frame.collect()
+    if not isinstance(frame, pl.DataFrame) and not hasattr(frame, "iloc"):
+        frame = pl.DataFrame(frame)  # an Arrow table
     if isinstance(frame, pl.DataFrame):
         return table_of_series(column_names(frame.columns), frame.height, frame.to_series)
     labels = list(frame.columns)
@@ -30,7 +32,7 @@ def table_of_frame(frame: Any) -> Table:
 
 def _from_pandas(cells: Any) -> pl.Series:
     """By way of numpy, since polars' own conversion needs pyarrow."""
-    if isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "fiubm":
+    if isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "fiubm" and cells.dtype.itemsize <= 8:
         return pl.Series(cells.to_numpy("m8[us]" if cells.dtype.kind == "m" else None))
     if cells.dtype.kind in "fiu":
         return pl.Series(cells.to_numpy(np.float64, na_value=np.nan))

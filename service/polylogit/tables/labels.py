@@ -113,7 +113,7 @@ def verdicts_of(
     if reject:
         accept = stored[0] - reject or _opposite(counts, reject)
         if not accept:
-            raise InvalidInput.asking(_accept_question(column, counts))
+            raise InvalidInput.asking(accept_question(column, counts))
         return _verdicts(counts, (accept, reject), NEITHER)
     if seen <= stored[0] | stored[1]:
         return _verdicts(counts, stored, None)
@@ -159,7 +159,7 @@ def _opposite(counts: Tally, reject: frozenset[Key]) -> frozenset[Key]:
 def _understood(column: Column, counts: Tally, in_table: bool, training: bool) -> Pair:
     pair = pair_among(counts)
     if pair is None:
-        raise InvalidInput.asking(_accept_question(column, counts))
+        raise InvalidInput.asking(accept_question(column, counts))
     questions = []
     # Training on one class fails whatever it means, and with a better message.
     if in_table and pair in FLAGS and not (training and len(counts) == 1):
@@ -167,10 +167,10 @@ def _understood(column: Column, counts: Tally, in_table: bool, training: bool) -
         share = sum(rows for value, rows in counts.items() if key(value) == yes) / sum(counts.values())
         if names.of_failure(column.name):
             questions.append(
-                _accept_question(column, counts, f", and its name suggests that {yes} is a failure")
+                accept_question(column, counts, f", and its name suggests that {yes} is a failure")
             )
         elif share < LOW_YIELD and not names.of_success(column.name):
-            questions.append(_accept_question(column, counts, f", so {yes} may mark the failures"))
+            questions.append(accept_question(column, counts, f", so {yes} may mark the failures"))
     if not keys(counts) <= pair[0] | pair[1]:
         questions.append(_stray_question(column, counts, pair, doubted=bool(questions)))
     if questions:
@@ -182,7 +182,7 @@ def _choices(counts: Tally) -> tuple[Choice, ...]:
     return tuple(Choice(value, counts[value]) for value in commonest(counts)[:MOST_CHOICES])
 
 
-def _accept_question(column: Column, counts: Tally, doubt: str = "") -> Question:
+def accept_question(column: Column, counts: Tally, doubt: str = "") -> Question:
     text = (
         f'"{column.name}" holds {counted(counts)}{doubt}. Say which value means accept, '
         f"for example accept_label={str(commonest(counts)[0])[:40]}."

@@ -8,7 +8,7 @@ from typing import Any
 
 from polylogit.schemas.options import FileOptions
 from polylogit.settings import Settings, default_settings
-from polylogit.tables.cells import table_of
+from polylogit.tables.cells import is_data_frame, plain, table_of
 from polylogit.tables.table import Table
 
 LARGE_FILE_BYTES = 2**28
@@ -28,18 +28,18 @@ def table_from(
             max_bytes=(settings or default_settings()).max_upload_bytes,
             expected=expected,
         )
-    if hasattr(source, "columns"):
+    if is_data_frame(source):
         from polylogit.tables.frames import table_of_frame
 
         return table_of_frame(source)
-    return table_of(source)
+    return table_of(plain(source))
 
 
 def in_pieces(source: Any, scheduler: str | None) -> bool:
     """Whether to read this piece by piece: a Dask frame, a pattern, several files, or a very large one."""
     if scheduler is not None or hasattr(source, "npartitions"):
         return True
-    if isinstance(source, list) and source and isinstance(source[0], PathLike):
+    if isinstance(source, list) and source and isinstance(source[0], str | PathLike):
         return True
     if not isinstance(source, str | PathLike):
         return False

@@ -1,0 +1,108 @@
+"""One map at one lambda, and its loss on parts that it did not see.
+
+One Newton step from the full fit gives each row's log-odds had it been left out,
+
+    z' = z + weight·slope·h / (1 − weight·curvature·h),    h = term' H⁻¹ term,
+
+so a trial costs one warm-started fit, where cross-validation costs five.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from polylogit.core.arrays import Mask, Matrix, Vector
+from polylogit.core.curvature import Curvature
+from polylogit.core.folds import folds_of
+from polylogit.core.newton import Fit, curvature_at, newton
+from polylogit.core.objective import Objective, pointwise
+from polylogit.core.parts import Block, Parts
+from polylogit.core.terms import TermMap, linear_map
+
+WORST_LOSS = -math.log(1e-6)  # so that no single far-out part picks the model
+# A term's score statistic must pass this to be more than the largest of a thousand by chance.
+TELLING = 4.5
+
+
+@dataclass(frozen=True)
+class Trial:
+    terms: TermMap
+    lambda_: float
+    fit: Fit
+    losses: Vector
+    log_loss: float
+
+
+class Trials:
+    """Trials of one map on a sample of variables."""
+
+    def __init__(self, sample: Block, terms: TermMap, tolerance: float) -> None:
+        self._block = sample._replace(scores=terms.expand(terms.factors(sample.scores)))
+        self._terms, self._linear, self._tolerance = terms, linear_map(terms.size - 1), tolerance
+        self._parts = Parts.of(self._block)
+        self._curvature: Curvature | None = None
+
+    @cached_property
+    def _folds(self) -> list[Mask]:
+        return folds_of(self._block)
+
+    def start_from(self, simpler: Trial) -> Vector:
+        """The coefficients that give the same polynomial as a simpler trial's."""
+        known = dict(zip(((), *simpler.terms.terms), simpler.fit.coefficients, strict=True))
+        return np.array([known.get(term, 0.0) for term in ((), *self._terms.terms)])
+
+    def promising(self, start: Vector) -> bool:
+        """Whether any term that `start` lacks goes with its residuals by more than chance."""
+        block = self._block
+        pull = pointwise(start @ block.scores, block.signs).slope * block.weights
+        new = block.scores[start == 0]
+        new -= new.mean(1, keepdims=True)
+        return bool((np.abs(new @ pull) > TELLING * np.sqrt(np.square(new) @ np.square(pull))).any())
+
+    def held_back(self, trial: Trial) -> float:
+        """How much log-loss the penalty costs on the training parts, by one Newton step without it."""
+        hessian, weight = trial.fit.sums.hessian, self._parts.census.weight
+        if hessian is None:
+            hessian = (
+                Objective(self._parts, self._linear, trial.lambda_).at(trial.fit.coefficients, True).hessian
+            )
+        assert hessian is not None
+        penalty = np.full(len(hessian), trial.lambda_ / weight)
+        penalty[0] = 0
+        pull = penalty * trial.fit.coefficients - trial.fit.sums.gradient
+        return float(pull @ Curvature(hessian - np.diag(penalty * (1 - 1e-9))).solve(pull)) / 2
+
+    def run(self, lambda_: float, start: Vector, by_folds: bool = False) -> Trial:
+        """Groups always go by folds: leaving out one row would flatter a model that has learnt its lot."""
+        block, objective = self._block, Objective(self._parts, self._linear, lambda_)
+        fit = newton(objective, start, self._curvature, self._tolerance)
+        if (by_folds or block.groups is not None) and self._folds:
+            log_odds = np.zeros(block.rows)
+            for fold in self._folds:
+                rest = Objective(Parts.of(block.take(~fold)), self._linear, lambda_)
+                # Near separation a refit may barely move from a start that has seen the fold.
+                begin = np.zeros_like(start) if by_folds else fit.coefficients
+                log_odds[fold] = (
+                    newton(rest, begin, None, self._tolerance).coefficients @ block.scores[:, fold]
+                )
+        else:
+            self._curvature = curvature_at(objective, fit)
+            root = self._curvature.inverse_root() / math.sqrt(self._parts.census.weight)
+            log_odds = np.concatenate(
+                self._parts.total(lambda some: [_left_out(some, fit.coefficients, root)])
+            )
+        losses = np.fmin(pointwise(log_odds, block.signs).loss, WORST_LOSS)
+        return Trial(
+            self._terms, lambda_, fit, losses, float(losses @ block.weights) / self._parts.census.weight
+        )
+
+
+def _left_out(block: Block, coefficients: Vector, root: Matrix) -> Vector:
+    log_odds = coefficients @ block.scores
+    _, slope, curvature = pointwise(log_odds, block.signs)
+    white = root @ block.scores
+    leverage = np.einsum("ij,ij->j", white, white) * block.weights
+    left_out: Vector = log_odds + slope * leverage / np.maximum(1 - curvature * leverage, 1e-12)
+    return left_out
