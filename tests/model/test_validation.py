@@ -189,3 +189,14 @@ def test_evaluate_asks_when_another_column_may_count_the_other_way(trained, acce
     with pytest.raises(InvalidInput, match="which value means accept"):
         model.evaluate(fresh, label=given)
     assert model.evaluate(fresh, label=given, accept_label=1 - accept).auc > 0.85
+
+
+@pytest.mark.parametrize("lambda_", [1e-9, 1e-3])
+def test_separable_parts_do_not_flatter_their_own_validation(lambda_):
+    scores = np.random.default_rng(0).normal(size=(5100, 30))
+    labels = scores.sum(1) > 0
+    model = polylogit.train(scores[:100], labels[:100], degree=1, lambda_=lambda_)
+    assert model.card.training.accuracy == 1
+    assert model.card.validation.accuracy == pytest.approx(
+        model.evaluate(scores[100:], labels[100:]).accuracy, abs=0.1
+    )

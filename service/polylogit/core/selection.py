@@ -16,7 +16,8 @@ LAMBDAS = (0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0, 300.0, 1000.0, 300
 FIRST_LAMBDA = LAMBDAS.index(3.0)
 # Far-out parts, or scores that nearly match, leave the direction that matters tiny after scaling, and only
 # a tiny lambda lets it count. Nearly separable data fools leave-one-out down here, so folds must confirm it.
-TINY_LAMBDAS = (1e-3, 1e-4, 1e-6, 1e-8)
+TINY_LAMBDAS = (1e-3, 1e-4, 1e-6, 1e-8, 1e-10, 1e-12)
+ALWAYS_TINY_TERMS = 25  # Up to degree 2, maps this small are cheap enough to try without any sign.
 CLEAR_GAIN = 10.0  # in log-likelihood over all the rows
 # A log-loss this close to the best is as good. At a high yield all losses are small, so it is also capped
 # at a share of the loss of predicting the yield.
@@ -62,7 +63,7 @@ def select(
         to_beat = min(lowest, last.log_loss) - clearly
         if lambda_ is None and (tiny := _tiny(trials, last, unit, to_beat, sample.rows)):
             tried.append(tiny)
-            winner = tiny if tiny.log_loss < to_beat else last
+            winner = tiny if tiny.fit.converged and tiny.log_loss < to_beat else last
         winners.append(winner)
         stale = 0 if winner.log_loss < lowest - noise else stale + 1
         if (lowest := min(lowest, winner.log_loss)) < noise:
@@ -93,17 +94,25 @@ def _tiny(trials: Trials, usual: Trial, unit: float, to_beat: float, rows: int) 
     """The best tiny lambda, judged by folds, if there is any sign that it could do clearly better."""
     if to_beat <= 0 or usual.terms.size > rows / 4:
         return None
+    cheap = usual.terms.degree <= 2 and usual.terms.size <= ALWAYS_TINY_TERMS
+    at_floor = usual.lambda_ <= LAMBDAS[0] * unit
     # Without a penalty, overfitting alone gains about half a unit of log-likelihood for each term.
-    if usual.lambda_ > LAMBDAS[0] * unit and trials.held_back(usual) * rows < usual.terms.size + CLEAR_GAIN:
+    if not (cheap or at_floor or trials.held_back(usual) * rows > usual.terms.size + CLEAR_GAIN):
         return None
     path = [usual]
     for lambda_ in TINY_LAMBDAS:
-        path.append(trials.run(lambda_ * unit, path[-1].fit.coefficients))
-        if path[-1].log_loss > 1.05 * min(trial.log_loss for trial in path):
+        path.append(trials.run(lambda_ * unit, path[-1].fit.coefficients, tiny=True))
+        if path[-2].log_loss < min(path[-1].log_loss, to_beat):  # past a real minimum, and not a plateau
+            break
+        if path[-1].fit.iterations == 0:  # The penalty no longer matters.
             break
     lowest = min(trial.log_loss for trial in path)
     best = next(trial for trial in path if trial.log_loss <= lowest + 1 / rows)
-    return trials.run(best.lambda_, best.fit.coefficients, by_folds=True) if best.log_loss < to_beat else None
+    return (
+        trials.run(best.lambda_, best.fit.coefficients, by_folds=True, tiny=True)
+        if best.log_loss < to_beat
+        else None
+    )
 
 
 def _as_good(trial: Trial, best: Trial, weights: Vector, noise: float) -> bool:

@@ -16,7 +16,7 @@ import numpy as np
 from polylogit.core.arrays import Mask, Matrix, Vector
 from polylogit.core.curvature import Curvature
 from polylogit.core.folds import folds_of
-from polylogit.core.newton import Fit, curvature_at, newton
+from polylogit.core.newton import CONVERGED, Fit, curvature_at, newton
 from polylogit.core.objective import Objective, pointwise
 from polylogit.core.parts import Block, Parts
 from polylogit.core.terms import TermMap, linear_map
@@ -74,19 +74,19 @@ class Trials:
         pull = penalty * trial.fit.coefficients - trial.fit.sums.gradient
         return float(pull @ Curvature(hessian - np.diag(penalty * (1 - 1e-9))).solve(pull)) / 2
 
-    def run(self, lambda_: float, start: Vector, by_folds: bool = False) -> Trial:
+    def run(self, lambda_: float, start: Vector, *, tiny: bool = False, by_folds: bool = False) -> Trial:
         """Groups always go by folds: leaving out one row would flatter a model that has learnt its lot."""
         block, objective = self._block, Objective(self._parts, self._linear, lambda_)
-        fit = newton(objective, start, self._curvature, self._tolerance)
+        # Under a tiny lambda, far-out parts make the first steps look as if nothing were left to gain.
+        tolerance = CONVERGED if tiny else self._tolerance
+        fit = newton(objective, start, self._curvature, tolerance)
         if (by_folds or block.groups is not None) and self._folds:
             log_odds = np.zeros(block.rows)
             for fold in self._folds:
                 rest = Objective(Parts.of(block.take(~fold)), self._linear, lambda_)
                 # Near separation a refit may barely move from a start that has seen the fold.
                 begin = np.zeros_like(start) if by_folds else fit.coefficients
-                log_odds[fold] = (
-                    newton(rest, begin, None, self._tolerance).coefficients @ block.scores[:, fold]
-                )
+                log_odds[fold] = newton(rest, begin, None, tolerance).coefficients @ block.scores[:, fold]
         else:
             self._curvature = curvature_at(objective, fit)
             root = self._curvature.inverse_root() / math.sqrt(self._parts.census.weight)

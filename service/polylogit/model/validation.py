@@ -10,7 +10,7 @@ from polylogit.core import quality
 from polylogit.core.curvature import Curvature
 from polylogit.core.folds import FEWEST_OF_A_CLASS, folds_of
 from polylogit.core.frame import Frame, frame_of
-from polylogit.core.newton import Fit, Progress, newton, unreported
+from polylogit.core.newton import OPTIMUM, Fit, Progress, newton, unreported
 from polylogit.core.objective import Objective
 from polylogit.core.parts import Block, Parts
 from polylogit.core.policy import REVIEW
@@ -28,7 +28,7 @@ MOST_ROWS = 100_000
 MOST_CELLS = 10_000_000
 EXACT_ROWS = 2000  # of each class, whose probabilities are stored one by one
 # Refits start from the full fit, about terms / (8·rows) above their own optimum. To forget the held-out
-# parts, they go on until only this share of terms / rows is left.
+# parts, they go on until only this share of terms / rows is left, and less where the cost is low.
 FORGOTTEN = 3e-4
 
 
@@ -65,8 +65,10 @@ def refitter(
         if options.solver == "gradient_descent":
             refitted = run_solver(smaller, options, unreported)
         else:
-            tolerance = min(1e-6, FORGOTTEN * objective.terms.size / block.rows)
-            refitted = newton(smaller.expanded(), fit.coefficients, curvature, tolerance)
+            # With every part on its right side, nothing would move a refit off what it learnt of the rest.
+            start, guess = (fit.coefficients, curvature) if fit.sums.wrong else (0 * fit.coefficients, None)
+            tolerance = min(1e-6, FORGOTTEN * objective.terms.size / block.rows) * min(1, 3 * fit.sums.cost)
+            refitted = newton(smaller.expanded(), start, guess, max(tolerance, OPTIMUM))
         return Polynomial(mapped.scaling, objective.terms, refitted.coefficients), own
 
     return refit
