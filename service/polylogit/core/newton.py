@@ -54,11 +54,12 @@ def newton(
 ) -> Fit:
     """L-BFGS updates carry a Hessian along, until the passes since it have cost as much as a new one.
 
-    `curvature` stands in for the first Hessian. A `start` that is a fit on this objective saves a pass.
+    `curvature` stands in for the first Hessian. A `start` that is a fit on this objective saves a pass,
+    and is taken to be close enough for that Hessian to serve longer.
     """
     patience = _patience(objective)
     if isinstance(start, Fit):
-        point, here, patience = start.coefficients, start.sums, 2 * patience
+        point, here, patience = start.coefficients, start.sums, max(4, 2 * patience)
     else:
         point, here = start, objective.at(start, hessian=curvature is None or patience < 2)
     history: list[tuple[Vector, Vector]] = []
@@ -89,11 +90,9 @@ def newton(
 
 
 def _patience(objective: Objective) -> float:
-    """How many passes for the gradient cost as much as one for the Hessian, from timings in nanoseconds."""
-    rows, terms = objective.parts.census.rows, objective.terms
-    gradient = 40_000 + rows * (10 + terms.work / 6)
-    hessian = rows * terms.size * (0.5 + terms.size / 45) + terms.size**3 / 90
-    return hessian / gradient
+    """How many passes for the gradient, with Python's share of each, cost as much as a Hessian."""
+    gradient, factoring = objective.nanoseconds(False), objective.terms.size**3 / 90
+    return (objective.nanoseconds(True) - gradient + factoring) / (gradient + 40_000)
 
 
 def _direction(gradient: Vector, curvature: Curvature, history: Sequence[tuple[Vector, Vector]]) -> Vector:

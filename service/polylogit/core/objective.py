@@ -6,7 +6,7 @@ where z = Σ coefficient·term, and the intercept, coefficient 0, is not penalis
 """
 
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +21,7 @@ from polylogit.core.threads import add_up
 FAR = 200.0
 # Up to this many cells, the terms are built once and kept.
 KEPT_CELLS = 2**19
+WORTH_THREADS = 400_000  # nanoseconds; a shorter pass is slower for being shared
 
 
 def sigmoid(log_odds: Vector) -> Vector:
@@ -70,9 +71,18 @@ class Objective:
     lambda_: float
     tilt: Vector | None = None
 
+    def nanoseconds(self, hessian: bool) -> float:
+        """Roughly what a pass takes on one core."""
+        size = self.terms.size
+        return self.parts.census.rows * (10 + self.terms.work / 7 + hessian * size * (0.5 + size / 45))
+
+    @cached_property
+    def _shared(self) -> list[Parts]:
+        return [self.parts.shared_out(self.nanoseconds(hessian) > WORTH_THREADS) for hessian in (False, True)]
+
     def at(self, coefficients: Vector, hessian: bool = False) -> Sums:
         """One pass over the rows."""
-        sums = self.parts.total(partial(_block_sums, self.terms, coefficients, hessian))
+        sums = self._shared[hessian].total(partial(_block_sums, self.terms, coefficients, hessian))
         weight, weights = self.parts.census.weight, coefficients[1:]
         sums.cost = (sums.cost + self.lambda_ / 2 * float(weights @ weights)) / weight
         sums.gradient[1:] += self.lambda_ * weights
@@ -117,6 +127,6 @@ def _sums(terms: TermMap, coefficients: Vector, hessian: bool, block: Block) -> 
     if hessian:
         curvature *= block.weights
         rooted = terms.expand(factors) * np.sqrt(curvature, out=curvature)
-        second = rooted @ rooted.T
-    wrong = block.weights @ ((log_odds < 0) == (block.signs > 0))
-    return Sums(float(block.weights @ loss), terms.correlate(factors, slope), second, float(wrong))
+        second = rooted.dot(rooted.T)
+    wrong = block.weights.dot((log_odds < 0) == (block.signs > 0))
+    return Sums(float(block.weights.dot(loss)), terms.correlate(factors, slope), second, float(wrong))

@@ -1,5 +1,6 @@
 """Training parts, as blocks of rows that are only ever measured and added up."""
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
@@ -8,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from polylogit.core.arrays import Indices, Mask, Matrix, Vector
-from polylogit.core.threads import add_on_threads, stretches
+from polylogit.core.threads import add_in_turn, add_on_threads, cores, stretches
 
 T = TypeVar("T")
 Adder = Callable[[Callable[[Any], Any], Sequence[Any]], Any]
@@ -105,6 +106,17 @@ class Parts:
         total: _Total = self.adder(partial(_measure, measure, self.steps), self.pieces)
         value: T = total.value
         return value
+
+    def shared_out(self, worth_it: bool) -> "Parts":
+        """The same parts, cut so that every core gets as much; or else measured on one thread."""
+        if not isinstance(self.pieces[0], Block) or len(self.pieces) > 4 * cores():
+            return self
+        if not worth_it:
+            return Parts(self.pieces, self.census, add_in_turn, self.steps)
+        blocks: Any = self.pieces
+        if len(blocks) % cores():
+            blocks = [share for block in blocks for share in block.split(math.ceil(block.rows / cores()))]
+        return Parts(blocks, self.census, add_on_threads, self.steps)
 
     def map(self, step: Callable[[Matrix], Matrix]) -> "Parts":
         """The same parts, with `step` applied to their scores whenever they are read."""

@@ -57,7 +57,7 @@ def _summarise(ellipsoids: Sequence[Ellipsoid], categories: Sequence[int], block
     high = np.array([scores.max(1), good.max(1, initial=-np.inf)])
     farthest = np.array([ellipsoids[ALL].farthest(scores), ellipsoids[GOOD].farthest(good)])
     centred = scores - ellipsoids[ALL].centre[:, None]
-    first = centred @ block.weights
-    second = np.square(centred, out=centred) @ block.weights
+    first = centred.dot(block.weights)
+    second = np.square(centred, out=centred).dot(block.weights)
     levels = {feature: np.unique(scores[feature]) for feature in categories}
     return Summary(first, second, low, high, farthest, levels, digest.digest())

@@ -19,7 +19,7 @@ Monomial = tuple[int, ...]
 
 # Work on this many cells at a time: enough to hide numpy's cost per call, few enough to stay in the cache.
 CELLS = 2**18
-SPARSE = 32
+SPARSE = 32  # cells of the form for each term, past which it is not worth having
 
 
 def count_monomials(variables: int, degree: int) -> int:
@@ -55,7 +55,8 @@ class TermMap:
         # For degree 1, and for a few terms among many variables, the terms themselves are the shorter way.
         self._bilinear = last > 0 and self._shape[0] * self._shape[1] < SPARSE * self.size
         self.work = self._shape[0] * self._shape[1] if self._bilinear else self.size
-        self.rows_at_once = max(512, CELLS // (len(factors) if self._bilinear else len(factors) + self.size))
+        built = 2 * self._shape[0] if self._bilinear else 0 if self._plain else self.size
+        self.rows_at_once = max(512, 4 * CELLS // max(1, built + (len(factors) if self._runs else 0)))
 
     def factors(self, variables: Matrix) -> Matrix:
         """The monomials up to half the degree, each one multiplication from an earlier one."""
@@ -77,13 +78,14 @@ class TermMap:
         return combined
 
     def correlate(self, factors: Matrix, values: Vector) -> Vector:
-        """Σ value·term over the rows, for each term."""
+        """Σ value·term over the rows, for each term. Unlike @, dot frees the GIL for a small result."""
         if not self._bilinear:
-            return self.expand(factors) @ values
+            correlations: Vector = self.expand(factors).dot(values)
+            return correlations
         outer = np.empty((self._shape[0], len(values)))
         outer[0] = values
         np.multiply(factors[self._outers], values, out=outer[1:])
-        sums: Vector = (outer @ factors.T).take(self._cells)
+        sums: Vector = outer.dot(factors.T).take(self._cells)
         return sums
 
     def expand(self, factors: Matrix) -> Matrix:

@@ -38,15 +38,15 @@ def add_in_turn(measure: Callable[[Any], T], pieces: Sequence[Any]) -> T:
 
 def add_on_threads(measure: Callable[[Any], T], pieces: Sequence[Any]) -> T:
     """Each thread adds up a fixed stretch of the pieces, so that the same data gives the same sum."""
-    if len(pieces) < 2 or _cores() < 2:
+    if len(pieces) < 2 or cores() < 2:
         return add_in_turn(measure, pieces)
-    first, *rest = stretches(len(pieces), math.ceil(len(pieces) / _cores()))
+    first, *rest = stretches(len(pieces), math.ceil(len(pieces) / cores()))
     others = [_pool(os.getpid()).submit(add_in_turn, measure, pieces[stretch]) for stretch in rest]
     return add_up([add_in_turn(measure, pieces[first]), *(other.result() for other in others)])
 
 
 @cache
-def _cores() -> int:
+def cores() -> int:
     usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return min(MOST_THREADS, usable or 1)
 
@@ -54,7 +54,7 @@ def _cores() -> int:
 @cache
 def _pool(process: int) -> ThreadPoolExecutor:
     """One for each process, since threads do not survive a fork."""
-    return ThreadPoolExecutor(_cores(), "polylogit")
+    return ThreadPoolExecutor(cores(), "polylogit")
 
 
 def one_blas_thread() -> AbstractContextManager[Any]:
