@@ -137,6 +137,11 @@ def test_a_wrong_shape_is_refused(model, scores, message):
         model.predict(scores)
 
 
+def test_a_misspelt_option_is_refused_for_one_part_too(model):
+    with pytest.raises(InvalidInput, match='Unknown field "explian"'):
+        model.predict(part(), explian=True)
+
+
 def test_huge_log_odds_give_0_and_1_without_a_warning():
     model = polylogit.train(**QUARTERS, policy={"out_of_range": "extrapolate"})
     assert list(model.predict([[-5000], [5000]]).probability) == [0, 1]

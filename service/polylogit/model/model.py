@@ -28,6 +28,7 @@ from polylogit.tables.source import table_from
 from polylogit.tables.table import Table
 
 _DECISIONS = np.array(DECISIONS)
+_NO_OPTIONS = FileOptions.model_construct()
 
 
 class Model:
@@ -84,7 +85,7 @@ class Model:
 
     def predict(self, scores: Any, *, explain: bool = False, **file_options: Any) -> Prediction:
         """Decide one part, or many: lists, dicts, an array, a data frame or a file's path."""
-        scores = plain(scores)
+        scores, options = plain(scores), FileOptions.check(file_options) if file_options else _NO_OPTIONS
         if is_one_part(scores, self.stored.features):
             return self.predict_one(scores, explain)
         if (
@@ -96,7 +97,7 @@ class Model:
             one = self.predict_one(scores[0])
             decision, reason = np.array([one.decision]), np.array([one.reason], object)
             return Prediction(self.id, decision, np.array([one.probability]), reason)
-        return self.predict_many(table_from(scores, FileOptions.check(file_options), self.columns), explain)
+        return self.predict_many(table_from(scores, options, self.columns), explain)
 
     def predict_one(self, scores: Any, explain: bool = False) -> Prediction:
         reader, decider = self._one_part
