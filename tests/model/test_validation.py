@@ -43,7 +43,7 @@ def test_bounds_cover_the_true_rates_and_log_loss_is_honest():
             losses.append([told.log_loss, true.log_loss])
             bad = int((~labels).sum())
             exact = binomtest(round(told.escape_rate.value * bad), bad).proportion_ci()
-            assert (told.escape_rate.low, told.escape_rate.high) == pytest.approx(exact, abs=1e-6)
+            assert 1 < (told.escape_rate.high - told.escape_rate.low) / (exact.high - exact.low) < 1.25
         reported, fresh = np.mean(losses, 0)
         assert reported == pytest.approx(fresh, rel=0.1)
     assert np.mean(covered, 0).min() >= 0.9
@@ -111,6 +111,10 @@ def test_evaluate_counts_what_predict_decides():
     scores[:30, 1] = np.nan
     result, decision = model.evaluate(scores, labels), model.predict(scores).decision
     assert result.escape_rate.value == pytest.approx(np.mean(decision[labels == 0] == "accept"))
+    exact = binomtest(
+        int(np.sum(decision[labels == 0] == "accept")), int(np.sum(labels == 0))
+    ).proportion_ci()
+    assert (result.escape_rate.low, result.escape_rate.high) == pytest.approx(exact)
     assert result.overkill_rate.value == pytest.approx(np.mean(decision[labels == 1] == "reject"))
     assert result.review_rate == pytest.approx(np.mean(decision == "review"))
     assert result.log_loss == pytest.approx(log_loss(labels[30:], bare[30:]))

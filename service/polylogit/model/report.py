@@ -18,6 +18,9 @@ EDGES = (0.0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99, 1.0)
 THRESHOLDS = np.array(
     [0.01, 0.02, *np.arange(5, 90, 5) / 100, *np.arange(90, 100) / 100, 0.995, 0.998, 0.999]
 )
+# Validation judges refits, whose rates differ a little from those of the stored model. For the bounds, each
+# of its parts is worth this much of one that the model itself has judged.
+REFIT_WORTH = 0.85
 MANY_ESCAPES = 0.5
 MANY_REVIEWS = 0.05
 FEW_BAD_PARTS = 30  # with fewer, even no escapes at all leaves an upper bound above 11%
@@ -30,7 +33,9 @@ def classes_of(judged: Judged, block: Block) -> Classes:
     return quality.held_out(judged, block, block.signs < 0), quality.held_out(judged, block, block.signs > 0)
 
 
-def validation_of(method: str, judged: Judged, block: Block, classes: Classes, policy: Policy) -> Validation:
+def validation_of(
+    method: str, judged: Judged, block: Block, classes: Classes, policy: Policy, worth: float = 1.0
+) -> Validation:
     scored = ~np.isnan(judged.probability)
     probability, good, weights = judged.probability[scored], block.signs[scored] > 0, block.weights[scored]
 
@@ -58,17 +63,17 @@ def validation_of(method: str, judged: Judged, block: Block, classes: Classes, p
             "auc": quality.auc(probability, good, weights),
             "calibration": [dict(zip(CalibrationBin.model_fields, values, strict=True)) for values in bins],
             "trade_off": trade_off,
-            **rates(classes, policy),
+            **rates(classes, policy, worth),
         }
     )
 
 
-def rates(classes: Classes, policy: Policy) -> dict[str, Any]:
+def rates(classes: Classes, policy: Policy, worth: float) -> dict[str, Any]:
     bad, good = (held.shares(policy.threshold, policy.reject_below) for held in classes)
     total = bad.sum() + good.sum()
     return {
-        "escape_rate": _rate(bad[ACCEPT], bad.sum(), classes[0].effective),
-        "overkill_rate": _rate(good[REJECT], good.sum(), classes[1].effective),
+        "escape_rate": _rate(bad[ACCEPT], bad.sum(), worth * classes[0].effective),
+        "overkill_rate": _rate(good[REJECT], good.sum(), worth * classes[1].effective),
         "review_rate": float((bad[REVIEW] + good[REVIEW]) / total) if total else None,
     }
 

@@ -18,7 +18,7 @@ def revised(stored: StoredModel, policy: Policy) -> StoredModel:
         held_out = None
     if validation is not None and held_out is not None:
         classes = held_out_of(held_out[0]), held_out_of(held_out[1])
-        validation = validation.model_copy(update=report.rates(classes, policy))
+        validation = validation.model_copy(update=report.rates(classes, policy, report.REFIT_WORTH))
         warnings = report.rate_warnings(validation, classes, policy)
         if (share := validation.review_rate or 0) > report.MANY_REVIEWS:
             warnings.append(f"About {share:.0%} of parts would go to review under this policy.")

@@ -107,7 +107,7 @@ def validate(
         method += f" on a sample of {sample.rows:,} rows"
     bad, good = report.classes_of(judged, sample)
     classes = bad.merged(EXACT_ROWS), good.merged(EXACT_ROWS)
-    validation = report.validation_of(method, judged, sample, classes, policy)
+    validation = report.validation_of(method, judged, sample, classes, policy, report.REFIT_WORTH)
     warnings = report.rate_warnings(validation, classes, policy)
 
     unusable = history.left_out.unusable if policy.missing != "reject" else 0
