@@ -118,6 +118,7 @@ def test_evaluate_counts_what_predict_decides():
     assert result.overkill_rate.value == pytest.approx(np.mean(decision[labels == 1] == "reject"))
     assert result.review_rate == pytest.approx(np.mean(decision == "review"))
     assert result.log_loss == pytest.approx(log_loss(labels[30:], bare[30:]))
+    assert "leave out 30 rows" in result.warnings[0]
     assert result.auc == pytest.approx(roc_auc_score(labels[30:], bare[30:]))
     assert sum(row.parts * row.observed for row in result.calibration) == pytest.approx(labels[30:].sum())
     point = next(point for point in result.trade_off if point.threshold == 0.9)

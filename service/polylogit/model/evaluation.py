@@ -29,7 +29,7 @@ from polylogit.tables.left_out import LeftOut
 from polylogit.tables.per_row import groups_of, weights_of
 from polylogit.tables.plan import label_column
 from polylogit.tables.table import Column, Table, fold
-from polylogit.tables.tally import tally
+from polylogit.tables.tally import rows_text, tally
 
 if TYPE_CHECKING:
     from polylogit.model.model import Model
@@ -51,7 +51,7 @@ def evaluate(model: "Model", table: Table, labels: Any, options: LabelOptions) -
     weights = np.ones(table.rows) if weights is None else weights
     scores = model.scores_in(table if given else _without(table, column.name, stored.features))
     block = Block(scores, (said == GOOD) * 2.0 - 1, weights, groups_of(table, options.group))
-    block = block.take((said >= 0) & (weights > 0))
+    block = block.take(used := (said >= 0) & (weights > 0))
     if not block.rows:
         raise InvalidInput("No row has both a label and a weight above 0.")
 
@@ -64,6 +64,11 @@ def evaluate(model: "Model", table: Table, labels: Any, options: LabelOptions) -
         *left_out.warnings(),
         *report.rate_warnings(validation, classes, stored.policy),
     ]
+    if len(unscored := np.flatnonzero(used)[np.isnan(judged.probability)]):
+        warnings.append(
+            f"Log-loss, accuracy and AUC leave out {rows_text(len(unscored))} with a gap or an unreadable "
+            f"score, first row {table.line(int(unscored[0])):,}; the rates include them."
+        )
     if (share := validation.review_rate or 0) > report.MANY_REVIEWS:
         answers = model.predictor.decide(block.scores)
         warnings.append(
