@@ -7,7 +7,7 @@ import numpy as np
 import orjson
 
 from polylogit.core.arrays import UNREADABLE, Indices, Matrix
-from polylogit.core.policy import DECISIONS
+from polylogit.core.policy import ACCEPT, DECISIONS, REJECT
 from polylogit.core.predictor import Answers
 from polylogit.model.model import Model
 from polylogit.model.prediction import Prediction
@@ -56,12 +56,19 @@ def joined(piece: Callable[[int], bytes], codes: Indices) -> bytes:
 
 
 def counts_of(model: Model, answers: Answers) -> list[Count]:
-    parts = np.bincount(answers.reason * len(DECISIONS) + answers.decision)
-    reasons, decisions = np.divmod(codes := np.flatnonzero(parts), len(DECISIONS))
-    return [
-        (model.stored.name, DECISIONS[decision], model.reasons[reason], count)
-        for decision, reason, count in zip(decisions.tolist(), reasons, parts[codes].tolist(), strict=True)
+    """Most parts have no reason, and counting those apart saves sorting through them all."""
+    name, decision, reason = model.stored.name, answers.decision, answers.reason
+    plain = reason == 0
+    counts: list[Count] = [
+        (name, DECISIONS[code], None, int(np.count_nonzero(plain & (decision == code))))
+        for code in (ACCEPT, REJECT)
     ]
+    rows = np.flatnonzero(~plain)
+    others = np.bincount(reason[rows] * len(DECISIONS) + decision[rows])
+    for pair in np.flatnonzero(others).tolist():
+        why, code = divmod(pair, len(DECISIONS))
+        counts.append((name, DECISIONS[code], model.reasons[why], int(others[pair])))
+    return [count for count in counts if count[3]]
 
 
 def _as_csv(model: Model, table: Table, scores: Matrix, decided: Answers, explain: bool) -> bytes:

@@ -61,7 +61,7 @@ def parts_of(
     """Which rows are parts, and a warning for each kind that is not. A grid may be a file's middle."""
     cells = grid.cells
     parts = ~blank_rows(cells)
-    filled = np.flatnonzero(parts) if not parts.all() else np.arange(len(parts))
+    filled = range(len(parts)) if parts.all() else np.flatnonzero(parts)
     inner = np.zeros_like(parts)
     if len(filled):
         inner[filled[0] if top else 0 : filled[-1] if bottom else None] = True
@@ -104,7 +104,8 @@ def blank_rows(cells: pl.DataFrame) -> Mask:
     for column in cells.iter_columns():
         some = column if rows is None else column.gather(rows)
         found = np.flatnonzero((some < "!").fill_null(True).to_numpy())  # empty, or starts with a space
-        found = found[(some.gather(found).str.strip_chars() == "").fill_null(True).to_numpy()]
+        if len(found):
+            found = found[(some.gather(found).str.strip_chars() == "").fill_null(True).to_numpy()]
         rows = found if rows is None else rows[found]
         if not len(rows):
             break
@@ -124,10 +125,10 @@ def _headers(cells: pl.DataFrame, layout: Layout) -> list[int]:
     return rows.to_list()
 
 
-def _margin(cells: pl.DataFrame, rows: Indices, notes: bool) -> list[int]:
+def _margin(cells: pl.DataFrame, rows: Indices | range, notes: bool) -> list[int]:
     """The leading run of these rows that are totals, limits or notes."""
     found = []
-    for row in rows.tolist():
+    for row in map(int, rows):
         filled = [(at, cell.strip()) for at, cell in enumerate(cells.row(row)) if cell and cell.strip()]
         place, text = filled[0] if filled else (0, "-")
         column = cells.to_series(place)
