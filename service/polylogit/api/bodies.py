@@ -1,12 +1,12 @@
 """Reading request bodies, never past their limits."""
 
-from collections.abc import Mapping
 from functools import lru_cache
 from typing import Literal, TypeVar
 
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import Message, Receive, Scope
 
+from polylogit.api.access import Headers
 from polylogit.api.forms import read_form
 from polylogit.errors import InvalidInput, TooLarge, UnsupportedType
 from polylogit.jobs.upload import Upload
@@ -16,7 +16,6 @@ from polylogit.settings import MIB, Settings
 from polylogit.store.disk import disk_errors
 
 Kind = Literal["json", "file", "form"]
-Headers = Mapping[bytes, bytes]
 Body = TypeVar("Body", bound=Input)
 
 FILE_TYPES = (

@@ -7,8 +7,8 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.types import Message, Receive, Scope, Send
 
 from polylogit.api import problems
-from polylogit.api.access import Access
-from polylogit.api.bodies import Headers, kind_of
+from polylogit.api.access import Access, Headers
+from polylogit.api.bodies import kind_of
 from polylogit.api.predict import INLINE_BYTES, Answer, predict, predict_json
 from polylogit.api.service import Service
 

@@ -8,6 +8,7 @@ from urllib.parse import parse_qsl
 from starlette.types import Receive, Scope
 
 from polylogit.api import bodies
+from polylogit.api.access import Headers
 from polylogit.api.service import Service
 from polylogit.core.policy import DECISIONS
 from polylogit.jobs import tasks
@@ -26,7 +27,7 @@ CSV = (b"content-type", b"text/csv; charset=utf-8")
 INLINE_BYTES = 2**18
 
 
-async def predict(service: Service, scope: Scope, headers: bodies.Headers, receive: Receive) -> Answer:
+async def predict(service: Service, scope: Scope, headers: Headers, receive: Receive) -> Answer:
     settings = service.settings
     if bodies.kind_of(headers) != "json":
         with Workspace(settings) as workspace:
@@ -43,7 +44,7 @@ async def predict(service: Service, scope: Scope, headers: bodies.Headers, recei
     return predict_json(service, headers, body)
 
 
-def predict_json(service: Service, headers: bodies.Headers, body: bytes) -> Answer:
+def predict_json(service: Service, headers: Headers, body: bytes) -> Answer:
     request, csv = PredictRequest.check(parse_with_arrays(body)), _wants_csv(headers)
     model, scores, explain = service.store.get(request.model), request.scores, request.explain
     one = is_one_part(scores, model.stored.features)
@@ -54,7 +55,7 @@ def predict_json(service: Service, headers: bodies.Headers, body: bytes) -> Answ
     return prediction.to_json(explain), JSON
 
 
-def _wants_csv(headers: bodies.Headers) -> bool:
+def _wants_csv(headers: Headers) -> bool:
     return b"text/csv" in headers.get(b"accept", b"")
 
 

@@ -27,9 +27,7 @@ async def handle(request: Request, error: Exception) -> Response:
     if isinstance(error, RequestValidationError):
         error = InvalidInput(describe([fault | {"loc": fault["loc"][1:]} for fault in error.errors()]))
     if isinstance(error, HTTPException):
-        if error.status_code == HTTPStatus.BAD_REQUEST:
-            error = InvalidInput(f"The body cannot be read: {error.detail}")
-        elif error.status_code == HTTPStatus.NOT_FOUND:
+        if error.status_code == HTTPStatus.NOT_FOUND:
             error = NotFound("There is no such route; /docs lists them.")
         else:
             status = HTTPStatus(error.status_code)

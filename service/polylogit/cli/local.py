@@ -28,17 +28,16 @@ class Local:
         scores: Any,
         labels: Any = None,
         *,
-        progress: Callable[[float], None] | None = None,
+        progress: Callable[[float], None] = lambda fraction: None,
         scheduler: str | None = None,
         **options: Any,
     ) -> CreatedCard:
-        from polylogit.core.newton import unreported
         from polylogit.model.training import train_on
 
         checked = TrainOptions.check(options)
         name = checked.required_name()
         policy = self._store.next_policy(name, checked.policy)
-        model = train_on(scores, labels, checked, policy, self._settings, progress or unreported, scheduler)
+        model = train_on(scores, labels, checked, policy, self._settings, progress, scheduler)
         return self._store.add_trained(name, model, checked.policy)
 
     def decide(self, model: str, scores: Path, csv: bool = True, **options: Any) -> Decided:

@@ -72,9 +72,7 @@ def train(
         raise InvalidInput("Several files, or a scheduler, work on the models folder; leave out --url.")
     with terminal.progress_bar("Training") as progress:
         # Following the job, watched or not, lets an interrupt cancel it.
-        card = backend.train(
-            files if len(files) > 1 else files[0], progress=progress or (lambda _: None), **options
-        )
+        card = backend.train(files if len(files) > 1 else files[0], progress=progress, **options)
     views.show(card, views.card, as_json)
 
 

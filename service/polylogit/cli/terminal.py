@@ -55,10 +55,10 @@ def table(head: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
 
 
 @contextmanager
-def progress_bar(task: str) -> Iterator[Callable[[float], None] | None]:
-    """None unless a person is watching."""
+def progress_bar(task: str) -> Iterator[Callable[[float], None]]:
+    """A function to tell the fraction done. The bar shows only if a person is watching."""
     if not sys.stderr.isatty():
-        yield None
+        yield lambda fraction: None
         return
     from rich.console import Console
     from rich.progress import Progress

@@ -27,6 +27,10 @@ class Curvature:
         solved: Vector = lapack.dpotrs(self._root, gradient * self._scale, lower=1)[0] * self._scale
         return solved
 
+    def gain(self, gradient: Vector) -> float:
+        """How much a Newton step would lower the cost: the Newton decrement."""
+        return float(gradient @ self.solve(gradient)) / 2
+
     def inverse_root(self) -> Matrix:
         """The lower triangular R with R'R = H⁻¹."""
         root: Matrix = lapack.dtrtri(self._root, lower=1)[0] * self._scale

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from polylogit.core.arrays import Vector
+from polylogit.core.arrays import Matrix, Vector
 from polylogit.core.curvature import Curvature
 from polylogit.core.objective import Objective, Sums
 
@@ -33,15 +33,17 @@ def unreported(fraction: float) -> None:
     """Progress that nobody watches."""
 
 
-def curvature_at(objective: Objective, fit: Fit, most_rows: int | None = None) -> Curvature:
+def hessian_at(objective: Objective, fit: Fit, most_rows: int | None = None) -> Matrix:
     """The Hessian where a fit stopped; from a sample, if it is not at hand and the rows are many."""
-    hessian = fit.sums.hessian
-    if hessian is None:
-        hessian = (
-            (objective.on_sample(most_rows) if most_rows else objective).at(fit.coefficients, True).hessian
-        )
+    if fit.sums.hessian is not None:
+        return fit.sums.hessian
+    hessian = (objective.on_sample(most_rows) if most_rows else objective).at(fit.coefficients, True).hessian
     assert hessian is not None
-    return Curvature(hessian)
+    return hessian
+
+
+def curvature_at(objective: Objective, fit: Fit, most_rows: int | None = None) -> Curvature:
+    return Curvature(hessian_at(objective, fit, most_rows))
 
 
 def newton(

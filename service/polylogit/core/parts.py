@@ -53,7 +53,7 @@ class Block(NamedTuple):
         if self.rows <= most and self.weights.min() == self.weights.max():
             return self.scores
         reach = np.cumsum(self.weights)
-        return self.take(np.searchsorted(reach, spread(most) * reach[-1])).scores
+        return self.take(np.searchsorted(reach, _spread(most) * reach[-1])).scores
 
 
 def join(blocks: Sequence[Block]) -> Block:
@@ -184,10 +184,15 @@ def _listed(block: Block) -> list[Block]:
 
 
 @lru_cache(maxsize=64)
-def spread(count: int) -> Vector:
+def _spread(count: int) -> Vector:
     """One point in each of `count` equal stretches of [0, 1), in step with no cycle of test sites."""
     places = np.arange(count)
     return (places + np.random.default_rng(count).random(count)) / count
+
+
+def spread_rows(count: int, rows: int) -> Indices:
+    """`count` places spread over `rows` rows."""
+    return (_spread(count) * rows).astype(np.intp)
 
 
 def _draw(good_share: float, bad_share: float, block: Block) -> list[Block]:
@@ -195,6 +200,6 @@ def _draw(good_share: float, bad_share: float, block: Block) -> list[Block]:
     for members, share in ((block.signs > 0, good_share), (block.signs < 0, bad_share)):
         if len(rows := np.flatnonzero(members)):
             count = int(np.ceil(share * len(rows)))
-            picked = block.take(rows if share >= 1 else rows[(spread(count) * len(rows)).astype(np.intp)])
+            picked = block.take(rows if share >= 1 else rows[spread_rows(count, len(rows))])
             drawn.append(picked._replace(weights=picked.weights * (len(rows) / picked.rows)))
     return drawn

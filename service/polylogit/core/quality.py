@@ -103,14 +103,19 @@ def log_losses(probability: Vector | float, good: Mask) -> Vector:
     return -np.log(np.maximum(np.where(good, probability, 1 - probability), CLIP))
 
 
-def baseline_losses(good: Mask, weights: Vector) -> Vector:
-    """The losses of always predicting the yield."""
-    return log_losses(float(weights @ good / weights.sum()), good)
+def _baseline_losses(block: Block) -> Vector:
+    good = block.signs > 0
+    return log_losses(float(block.weights @ good / block.weights.sum()), good)
+
+
+def baseline_log_loss(block: Block) -> float:
+    """The log-loss of always predicting the yield."""
+    return float(np.average(_baseline_losses(block), weights=block.weights))
 
 
 def skill(losses: Vector, block: Block) -> float:
     """The mean gain in log-loss over predicting the yield. One far-out part can cost only so much of it."""
-    gains = np.fmax(baseline_losses(block.signs > 0, block.weights) - losses, -WORST_MISS)
+    gains = np.fmax(_baseline_losses(block) - losses, -WORST_MISS)
     return float(gains @ block.weights / block.weights.sum())
 
 

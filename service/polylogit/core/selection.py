@@ -8,7 +8,7 @@ import numpy as np
 from polylogit.core.arrays import Vector
 from polylogit.core.newton import Progress
 from polylogit.core.parts import Block
-from polylogit.core.quality import baseline_losses
+from polylogit.core.quality import baseline_log_loss
 from polylogit.core.terms import TermMap
 from polylogit.core.trials import Trial, Trials
 
@@ -44,8 +44,7 @@ def select(
     unit = float(sample.weights.mean())
     lambdas = [lambda_] if lambda_ is not None else [value * unit for value in LAMBDAS]
     place = min(FIRST_LAMBDA, len(lambdas) - 1)
-    baseline = np.average(baseline_losses(sample.signs > 0, sample.weights), weights=sample.weights)
-    noise = min(NOISE, NOISE_SHARE * float(baseline))
+    noise = min(NOISE, NOISE_SHARE * baseline_log_loss(sample))
     clearly = max(noise, CLEAR_GAIN / sample.rows)
     tried: list[Trial] = []
     winners: list[Trial] = []

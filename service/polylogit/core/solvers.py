@@ -49,7 +49,7 @@ def _corrected(
     The sample holds the far-out parts, so the many short steps that they force are cheap there.
     """
     for _ in range(CORRECTIONS):
-        gain = float(fit.sums.gradient @ curvature.solve(fit.sums.gradient)) / 2
+        gain = curvature.gain(fit.sums.gradient)
         if not gain > tolerance:
             break
         tilted = replace(sample, tilt=fit.sums.gradient - sample.at(fit.coefficients).gradient)
@@ -105,7 +105,7 @@ def _judged(objective: Objective, point: Vector, iterations: int) -> Fit:
     """A fit, converged only if a Newton step from it would gain next to nothing."""
     sums = objective.at(point, hessian=True)
     assert sums.hessian is not None
-    gain = float(sums.gradient @ Curvature(sums.hessian).solve(sums.gradient)) / 2
+    gain = Curvature(sums.hessian).gain(sums.gradient)
     return Fit(point, sums, iterations, gain < CONVERGED)
 
 

@@ -16,7 +16,7 @@ import numpy as np
 from polylogit.core.arrays import Mask, Matrix, Vector
 from polylogit.core.curvature import Curvature
 from polylogit.core.folds import folds_of
-from polylogit.core.newton import CONVERGED, Fit, curvature_at, newton
+from polylogit.core.newton import CONVERGED, Fit, curvature_at, hessian_at, newton
 from polylogit.core.objective import Objective, pointwise
 from polylogit.core.parts import Block, Parts
 from polylogit.core.terms import TermMap, linear_map
@@ -63,16 +63,11 @@ class Trials:
 
     def held_back(self, trial: Trial) -> float:
         """How much log-loss the penalty costs on the training parts, by one Newton step without it."""
-        hessian, weight = trial.fit.sums.hessian, self._parts.census.weight
-        if hessian is None:
-            hessian = (
-                Objective(self._parts, self._linear, trial.lambda_).at(trial.fit.coefficients, True).hessian
-            )
-        assert hessian is not None
-        penalty = np.full(len(hessian), trial.lambda_ / weight)
+        hessian = hessian_at(Objective(self._parts, self._linear, trial.lambda_), trial.fit)
+        penalty = np.full(len(hessian), trial.lambda_ / self._parts.census.weight)
         penalty[0] = 0
         pull = penalty * trial.fit.coefficients - trial.fit.sums.gradient
-        return float(pull @ Curvature(hessian - np.diag(penalty * (1 - 1e-9))).solve(pull)) / 2
+        return Curvature(hessian - np.diag(penalty * (1 - 1e-9))).gain(pull)
 
     def run(self, lambda_: float, start: Vector, *, tiny: bool = False, by_folds: bool = False) -> Trial:
         """Groups always go by folds: leaving out one row would flatter a model that has learnt its lot."""

@@ -79,9 +79,10 @@ def evaluate(model: "Model", table: Table, labels: Any, options: LabelOptions) -
 
 def _known_labels(stored: StoredModel, column: Column, options: LabelOptions) -> LabelValues:
     """What 1 and 0 meant in training holds for the same column, but another may count the other way round."""
+    if fold(column.name) == fold(stored.label or "labels") or options.accept_label or options.reject_label:
+        return stored.labels
     counts = tally(column)
-    same = fold(column.name) == fold(stored.label or "labels")
-    if same or options.accept_label or options.reject_label or (pair := pair_among(counts)) not in FLAGS:
+    if (pair := pair_among(counts)) not in FLAGS:
         return stored.labels
     if pair and keys(stored.labels.accept) & pair[1]:
         doubt = f', and in training "{stored.label or "labels"}" had {stored.labels.accept[0]} for accept'

@@ -16,7 +16,7 @@ from polylogit.schemas.policy import Policy
 from polylogit.settings import Settings
 from polylogit.tables.excerpt import excerpt_of, joined
 from polylogit.tables.files import pieces
-from polylogit.tables.history import Cleaned, Cleaner, History, cleaner_for, planned_scores
+from polylogit.tables.history import NO_PARTS, Cleaned, Cleaner, History, cleaner_for, planned_scores
 from polylogit.tables.plan import make_plan
 from polylogit.tables.table import Column, Table, fold
 
@@ -46,7 +46,7 @@ def history_in_pieces(
         coded = {fold(name) for name in (*options.categorical, options.label or "")}
         found = adder(partial(_excerpt, max(100, ROLE_ROWS // len(reads)), coded), reads)
         if not found:
-            raise InvalidInput("There are no parts; give at least one row of scores.")
+            raise InvalidInput(NO_PARTS)
         sample = joined([columns for columns, _ in found], named=all(named for _, named in found))
         imputes = policy.missing == "impute"
         plan = make_plan(sample, None, options, impute=imputes, max_features=settings.max_features)

@@ -71,7 +71,8 @@ def _features(model: "Model", x: str | None, y: str | None) -> list[int]:
     if asked[0] is not None and asked[0] == asked[1]:
         raise InvalidInput(f'x and y are both "{model.stored.features[asked[0]]}"; give two features.')
     wanted = asked.count(None)
-    spare = sorted([feature for feature in _by_influence(model) if feature not in asked][:wanted])
+    ranked = _by_influence(model) if wanted else []
+    spare = sorted([feature for feature in ranked if feature not in asked][:wanted])
     chosen = [spare.pop(0) if feature is None and spare else feature for feature in asked]
     return [feature for feature in chosen if feature is not None] or [0]
 

@@ -56,9 +56,7 @@ def validation_of(
             "method": method,
             "rows": block.rows,
             "log_loss": mean(quality.log_losses(probability, good)),
-            "baseline_log_loss": np.average(
-                quality.baseline_losses(block.signs > 0, block.weights), weights=block.weights
-            ),
+            "baseline_log_loss": quality.baseline_log_loss(block),
             "accuracy": mean((probability >= 0.5) == good),
             "auc": quality.auc(probability, good, weights),
             "calibration": [dict(zip(CalibrationBin.model_fields, values, strict=True)) for values in bins],

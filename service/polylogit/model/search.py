@@ -39,7 +39,7 @@ def setting_for(
     sample = sample._replace(scores=frame.variables(sample.scores))
     selection = select(sample, maps, given, wide, progress)
     # A sample's weights stand for all the rows; a lambda that suits its own rows suits them all.
-    stretch = parts.census.rows / sample.rows if given is None else 1.0
+    stretch = parts.census.rows / sample.rows
 
     def restated(lambda_: float) -> float:
         return lambda_ if given is not None else float(f"{lambda_ / stretch:.3g}")

@@ -1,7 +1,6 @@
 """Tables from JSON values, Python lists and arrays."""
 
 import math
-import re
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from functools import cache
@@ -13,9 +12,8 @@ import numpy as np
 
 from polylogit.core.arrays import GAP, UNREADABLE, Vector
 from polylogit.errors import InvalidInput
-from polylogit.tables.table import NUMBER, Column, Table, fold, positional_names
+from polylogit.tables.table import Column, Table, fold, is_number, positional_names
 
-_is_number = re.compile(NUMBER).fullmatch
 # Rows as objects need not write their gaps, so a small body could stand for a vast table.
 SPARSE_CELLS = 10_000_000
 _SEQUENCES = (list, tuple, np.ndarray)
@@ -38,7 +36,7 @@ def read_cell(cell: Any) -> float | str:
     if isinstance(cell, list | dict):
         return "[…]"
     text = str(cell).strip()
-    if _is_number(text) and math.isfinite(number := float(text)):
+    if is_number(text) and math.isfinite(number := float(text)):
         return number
     return text or GAP
 

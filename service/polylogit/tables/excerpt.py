@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from polylogit.core.arrays import Indices
-from polylogit.core.parts import spread
+from polylogit.core.parts import spread_rows
 from polylogit.tables.table import Column, Table, fold
 
 FEW_WORDS = 5000
@@ -17,10 +17,10 @@ def excerpt_of(table: Table, rows: int, coded: Collection[str]) -> list[Column]:
     `coded` names the columns whose numbers are levels too.
     """
     columns = [table.column_at(place) for place in range(len(table.names))]
-    picked = [(spread(min(rows, table.rows)) * table.rows).astype(np.intp)]
-    if table.rows > rows:
-        picked += [_telling_rows(column, fold(column.name) in coded) for column in columns]
-    chosen = np.unique(np.concatenate(picked)) if table.rows > rows else np.arange(table.rows)
+    if table.rows <= rows:
+        return list(map(_compact, columns))
+    telling = [_telling_rows(column, fold(column.name) in coded) for column in columns]
+    chosen = np.unique(np.concatenate([spread_rows(rows, table.rows), *telling]))
     return [_compact(column.take(chosen)) for column in columns]
 
 

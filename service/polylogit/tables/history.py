@@ -8,7 +8,7 @@ import numpy as np
 
 from polylogit.core.arrays import UNSEEN, Mask, Matrix
 from polylogit.core.frame import typical_rows
-from polylogit.core.parts import Adder, Block, Census, Parts, block_rows, spread
+from polylogit.core.parts import Adder, Block, Census, Parts, block_rows, spread_rows
 from polylogit.core.policy import fillable
 from polylogit.core.threads import add_on_threads, stretches
 from polylogit.core.wild import Fences, fences_of
@@ -22,6 +22,7 @@ from polylogit.tables.per_row import column_for, groups_of, weights_of
 from polylogit.tables.plan import Plan, make_plan
 from polylogit.tables.table import Column, Table, fold
 
+NO_PARTS = "There are no parts; give at least one row of scores."
 _ONES = np.ones(block_rows(1))
 
 
@@ -124,7 +125,7 @@ def planned_scores(table: Table, plan: Plan) -> Matrix:
 def cleaner_for(plan: Plan, scores: Matrix, options: TrainOptions, policy: Policy) -> Cleaner:
     most = typical_rows(len(scores))
     if scores.shape[1] > most:
-        scores = scores[:, (spread(most) * scores.shape[1]).astype(np.intp)]
+        scores = scores[:, spread_rows(most, scores.shape[1])]
     fences = fences_of(np.ascontiguousarray(scores))
     for feature, name in enumerate(plan.features):
         if name in plan.levels:
@@ -147,7 +148,7 @@ def named(table: Table, options: TrainOptions) -> Table:
 
 def given_labels(table: Table, labels: Any) -> Column | None:
     if not table.rows:
-        raise InvalidInput("There are no parts; give at least one row of scores.")
+        raise InvalidInput(NO_PARTS)
     return None if labels is None else column_for(table, "labels", labels)
 
 

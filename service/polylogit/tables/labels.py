@@ -1,6 +1,5 @@
 """Which label means accept. A wrong guess would accept the bad parts, so anything unclear is a question."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -12,7 +11,7 @@ from polylogit.errors import Choice, InvalidInput, Question
 from polylogit.schemas.card import LabelValues
 from polylogit.schemas.options import LabelOptions
 from polylogit.tables import names
-from polylogit.tables.table import NUMBER, Column, Value, fold, listing
+from polylogit.tables.table import Column, Value, fold, is_number, listing
 from polylogit.tables.tally import Tally, commonest, counted, shown, tally
 
 GOOD, BAD, UNLABELLED, NEITHER = 1, 0, -1, -2
@@ -41,8 +40,6 @@ LOW_YIELD = 0.4
 STRAY_SHARE = 0.05
 MOST_CHOICES = 50
 
-_is_number = re.compile(NUMBER).fullmatch
-
 
 def key(value: Value) -> Key:
     """The form in which labels are compared: 1, 1.0, "1" and "'1'" are one."""
@@ -51,7 +48,7 @@ def key(value: Value) -> Key:
     if not isinstance(value, str):
         return value
     text = fold(value).strip("'")
-    return float(text) if _is_number(text) else text
+    return float(text) if is_number(text) else text
 
 
 def keys(values: Iterable[Value] | None) -> frozenset[Key]:

@@ -1,5 +1,6 @@
 """Named columns: the one form that JSON, arrays, frames and files all take at the edge."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -16,6 +17,7 @@ MAX_COLUMNS = 20_000
 
 # Plain numeric text. Python's float() alone would also take "1_0", "nan" and digits of other scripts.
 NUMBER = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
+is_number = re.compile(NUMBER).fullmatch
 
 
 def fold(text: str) -> str:
