@@ -1,7 +1,10 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.linalg import eigvalsh
 from sklearn.preprocessing import PolynomialFeatures
 
 from polylogit.core.objective import Objective
@@ -69,3 +72,17 @@ def test_a_sample_keeps_the_rare_class_and_the_total_weight():
     assert (sample.signs < 0).sum() == 40
     assert sample.rows < 1100
     assert sample.weights.sum() == pytest.approx(100_000)
+
+
+@pytest.mark.parametrize(("width", "degree"), [(40, 1), (8, 3)])
+def test_the_savings_keep_the_gradient_and_most_of_the_hessian(width, degree):
+    random = np.random.default_rng(0)
+    many = Block(variables(random, width, 100_000), random.choice([-1.0, 1.0], 100_000), np.ones(100_000))
+    whole = Objective(Parts.of(many), TermMap(monomials(range(1, width + 1), degree), width), 1.0)
+    saving = replace(whole, single=True, thinned=True)
+    point = random.normal(size=whole.terms.size)
+    exact, rough = whole.at(point, hessian=True), saving.at(point, hessian=True)
+    assert saving.hessian_share < 0.5
+    assert rough.cost == pytest.approx(exact.cost, rel=1e-6)
+    assert rough.gradient == pytest.approx(exact.gradient, abs=1e-6)
+    assert eigvalsh(rough.hessian, exact.hessian) == pytest.approx(1, abs=0.3)

@@ -4,11 +4,13 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 
 import polylogit
+from polylogit.core.newton import MAX_STEPS
 from polylogit.errors import InvalidInput, UntrustedFit
 from tests.examples import QUARTERS, oval
 
@@ -147,3 +149,48 @@ def test_heavy_tails_are_not_taken_for_separation():
     scores = random.standard_t(3, (10_000, 2))
     labels = random.logistic(size=10_000) < 3 - np.square(scores).sum(1)
     assert polylogit.train(scores, labels, degree=6, lambda_=0, validate=False).card.training.converged
+
+
+@pytest.mark.parametrize(("degree", "seed"), [(8, 0), (8, 1), (6, 2)])
+def test_one_far_out_part_does_not_stop_the_solver_short(degree, seed):
+    """That part is judged rightly by the optimum of the others, which is therefore the optimum of all."""
+    random = np.random.default_rng(seed)
+    scores = random.normal(size=(5000, 1))
+    labels = (random.random(5000) < expit(3 - 2 * scores[:, 0] ** 2)).astype(int)
+    scores[0], labels[0] = 30, 0
+    terms = PolynomialFeatures(degree, include_bias=False).fit_transform(
+        StandardScaler().fit_transform(scores)
+    )
+    peer = LogisticRegression(solver="newton-cholesky", tol=1e-12).fit(terms[1:], labels[1:])
+    losses = np.logaddexp(0, (1 - 2 * labels) * peer.decision_function(terms))
+    cost = polylogit.train(scores, labels, degree=degree, lambda_=1, validate=False).card.training.cost
+    assert cost == pytest.approx(losses.mean() + np.square(peer.coef_).sum() / 10_000, abs=1e-10)
+
+
+def test_long_tails_at_a_high_degree_take_under_half_of_the_steps_allowed():
+    random = np.random.default_rng(1)
+    scores = np.exp(0.8 * random.normal(size=(3000, 2)))
+    labels = random.logistic(size=3000) < 6 - 2 * np.square(scores).sum(1).clip(0, 30)
+    training = polylogit.train(scores, labels, degree=8, lambda_=1, validate=False).card.training
+    assert training.iterations < MAX_STEPS / 2
+
+
+@pytest.mark.parametrize(
+    ("kinship", "unit", "scaling"), [(0.999, 1, "standard"), (0, 1e-12, "none"), (0, 1e12, "none")]
+)
+def test_terms_that_single_precision_cannot_hold_reach_the_optimum(kinship, unit, scaling):
+    """Without a penalty, no linear change of the scores changes the optimum's cost."""
+    random = np.random.default_rng(0)
+    scores = random.uniform(-1, 1, (30_000, 3))
+    labels = (random.logistic(size=30_000) < 2 - 3 * np.square(scores).sum(1)).astype(int)
+    changed = (scores * (1 - kinship) ** 0.5 + scores[:, :1] * kinship) * unit
+    model = polylogit.train(changed, labels, degree=3, lambda_=0, scaling=scaling, validate=False)
+    assert model.card.training.cost == pytest.approx(peer_optimum(scores, labels, 3, 1e-12)[0], abs=1e-9)
+
+
+def test_a_level_of_one_class_is_separation():
+    scores, labels = oval(20_000)
+    site = np.zeros(20_000)
+    site[np.flatnonzero(labels)[:2]] = 1
+    with pytest.raises(UntrustedFit, match="separated"):
+        polylogit.train(np.column_stack([scores, site]), labels, degree=4, lambda_=0, categorical=["x3"])

@@ -23,10 +23,13 @@ def typical_rows(features: int) -> int:
 
 @dataclass(frozen=True)
 class Frame:
+    """`extent` is how many standard deviations the farthest score lies from its mean."""
+
     scaling: Scaling
     envelope: Envelope
     data_hash: str
     fills: bool
+    extent: float
 
     def variables(self, scores: Matrix) -> Matrix:
         return self.scaling.variables(_fill(self.envelope.medians, scores) if self.fills else scores)
@@ -54,14 +57,15 @@ def frame_of(
     else:
         of_good = Ellipsoid.without_directions(ellipsoid.centre)
     summary = summarise(parts, (ellipsoid, of_good), categories)
-    centre, scale = np.zeros(features), np.ones(features)
-    if standard:
-        shift = summary.first / parts.census.weight
-        variance = summary.second / parts.census.weight - shift**2
-        varies = (summary.low[0] < summary.high[0]) & (variance > 0)
-        centre, scale = ellipsoid.centre + shift, np.sqrt(np.where(varies, variance, 1))
+    shift = summary.first / parts.census.weight
+    variance = summary.second / parts.census.weight - shift**2
+    varies = (summary.low[0] < summary.high[0]) & (variance > 0)
+    centre, scale = ellipsoid.centre + shift, np.sqrt(np.where(varies, variance, 1))
+    extent = float((np.maximum(summary.high[0] - centre, centre - summary.low[0]) / scale).max())
+    if not standard:
+        centre, scale = np.zeros(features), np.ones(features)
     envelope = Envelope(summary.low, summary.high, (ellipsoid, of_good), summary.farthest, medians)
-    return Frame(Scaling(centre, scale, summary.levels), envelope, summary.data_hash, fills)
+    return Frame(Scaling(centre, scale, summary.levels), envelope, summary.data_hash, fills, extent)
 
 
 def _fill(medians: Vector, scores: Matrix) -> Matrix:

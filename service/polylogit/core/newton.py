@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from polylogit.core.arrays import Matrix, Vector
 from polylogit.core.curvature import Curvature
+from polylogit.core.line_search import line_search
 from polylogit.core.objective import Objective, Sums
 
 Progress = Callable[[float], None]
@@ -14,36 +15,39 @@ Progress = Callable[[float], None]
 OPTIMUM = 1e-11
 CONVERGED = 1e-9  # where rounding stops a solver short of its tolerance, this still counts
 MAX_STEPS = 500
-MAX_CUTS = 60
 MEMORY = 30
-ARMIJO = 1e-4
+SLOW = 0.2  # A step that leaves more than this share of the gain may call for a new Hessian.
+NEARLY = 30  # times the tolerance: from here, one more step usually does
+# A step cut to less than this, or this many steps, suggest that an objective's savings mislead.
+SHORT_STEP, SAVING_STEPS = 0.3, 18
+# Steps that gain next to nothing are rounding; but past a far-out part, there may be more to gain.
+PLATEAU_STEPS = 15
 
 
 @dataclass(frozen=True, slots=True)
 class Fit:
-    """Where a solver stopped, and whether that is the optimum."""
+    """Where a solver stopped, and whether that is the optimum. `curvature` is the last that it used."""
 
     coefficients: Vector
     sums: Sums
     iterations: int
     converged: bool
+    curvature: Curvature | None = None
 
 
 def unreported(fraction: float) -> None:
     """Progress that nobody watches."""
 
 
-def hessian_at(objective: Objective, fit: Fit, most_rows: int | None = None) -> Matrix:
-    """The Hessian where a fit stopped; from a sample, if it is not at hand and the rows are many."""
-    if fit.sums.hessian is not None:
-        return fit.sums.hessian
-    hessian = (objective.on_sample(most_rows) if most_rows else objective).at(fit.coefficients, True).hessian
+def hessian_at(objective: Objective, fit: Fit) -> Matrix:
+    """The Hessian where a fit stopped."""
+    hessian = objective.at(fit.coefficients, True).hessian if fit.sums.hessian is None else fit.sums.hessian
     assert hessian is not None
     return hessian
 
 
-def curvature_at(objective: Objective, fit: Fit, most_rows: int | None = None) -> Curvature:
-    return Curvature(hessian_at(objective, fit, most_rows))
+def curvature_at(objective: Objective, fit: Fit) -> Curvature:
+    return Curvature(hessian_at(objective, fit))
 
 
 def newton(
@@ -54,47 +58,67 @@ def newton(
     progress: Progress = unreported,
     max_steps: int = MAX_STEPS,
 ) -> Fit:
-    """L-BFGS updates carry a Hessian along, until the passes since it have cost as much as a new one.
+    """L-BFGS updates carry a Hessian along, until progress is slow and has cost as much as a new one.
 
-    `curvature` stands in for the first Hessian. A `start` that is a fit on this objective saves a pass,
-    and is taken to be close enough for that Hessian to serve longer.
+    `curvature` stands in for the first Hessian. A `start` that is a fit on this objective saves a pass.
+    At a tolerance of CONVERGED or less, the last pass is always in double precision.
     """
-    patience = _patience(objective)
-    if isinstance(start, Fit):
-        point, here, patience = start.coefficients, start.sums, max(4, 2 * patience)
-    else:
-        point, here = start, objective.at(start, hessian=curvature is None or patience < 2)
+    if not isinstance(start, Fit):
+        start = Fit(
+            start, objective.at(start, hessian=curvature is None or _patience(objective) == 0), 0, False
+        )
+    point, here, patience = start.coefficients, start.sums, _patience(objective)
     history: list[tuple[Vector, Vector]] = []
-    steps, age, gain = 0, 0, math.inf
+    steps, age, stalls, gain = 0, 0, 0, math.inf
+    strict, walled = tolerance <= CONVERGED, objective.has_walls
     while True:
         if here.hessian is not None:
             curvature, history, age = Curvature(here.hessian), [], 0
         assert curvature is not None
         direction = _direction(here.gradient, curvature, history)
         gain, last_gain = -float(here.gradient @ direction) / 2, gain
-        stalled = last_gain / 2 < gain < OPTIMUM
-        if gain < tolerance or stalled or not math.isfinite(gain) or steps == max_steps:
-            return Fit(point, here, steps, -OPTIMUM < gain < max(tolerance, CONVERGED))
+        stalls += last_gain / 2 < gain < OPTIMUM
+        stalled = gain < OPTIMUM and stalls > PLATEAU_STEPS * objective.has_walls
+        done = gain < tolerance or stalled or not math.isfinite(gain) or steps == max_steps
+        blurred = here.single and not (curvature.suits_single and math.isfinite(gain))
+        stale = done and strict and walled and here.hessian is None  # It may hold a wall that is gone.
+        if blurred or stale or (here.single and done and strict):
+            objective = replace(objective, single=False)
+            here, gain = objective.at(point, hessian=blurred or stale), math.inf
+            continue
+        if done:
+            return Fit(point, here, steps, -OPTIMUM < gain < max(tolerance, CONVERGED), curvature)
         progress(min(1.0, max(0.0, math.log(gain) / math.log(min(tolerance, OPTIMUM)))))
         steps, age = steps + 1, age + 1
         falling = gain < last_gain < math.inf
         steps_ahead = math.log(tolerance / gain) / math.log(gain / last_gain) if falling else math.inf
-        refresh = patience < 2 or min(age + 1, 2 * steps_ahead) > patience
-        if found := _line_search(objective, point, here, direction, refresh):
-            moved, turned = found[0] - point, found[1].gradient - here.gradient
+        last = steps_ahead < 1 or gain < NEARLY * tolerance
+        slow = gain > SLOW * last_gain and not last and min(age + 1, 2 * steps_ahead) > patience
+        if objective.single and last and strict:
+            objective = replace(objective, single=False)
+        if step := line_search(objective, point, here, direction, slow or patience == 0):
+            moved, turned = step.length * direction, step.sums.gradient - here.gradient
             if moved @ turned > 0:
                 history = [*history[-MEMORY:], (moved, turned)]
-            point, here = found
-        elif here.hessian is None:
+            point, here, walled = point + moved, step.sums, walled or step.length < 1
+        cut_short = not step or (age == 1 and step.length < SHORT_STEP and objective.tilt is None)
+        if (objective.single or objective.thinned) and (cut_short or steps == SAVING_STEPS):
+            objective = replace(objective, single=False, thinned=False)
+            here, patience = objective.at(point, hessian=True), _patience(objective)
+        elif not step:
+            if here.hessian is not None:
+                return Fit(point, here, steps, gain < CONVERGED, curvature)
             here = objective.at(point, hessian=True)
-        else:
-            return Fit(point, here, steps, gain < CONVERGED)
 
 
 def _patience(objective: Objective) -> float:
-    """How many passes for the gradient, with Python's share of each, cost as much as a Hessian."""
+    """How many passes for the gradient, with Python's share of each, cost as much as a Hessian.
+
+    It is 0 if a whole Hessian is so cheap that it pays at every step.
+    """
     gradient, factoring = objective.nanoseconds(False), objective.terms.size**3 / 90
-    return (objective.nanoseconds(True) - gradient + factoring) / (gradient + 40_000)
+    passes = (objective.nanoseconds(True) - gradient + factoring) / (gradient + 40_000)
+    return passes if passes >= 2 or objective.hessian_share < 1 else 0
 
 
 def _direction(gradient: Vector, curvature: Curvature, history: Sequence[tuple[Vector, Vector]]) -> Vector:
@@ -107,18 +131,3 @@ def _direction(gradient: Vector, curvature: Curvature, history: Sequence[tuple[V
     for (moved, turned), share in zip(history, reversed(shares), strict=True):
         direction += (share - (turned @ direction) / (moved @ turned)) * moved
     return direction
-
-
-def _line_search(
-    objective: Objective, point: Vector, here: Sums, direction: Vector, hessian: bool
-) -> tuple[Vector, Sums] | None:
-    """Shorten the step until it lowers the cost enough, by Armijo's rule."""
-    slope, length = float(here.gradient @ direction), 1.0
-    for _ in range(MAX_CUTS):
-        trial = point + length * direction
-        there = objective.at(trial, hessian)
-        if there.cost <= here.cost + ARMIJO * length * slope + 1e-15 * abs(here.cost):
-            return trial, there
-        # To the lowest point of the parabola through what is known, within reason.
-        length *= min(0.5, max(0.1, -length * slope / (2 * (there.cost - here.cost - length * slope))))
-    return None

@@ -1,14 +1,14 @@
-"""A sample whose optimum and Hessian are close to those of all the rows.
+"""Samples whose optimum or Hessian is close to that of all the rows.
 
 At a high degree, the few parts far from the centre decide the outer terms. An even sample misses them,
 and then misleads the solver; so parts are drawn by how far out they lie, and weighted to make up for it.
 """
 
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 
-from polylogit.core.arrays import Vector
+from polylogit.core.arrays import Indices, Matrix, Vector
 from polylogit.core.envelope import Ellipsoid, ellipsoid_of
 from polylogit.core.parts import Block, Parts, join
 
@@ -38,6 +38,31 @@ def _remoteness(ellipsoid: Ellipsoid, degree: int, block: Block) -> Vector:
 def _draw(ellipsoid: Ellipsoid, degree: int, per_class: Vector, rate: float, block: Block) -> list[Block]:
     even = per_class.mean() + block.signs * (per_class[1] - per_class[0]) / 2
     chance = np.fmin(1, block.weights * (even + rate * _remoteness(ellipsoid, degree, block)))
-    rows = np.flatnonzero(np.diff(np.floor(np.cumsum(chance) + 0.5), prepend=0))
+    rows = _by_lot(chance)
     drawn = block.take(rows)
     return [drawn._replace(weights=drawn.weights / chance[rows])]
+
+
+def telling_rows(variables: Matrix, degree: int, curvature: Vector, share: float) -> tuple[Indices, Vector]:
+    """About `share` of the rows for a Hessian, and the chance that each had.
+
+    A part that the model is sure of has next to no curvature, so at a high yield very few parts matter.
+    """
+    total = curvature.sum()
+    chance = curvature * (share * len(curvature) / total)
+    if degree > 1:
+        distance = np.einsum("ij,ij->j", variables, variables)
+        distance *= total / distance.dot(curvature)
+        chance *= distance.clip(1, np.inf) ** degree / 2
+    rows = _by_lot(chance)
+    return rows, np.minimum(chance[rows], 1)
+
+
+def _by_lot(chance: Vector) -> Indices:
+    return np.flatnonzero(chance > _lots(len(chance).bit_length())[: len(chance)])
+
+
+@cache
+def _lots(bits: int) -> Vector:
+    """Steps of the golden ratio: even over [0, 1), and in step with no cycle of test sites."""
+    return np.arange(1, 2**bits) * 0.6180339887498949 % 1

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
@@ -10,13 +9,16 @@ from polylogit.core.arrays import Vector
 from polylogit.core.curvature import Curvature
 from polylogit.core.newton import CONVERGED, OPTIMUM, Fit, Progress, curvature_at, newton, unreported
 from polylogit.core.objective import Objective
-from polylogit.core.parts import Block
-from polylogit.core.terms import TermMap
 
 POLISHED = 1e-17  # with few rows, going on to the last digit costs one cheap step
-ROUGH = 0.02  # times terms over rows: far less than a sample's optimum is off by anyway
+ROUGH = 0.1  # times terms over rows: far less than a sample's optimum is off by anyway
+# While a far-out part's curvature hides what is left to gain, a step gains about this over its largest term.
+PLATEAU, LOWEST_PLATEAU = 1e-5, 1e-24
+WORTH_SAVING = 300_000  # nanoseconds for a pass with its Hessian
+SINGLE_TERMS = 12  # With fewer, or at degree 1, rounding the variables takes as long as it saves.
 # From this degree on, a few far-out parts make the cost anything but quadratic.
 STEEP_DEGREE = 5
+STEEP_ROWS = 300  # for each term; with fewer, thinned steps on all the rows are as quick as corrections
 CORRECTIONS = 4
 CORRECTION_STEPS = 15
 
@@ -24,43 +26,67 @@ CORRECTION_STEPS = 15
 def solve(objective: Objective, progress: Progress = unreported, tolerance: float | None = None) -> Fit:
     """The tuned path: solve a sample first, so that all the rows take only a few passes."""
     rows, size, degree = objective.parts.census.rows, objective.terms.size, objective.terms.degree
-    whole, zeros = objective.expanded(), np.zeros(size)
-    wanted = max(1200, 12 * size, min(rows // 8, 600 * size * degree, 2**24 // size))
+    zeros = np.zeros(size)
+    wanted = max(1200, 12 * size, min(rows // 10, 300 * size * degree, 2**24 // size))
     if wanted > rows // 3 or (sample := objective.on_sample(wanted)).parts.census.rows > rows // 2:
-        return newton(whole, zeros, None, tolerance or POLISHED, progress)
-    tolerance = tolerance or OPTIMUM
+        whole = _quickest(objective, None)
+        tolerance = tolerance or min(_tolerance(objective), OPTIMUM if whole.thinned else POLISHED)
+        return newton(whole, zeros, None, tolerance, progress)
+    tolerance = tolerance or _tolerance(objective)
     pilot = solve(sample, tolerance=ROUGH * size / wanted)
-    start = Fit(pilot.coefficients, whole.at(pilot.coefficients), 0, False)
+    whole = _quickest(objective, pilot)
+    steep = degree >= STEEP_DEGREE and (rows > STEEP_ROWS * size or not whole.thinned)
+    start = Fit(pilot.coefficients, whole.at(pilot.coefficients, hessian=not steep), 0, False)
     if not (pilot.converged and start.sums.cost < math.log(2)):  # A separable sample is worse than none.
         return newton(whole, zeros, None, tolerance, progress)
-    sample = sample.expanded()
-    curvature = curvature_at(sample, pilot)
-    if degree >= STEEP_DEGREE:
-        start, curvature = _corrected(whole, sample, start, curvature, max(tolerance, CONVERGED))
-    fit = newton(whole, start, curvature, tolerance, progress)
+    if steep:
+        start = _corrected(whole, _quickest(sample, pilot), start, max(tolerance, CONVERGED))
+    fit = newton(whole, start, start.curvature, tolerance, progress)
     return replace(fit, iterations=start.iterations + fit.iterations)
 
 
-def _corrected(
-    whole: Objective, sample: Objective, fit: Fit, curvature: Curvature, tolerance: float
-) -> tuple[Fit, Curvature]:
+def _tolerance(objective: Objective) -> float:
+    """At lambda 0, going further would blur the sign of separation that `separated` looks for."""
+    if not objective.lambda_:
+        return OPTIMUM
+    return min(OPTIMUM, max(LOWEST_PLATEAU, PLATEAU / objective.outlying))
+
+
+def _quickest(objective: Objective, known: Fit | None) -> Objective:
+    """The objective with the savings that pay. A `known` fit may show that single precision would not do."""
+    if objective.has_walls or objective.nanoseconds(True) < WORTH_SAVING:
+        return objective.expanded()
+    blurred = known and known.curvature and not known.curvature.suits_single
+    single = objective.terms.degree > 1 and objective.terms.size > SINGLE_TERMS and not blurred
+    return replace(objective, thinned=True, single=single)
+
+
+def _corrected(whole: Objective, sample: Objective, fit: Fit, tolerance: float) -> Fit:
     """Tilt the sample's cost until its gradient is that of all the rows, and minimise that.
 
     The sample holds the far-out parts, so the many short steps that they force are cheap there.
     """
     for _ in range(CORRECTIONS):
+        point, sums = fit.coefficients, sample.at(fit.coefficients, hessian=True)
+        curvature = curvature_at(sample, replace(fit, sums=sums))
         gain = curvature.gain(fit.sums.gradient)
-        if not gain > tolerance:
-            break
-        tilted = replace(sample, tilt=fit.sums.gradient - sample.at(fit.coefficients).gradient)
-        better = newton(tilted, fit.coefficients, curvature, gain / 100, max_steps=CORRECTION_STEPS)
+        if not gain < fit.sums.cost:  # The sample lacks something, such as a rare category.
+            return replace(fit, sums=whole.at(point, hessian=True))
+        if gain < tolerance:
+            return replace(fit, curvature=curvature)
+        tilted = replace(sample, tilt=fit.sums.gradient - sums.gradient)
+        better = newton(tilted, point, curvature, gain / 50, max_steps=CORRECTION_STEPS)
         if not (sums := whole.at(better.coefficients)).cost < fit.sums.cost:
-            break
-        fit, curvature = (
-            Fit(better.coefficients, sums, fit.iterations + 1, False),
-            curvature_at(sample, better),
-        )
-    return fit, curvature
+            return replace(fit, curvature=curvature)
+        fit = Fit(better.coefficients, sums, fit.iterations + 1, False, better.curvature)
+    return fit
+
+
+def final_curvature(objective: Objective, fit: Fit, rows: int) -> Curvature:
+    """The curvature where a fit stopped; from about `rows` rows, if it is not at hand."""
+    if fit.sums.hessian is None:
+        objective = _quickest(objective.on_sample(rows), fit)
+    return curvature_at(objective, fit)
 
 
 def tnc(objective: Objective, progress: Progress = unreported) -> Fit:
@@ -107,24 +133,3 @@ def _judged(objective: Objective, point: Vector, iterations: int) -> Fit:
     assert sums.hessian is not None
     gain = Curvature(sums.hessian).gain(sums.gradient)
     return Fit(point, sums, iterations, gain < CONVERGED)
-
-
-def separated(objective: Objective, fit: Fit) -> bool:
-    """Whether a boundary splits the classes, wholly or for some of the parts, so that no optimum exists.
-
-    The cost then levels off while each Newton step still moves the log-odds of those parts by about 1,
-    and of no part the wrong way.
-    """
-    if fit.sums.wrong == 0:
-        return True
-    if not fit.converged:
-        return False
-    polished = newton(objective, fit.coefficients, tolerance=OPTIMUM / 100)
-    step = curvature_at(objective, polished).solve(polished.sums.gradient)
-    right, wrong = objective.parts.total(partial(_still_moving, objective.terms, step))
-    return bool(right and not wrong)
-
-
-def _still_moving(terms: TermMap, step: Vector, block: Block) -> Vector:
-    moves = -block.signs * terms.combine(terms.factors(block.scores), step)
-    return np.array([np.count_nonzero(moves > 0.5), np.count_nonzero(moves < -1e-4)])

@@ -32,7 +32,10 @@ def monomials(variables: Sequence[int], degree: int) -> list[Monomial]:
 
 
 class TermMap:
-    """Evaluates the intercept and `terms` on variables given as [1 + width, rows], with ones on top."""
+    """Evaluates the intercept and `terms` on variables given as [1 + width, rows], with ones on top.
+
+    It works in the precision of those variables.
+    """
 
     def __init__(self, terms: Sequence[Monomial], width: int) -> None:
         self.terms = tuple(terms)
@@ -62,7 +65,7 @@ class TermMap:
         """The monomials up to half the degree, each one multiplication from an earlier one."""
         if not self._runs:
             return variables
-        factors = np.empty((self._shape[1], variables.shape[1]))
+        factors = np.empty((self._shape[1], variables.shape[1]), variables.dtype)
         factors[: len(variables)] = variables
         for made, parents, variable in self._runs:
             np.multiply(factors[parents], variables[variable], out=factors[made])
@@ -71,9 +74,9 @@ class TermMap:
     def combine(self, factors: Matrix, coefficients: Vector) -> Vector:
         """Σ coefficient·term, for each row."""
         if not self._bilinear:
-            return coefficients @ self.expand(factors)
+            return coefficients.astype(factors.dtype, copy=False) @ self.expand(factors)
         form = np.bincount(self._cells, coefficients, self.work).reshape(self._shape)  # adds up duplicates
-        inner = form @ factors
+        inner = form.astype(factors.dtype, copy=False) @ factors
         combined: Vector = inner[0] + np.einsum("ij,ij->j", factors[self._outers], inner[1:])
         return combined
 
@@ -82,7 +85,7 @@ class TermMap:
         if not self._bilinear:
             correlations: Vector = self.expand(factors).dot(values)
             return correlations
-        outer = np.empty((self._shape[0], len(values)))
+        outer = np.empty((self._shape[0], len(values)), values.dtype)
         outer[0] = values
         np.multiply(factors[self._outers], values, out=outer[1:])
         sums: Vector = outer.dot(factors.T).take(self._cells)
@@ -92,8 +95,20 @@ class TermMap:
         """The terms themselves, as [size, rows]."""
         if self._plain:
             return factors
-        terms: Matrix = factors[self._inner] * factors[self._outer]
+        terms = factors.take(self._inner, 0)
+        terms *= factors.take(self._outer, 0)
         return terms
+
+    def moments(self, factors: Matrix, weights: Vector) -> Matrix:
+        """Σ weight·term·term' over the rows."""
+        roots = np.sqrt(weights)
+        if self._plain:
+            rooted = factors * roots
+        else:
+            rooted = factors.take(self._inner, 0)
+            rooted *= (factors[: self._outers.stop] * roots).take(self._outer, 0)
+        moments: Matrix = rooted.dot(rooted.T)
+        return moments
 
 
 def padded(products: Sequence[Monomial]) -> Indices:

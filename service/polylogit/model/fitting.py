@@ -9,6 +9,7 @@ from polylogit.core.arrays import Vector
 from polylogit.core.envelope import ALL, Envelope
 from polylogit.core.newton import Fit, Progress
 from polylogit.core.objective import Objective
+from polylogit.core.separation import separated
 from polylogit.core.terms import padded
 from polylogit.errors import InvalidInput, UntrustedFit
 from polylogit.schemas.options import TrainOptions
@@ -53,7 +54,7 @@ def trusted_fit(objective: Objective, options: TrainOptions, progress: Progress)
         raise UntrustedFit(
             f"Gradient descent diverged: its cost went up; use a smaller learning_rate{rescale}."
         )
-    if finite and objective.lambda_ == 0 and solvers.separated(objective, fit):
+    if finite and objective.lambda_ == 0 and separated(objective, fit):
         raise UntrustedFit(
             "The good and bad parts are perfectly separated, wholly or in part, so at lambda 0 the weights "
             "grow without end; use a lambda above 0."

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from polylogit.core.curvature import Curvature
 from polylogit.core.folds import FEWEST_OF_A_CLASS
 from polylogit.core.frame import Frame, frame_of, typical_rows
-from polylogit.core.newton import Fit, Progress, curvature_at
+from polylogit.core.newton import Fit, Progress
 from polylogit.core.objective import Objective
 from polylogit.core.parts import Block
+from polylogit.core.solvers import final_curvature
 from polylogit.errors import InvalidInput, UntrustedFit
 from polylogit.model.fitting import check_digits, trusted_fit
 from polylogit.model.maps import candidate_maps
@@ -54,7 +55,8 @@ def learn(
     policy = vocabulary.settled(policy)
     maps, wide = candidate_maps(options, frame, vocabulary, max_terms)
     setting = setting_for(history.parts, frame, maps, wide, options, stage(0.15, 0.45))
-    objective = Objective(frame.prepare(history.parts), setting.terms, setting.lambda_)
+    outlying = min(frame.extent, 1e20) ** setting.terms.degree
+    objective = Objective(frame.prepare(history.parts), setting.terms, setting.lambda_, outlying)
     if options.scaling == "none" and options.solver != "gradient_descent":
         check_digits(objective, frame.envelope)
     fit = trusted_fit(objective, options, stage(0.45, 0.75))
@@ -66,7 +68,7 @@ def learn(
         notes.append("Gradient descent stopped short of the optimum; more iterations would lower the cost.")
     curvature, validated = None, None
     if len(setting.terms.terms) <= MOST_TERMS_WITH_INTERVAL:
-        curvature = curvature_at(objective, fit, max(COVARIANCE_ROWS, 30 * setting.terms.size))
+        curvature = final_curvature(objective, fit, max(COVARIANCE_ROWS, 30 * setting.terms.size))
     if options.validate_:
         refit = refitter(frame, objective, fit, curvature, options)
         try:

@@ -1,7 +1,7 @@
 """Array expressions, recorded as ONNX operators. Only what the polynomial and the policy use is here."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
@@ -51,12 +51,15 @@ class Traced(NDArrayOperatorsMixin):
 
     def __init__(self, graph: Graph, name: str, example: Any) -> None:
         self.graph, self.name, self.example = graph, name, example
-        self.ndim = example.ndim
+        self.ndim, self.dtype = example.ndim, example.dtype
 
     def __getitem__(self, rows: Any) -> "Traced":
         return self.graph.add(
             "Gather", [self, np.arange(len(self.example))[rows]], self.example[rows], axis=0
         )
+
+    def take(self, rows: Any, axis: Literal[0]) -> "Traced":
+        return self[rows]
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
         if ufunc is np.isfinite:
@@ -96,7 +99,7 @@ def _alike(values: Sequence[Any]) -> list[Any]:
 
 
 def _cast(value: Traced, kind: Any) -> Traced:
-    if value.example.dtype == kind:
+    if value.dtype == kind:
         return value
     return value.graph.add(
         "Cast", [value], value.example.astype(kind), to=helper.np_dtype_to_tensor_dtype(kind)
