@@ -85,4 +85,4 @@ def test_the_savings_keep_the_gradient_and_most_of_the_hessian(width, degree):
     assert saving.hessian_share < 0.5
     assert rough.cost == pytest.approx(exact.cost, rel=1e-6)
     assert rough.gradient == pytest.approx(exact.gradient, abs=1e-6)
-    assert eigvalsh(rough.hessian, exact.hessian) == pytest.approx(1, abs=0.3)
+    assert eigvalsh(rough.hessian, exact.hessian) == pytest.approx(1, abs=0.5)

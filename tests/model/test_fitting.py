@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.special import expit
+from scipy.special import expit, logit
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 from sklearn.preprocessing import PolynomialFeatures, StandardScaler
@@ -194,3 +194,16 @@ def test_a_level_of_one_class_is_separation():
     site[np.flatnonzero(labels)[:2]] = 1
     with pytest.raises(UntrustedFit, match="separated"):
         polylogit.train(np.column_stack([scores, site]), labels, degree=4, lambda_=0, categorical=["x3"])
+
+
+@pytest.mark.parametrize(("features", "intercept"), [(3, 0), (40, 8)])
+def test_intervals_from_many_rows_are_close_to_those_of_the_whole_hessian(features, intercept):
+    random = np.random.default_rng(0)
+    scores = random.normal(size=(60_000, features))
+    labels = random.logistic(size=60_000) < intercept + 3 * scores[:, 0]
+    model = polylogit.train(scores, labels, degree=1, lambda_=0, validate=False)
+    terms, probability = np.column_stack([np.ones(60_000), scores]), model.predict(scores).probability
+    hessian = terms.T * (probability * (1 - probability)) @ terms
+    errors = np.sqrt(np.einsum("ij,ji->i", terms[:50], np.linalg.solve(hessian, terms[:50].T)))
+    widths = np.diff(logit(model.predict(scores[:50], explain=True).interval))[:, 0]
+    assert widths == pytest.approx(2 * 1.96 * errors, rel=0.06)

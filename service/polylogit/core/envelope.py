@@ -15,6 +15,7 @@ ALL, GOOD = 0, 1
 # With more features than this, their minor directions are mostly noise, and only the leading ones count.
 MOST_FEATURES = 100
 LEADING = 20
+MANY_DIRECTIONS = 16
 
 
 @dataclass(frozen=True)
@@ -30,12 +31,21 @@ class Ellipsoid:
 
     def distance(self, scores: Matrix) -> Vector:
         """Hotelling's T² of each row."""
-        white = self.whitening @ (scores - self.centre[:, None])
-        distance: Vector = np.einsum("ij,ij->j", white, white)
-        return distance
+        return _squared_length(self.whitening @ (scores - self.centre[:, None]))
 
-    def farthest(self, scores: Matrix) -> float:
-        return float(self.distance(scores).max(initial=0)) if len(self.whitening) else 0.0
+    def farthest(self, centred: Matrix) -> float:
+        """The largest T² of these rows, from which the centre has been taken."""
+        if not (len(self.whitening) and centred.size):
+            return 0.0
+        if len(self.whitening) >= MANY_DIRECTIONS and np.abs(self.whitening).max() < 1e25:
+            white = self.whitening.astype(np.float32) @ centred.astype(np.float32)  # enough to find the row
+            centred = centred[:, [_squared_length(white).argmax()]]
+        return float(_squared_length(self.whitening @ centred).max())
+
+
+def _squared_length(vectors: Matrix) -> Vector:
+    length: Vector = np.einsum("ij,ij->j", vectors, vectors)
+    return length
 
 
 def ellipsoid_of(scores: Matrix, categories: Sequence[int], fewest: int = 2) -> Ellipsoid:

@@ -26,13 +26,17 @@ PLATEAU_STEPS = 15
 
 @dataclass(frozen=True, slots=True)
 class Fit:
-    """Where a solver stopped, and whether that is the optimum. `curvature` is the last that it used."""
+    """Where a solver stopped, and whether that is the optimum.
+
+    `curvature` is the last that it used, and `drift` is how far the cost has fallen since that was taken.
+    """
 
     coefficients: Vector
     sums: Sums
     iterations: int
     converged: bool
     curvature: Curvature | None = None
+    drift: float = math.inf
 
 
 def unreported(fraction: float) -> None:
@@ -69,11 +73,11 @@ def newton(
         )
     point, here, patience = start.coefficients, start.sums, _patience(objective)
     history: list[tuple[Vector, Vector]] = []
-    steps, age, stalls, gain = 0, 0, 0, math.inf
+    steps, age, stalls, gain, taken_at = 0, 0, 0, math.inf, math.inf
     strict, walled = tolerance <= CONVERGED, objective.has_walls
     while True:
         if here.hessian is not None:
-            curvature, history, age = Curvature(here.hessian), [], 0
+            curvature, history, age, taken_at = Curvature(here.hessian), [], 0, here.cost
         assert curvature is not None
         direction = _direction(here.gradient, curvature, history)
         gain, last_gain = -float(here.gradient @ direction) / 2, gain
@@ -87,7 +91,8 @@ def newton(
             here, gain = objective.at(point, hessian=blurred or stale), math.inf
             continue
         if done:
-            return Fit(point, here, steps, -OPTIMUM < gain < max(tolerance, CONVERGED), curvature)
+            converged = -OPTIMUM < gain < max(tolerance, CONVERGED)
+            return Fit(point, here, steps, converged, curvature, taken_at - here.cost)
         progress(min(1.0, max(0.0, math.log(gain) / math.log(min(tolerance, OPTIMUM)))))
         steps, age = steps + 1, age + 1
         falling = gain < last_gain < math.inf
@@ -96,7 +101,9 @@ def newton(
         slow = gain > SLOW * last_gain and not last and min(age + 1, 2 * steps_ahead) > patience
         if objective.single and last and strict:
             objective = replace(objective, single=False)
-        if step := line_search(objective, point, here, direction, slow or patience == 0):
+        # The curvature is greatest at zero, so the more there is to gain, the shorter a first step falls.
+        length = 1 + 5 * gain if steps == 1 and patience == 0 and not point.any() else 1.0
+        if step := line_search(objective, point, here, direction, length, slow or patience == 0):
             moved, turned = step.length * direction, step.sums.gradient - here.gradient
             if moved @ turned > 0:
                 history = [*history[-MEMORY:], (moved, turned)]
@@ -107,7 +114,7 @@ def newton(
             here, patience = objective.at(point, hessian=True), _patience(objective)
         elif not step:
             if here.hessian is not None:
-                return Fit(point, here, steps, gain < CONVERGED, curvature)
+                return Fit(point, here, steps, gain < CONVERGED, curvature, 0.0)
             here = objective.at(point, hessian=True)
 
 

@@ -22,8 +22,8 @@ FAR = {np.float64: 200.0, np.float32: 60.0}
 # Up to this many cells, the terms are built once and kept.
 KEPT_CELLS = 2**19
 WORTH_THREADS = 400_000  # nanoseconds; a shorter pass is slower for being shared
-ROWS_FOR_A_TERM = 100  # A thinned Hessian takes at least this many.
-WALL = 1e6
+ROWS_FOR_A_TERM = 40  # A thinned Hessian takes at least this many.
+WALL = 1e6  # Normal scores stay below this, even a million of them at degree 8.
 
 
 def sigmoid(log_odds: Vector) -> Vector:
@@ -125,8 +125,6 @@ class Objective:
 
     def on_sample(self, size: int) -> "Objective":
         """An estimate of this objective from about `size` rows."""
-        if self.parts.census.rows <= 2 * size:
-            return self
         return replace(self, parts=Parts.of(pilot_sample(self.parts, self.terms.degree, size)))
 
     def expanded(self) -> "Objective":
@@ -152,8 +150,8 @@ def _block_sums(terms: TermMap, coefficients: Vector, share: float, single: bool
 
 
 def _sums(terms: TermMap, coefficients: Vector, share: float, single: bool, block: Block) -> Sums:
-    precision: Any = np.float32 if single else np.float64
-    variables, signs, weights = [array.astype(precision, copy=False) for array in block[:3]]
+    arrays: Any = [array.astype(np.float32) for array in block[:3]] if single else block[:3]
+    variables, signs, weights = arrays
     factors = terms.factors(variables)
     log_odds = terms.combine(factors, coefficients)
     loss, slope, curvature = pointwise(log_odds, signs)

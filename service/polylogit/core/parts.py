@@ -13,6 +13,7 @@ from polylogit.core.threads import add_in_turn, add_on_threads, cores, stretches
 
 T = TypeVar("T")
 Adder = Callable[[Callable[[Any], Any], Sequence[Any]], Any]
+HEAP_CELLS = 3_000_000  # This many fit in memory that the allocator already holds.
 
 
 def block_rows(width: int) -> int:
@@ -127,8 +128,8 @@ class Parts:
         if not isinstance(self.pieces[0], Block):
             return self
         blocks: list[Any] = [piece for piece in self.pieces if isinstance(piece, Block) and piece.rows]
-        if len(blocks) == 1:
-            return Parts([_stepped(self.steps, blocks[0])], self.census)
+        if self.census.rows * len(blocks[0].scores) < HEAP_CELLS:
+            return Parts(self.total(_listed), self.census)
         # One large array gets huge pages; many small ones would spend longer on page faults than on this.
         width = len(_stepped(self.steps, blocks[0].take(slice(1))).scores)
         ends = np.cumsum([block.rows * width for block in blocks])

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from polylogit.core.arrays import Indices, Matrix, Vector
+from polylogit.core.layout import copy_scores
 
 
 @dataclass(frozen=True)
@@ -33,8 +34,7 @@ class Scaling:
     def variables(self, scores: Matrix) -> Matrix:
         variables = np.empty((1 + self.width, scores.shape[1]))
         variables[0] = 1
-        scaled = variables[1 : 1 + len(scores)]
-        scaled[:] = scores  # Scores may be stored part by part, and a copy turns them round fastest.
+        scaled = copy_scores(scores, variables[1 : 1 + len(scores)])
         scaled -= self.centre[:, None]
         scaled *= 1 / self.scale[:, None]
         if self.levels:

@@ -11,6 +11,7 @@ from polylogit.core.newton import CONVERGED, OPTIMUM, Fit, Progress, curvature_a
 from polylogit.core.objective import Objective
 
 POLISHED = 1e-17  # with few rows, going on to the last digit costs one cheap step
+CLOSE = 0.01  # of the cost: a Hessian from no further above the optimum gives intervals within a few percent
 ROUGH = 0.1  # times terms over rows: far less than a sample's optimum is off by anyway
 # While a far-out part's curvature hides what is left to gain, a step gains about this over its largest term.
 PLATEAU, LOWEST_PLATEAU = 1e-5, 1e-24
@@ -82,11 +83,11 @@ def _corrected(whole: Objective, sample: Objective, fit: Fit, tolerance: float) 
     return fit
 
 
-def final_curvature(objective: Objective, fit: Fit, rows: int) -> Curvature:
-    """The curvature where a fit stopped; from about `rows` rows, if it is not at hand."""
-    if fit.sums.hessian is None:
-        objective = _quickest(objective.on_sample(rows), fit)
-    return curvature_at(objective, fit)
+def final_curvature(objective: Objective, fit: Fit) -> Curvature:
+    """The solver's last curvature if that was taken close to the optimum, or else a new one."""
+    if fit.curvature and fit.drift < CLOSE * fit.sums.cost:
+        return fit.curvature
+    return curvature_at(_quickest(objective, fit), fit)
 
 
 def tnc(objective: Objective, progress: Progress = unreported) -> Fit:

@@ -9,6 +9,7 @@ import xxhash
 
 from polylogit.core.arrays import Matrix, Vector
 from polylogit.core.envelope import ALL, GOOD, Ellipsoid
+from polylogit.core.layout import by_feature, extremes
 from polylogit.core.parts import Block, Parts
 
 
@@ -48,15 +49,15 @@ def summarise(parts: Parts, ellipsoids: Sequence[Ellipsoid], categories: Sequenc
 
 
 def _summarise(ellipsoids: Sequence[Ellipsoid], categories: Sequence[int], block: Block) -> Summary:
-    scores = np.ascontiguousarray(block.scores)
+    scores = by_feature(block.scores)
     digest = xxhash.xxh3_128()
     for array in (scores, block.signs, block.weights):
         digest.update(np.ascontiguousarray(array).data)
     good = scores.take(np.flatnonzero(block.signs > 0), 1)
-    low = np.array([scores.min(1), good.min(1, initial=np.inf)])
-    high = np.array([scores.max(1), good.max(1, initial=-np.inf)])
-    farthest = np.array([ellipsoids[ALL].farthest(scores), ellipsoids[GOOD].farthest(good)])
+    low, high = map(np.array, zip(extremes(scores), extremes(good), strict=True))
+    good -= ellipsoids[GOOD].centre[:, None]
     centred = scores - ellipsoids[ALL].centre[:, None]
+    farthest = np.array([ellipsoids[ALL].farthest(centred), ellipsoids[GOOD].farthest(good)])
     first = centred.dot(block.weights)
     second = np.square(centred, out=centred).dot(block.weights)
     levels = {feature: np.unique(scores[feature]) for feature in categories}

@@ -24,7 +24,6 @@ from polylogit.tables.plan import gaps_question
 # rarely does, while real but weak signals do.
 LEAST_SKILL = 2.5
 MOST_TERMS_WITH_INTERVAL = 300
-COVARIANCE_ROWS = 5000  # or 30 for each term, if that is more
 
 
 @dataclass(frozen=True)
@@ -68,7 +67,7 @@ def learn(
         notes.append("Gradient descent stopped short of the optimum; more iterations would lower the cost.")
     curvature, validated = None, None
     if len(setting.terms.terms) <= MOST_TERMS_WITH_INTERVAL:
-        curvature = final_curvature(objective, fit, max(COVARIANCE_ROWS, 30 * setting.terms.size))
+        curvature = final_curvature(objective, fit)
     if options.validate_:
         refit = refitter(frame, objective, fit, curvature, options)
         try:

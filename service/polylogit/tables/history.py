@@ -8,6 +8,7 @@ import numpy as np
 
 from polylogit.core.arrays import UNSEEN, Mask, Matrix
 from polylogit.core.frame import typical_rows
+from polylogit.core.layout import by_feature, extremes
 from polylogit.core.parts import Adder, Block, Census, Parts, block_rows, spread_rows
 from polylogit.core.policy import fillable
 from polylogit.core.threads import add_on_threads, stretches
@@ -75,11 +76,11 @@ class Cleaner:
         return cleaned
 
     def _drop(self, block: Block, said: Any, table: Table, start: int) -> tuple[Block, LeftOut]:
-        scores = np.ascontiguousarray(block.scores)
-        doubtful = ~self.fences.clear(scores.min(1, initial=np.inf), scores.max(1, initial=-np.inf))
+        doubtful = ~self.fences.clear(*extremes(block.scores))
         wanted = (said >= 0) & (block.weights > 0)
         if wanted.all() and not doubtful.any():
             return block, _NONE
+        scores = by_feature(block.scores)
         gaps = np.isnan(scores) & wanted
         filled = np.zeros_like(gaps) if self.limited is None else fillable(gaps, self.limited)
         gaps &= ~filled
@@ -96,13 +97,13 @@ class Cleaner:
             unusable=_count(unusable),
             gapped=_count(gaps.any(0)),
             filled=_count(filled.any(0) & ~unusable),
-            gaps_by_feature=self._by_feature(gaps),
-            faults_by_feature=self._by_feature(faults),
+            gaps_by_feature=self._tallied(gaps),
+            faults_by_feature=self._tallied(faults),
             examples=tuple(self._example(table, feature, start + row) for feature, row in first_faults),
         )
         return block.take(wanted & ~unusable), left_out
 
-    def _by_feature(self, cells: Mask) -> Counter[str]:
+    def _tallied(self, cells: Mask) -> Counter[str]:
         return +Counter(dict(zip(self.plan.features, np.count_nonzero(cells, 1).tolist(), strict=True)))
 
     def _example(self, table: Table, feature: int, row: int) -> str:
@@ -126,7 +127,7 @@ def cleaner_for(plan: Plan, scores: Matrix, options: TrainOptions, policy: Polic
     most = typical_rows(len(scores))
     if scores.shape[1] > most:
         scores = scores[:, spread_rows(most, scores.shape[1])]
-    fences = fences_of(np.ascontiguousarray(scores))
+    fences = fences_of(by_feature(scores))
     for feature, name in enumerate(plan.features):
         if name in plan.levels:
             fences.near[:, feature] = fences.far[:, feature] = UNSEEN / 2, len(plan.levels[name])
