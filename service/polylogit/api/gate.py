@@ -1,6 +1,8 @@
 """What every request passes first: the access check and the timer, and for a prediction its whole answer."""
 
+from functools import cache
 from time import perf_counter
+from typing import Any
 
 from fastapi import FastAPI
 from starlette.requests import ClientDisconnect, Request
@@ -12,6 +14,7 @@ from polylogit.api.bodies import kind_of
 from polylogit.api.predict import INLINE_BYTES, Answer, predict, predict_json
 from polylogit.api.service import Service
 
+Client = tuple[str, int] | None
 _NO_SNIFFING = (b"x-content-type-options", b"nosniff")
 
 
@@ -22,6 +25,9 @@ class Gate:
         self._access = Access(service.settings)
         self._predicted = service.metrics.timer("/predict", 200)
         self.inline_bytes = min(INLINE_BYTES, service.settings.max_predict_bytes)
+        # By connection: small predictions whose bytes are all here.
+        self.ready: dict[Any, tuple[Client, Headers, bytes]] = {}
+        self._find = cache(service.store.get)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -49,14 +55,21 @@ class Gate:
             self._service.metrics.timer(route, status).observe(perf_counter() - started)
         return None
 
-    def predict_now(self, scope: Scope, headers: Headers, body: bytes) -> Answer | None:
-        """A prediction whose body is all here. None if the ordinary way must answer, as for any refusal."""
+    def predict_ready(self) -> list[tuple[Any, Answer | None]]:
+        """Answer the `ready` requests. All came before now, so one look for each model is never stale."""
+        ready, self.ready = self.ready, {}
+        answers = [(connection, self._predict(*request)) for connection, request in ready.items()]
+        self._find.cache_clear()
+        return answers
+
+    def _predict(self, client: Client, headers: Headers, body: bytes) -> Answer | None:
+        """None if the ordinary way must answer, as for any refusal."""
         started = perf_counter()
         try:
-            self._access.check(scope, headers)
+            self._access.check({"method": "POST", "path": "/predict", "client": client}, headers)
             if kind_of(headers) != "json":
                 return None
-            answer = predict_json(self._service, headers, body)
+            answer = predict_json(self._service, self._find, headers, body)
         except Exception:  # It is raised again there, and reported.
             return None
         self._predicted.observe(perf_counter() - started)

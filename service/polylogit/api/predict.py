@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from collections.abc import Sequence
+from collections.abc import Callable
 from urllib.parse import parse_qsl
 
 from starlette.types import Receive, Scope
@@ -13,13 +13,14 @@ from polylogit.api.service import Service
 from polylogit.core.policy import DECISIONS
 from polylogit.jobs import tasks
 from polylogit.jobs.workspace import Workspace
+from polylogit.model.model import Model
 from polylogit.model.reply import Reply, decide_table
 from polylogit.schemas.arrays import parse_with_arrays
 from polylogit.schemas.requests import PredictRequest
 from polylogit.tables.cells import is_one_part, table_of
 
 # A body, and its headers but for its length.
-Answer = tuple[bytes, Sequence[tuple[bytes, bytes]]]
+Answer = tuple[bytes, tuple[tuple[bytes, bytes], ...]]
 
 JSON = ((b"content-type", b"application/json"),)
 CSV = (b"content-type", b"text/csv; charset=utf-8")
@@ -40,13 +41,13 @@ async def predict(service: Service, scope: Scope, headers: Headers, receive: Rec
         bodies.limited(receive, headers, settings.max_predict_bytes, bodies.TO_FILES)
     )
     if len(body) > INLINE_BYTES:
-        return await asyncio.to_thread(predict_json, service, headers, body)
-    return predict_json(service, headers, body)
+        return await asyncio.to_thread(predict_json, service, service.store.get, headers, body)
+    return predict_json(service, service.store.get, headers, body)
 
 
-def predict_json(service: Service, headers: Headers, body: bytes) -> Answer:
+def predict_json(service: Service, find: Callable[[str], Model], headers: Headers, body: bytes) -> Answer:
     request, csv = PredictRequest.check(parse_with_arrays(body)), _wants_csv(headers)
-    model, scores, explain = service.store.get(request.model), request.scores, request.explain
+    model, scores, explain = find(request.model), request.scores, request.explain
     one = is_one_part(scores, model.stored.features)
     if csv or not one:
         return _sent(service, decide_table(model, table_of([scores] if one else scores), explain, csv), csv)
@@ -68,4 +69,4 @@ def _sent(service: Service, reply: Reply, csv: bool) -> Answer:
     headers = [CSV, (b"polylogit-decisions", json.dumps(parts).encode())]
     if reply.warnings:
         headers.append((b"polylogit-warnings", json.dumps([text[:300] for text in reply.warnings]).encode()))
-    return reply.body, headers
+    return reply.body, tuple(headers)

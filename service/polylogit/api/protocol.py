@@ -1,11 +1,11 @@
 """uvicorn's fast HTTP parser keeps a request's headers however long they grow, before any key is checked."""
 
-from polylogit.api.shortcut import Shortcut
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 MOST_HEADER_BYTES = 2**18
 
 
-class BoundedHeaders(Shortcut):
+class BoundedHeaders(HttpToolsProtocol):
     _held = 0
 
     def data_received(self, data: bytes) -> None:

@@ -16,7 +16,7 @@ from starlette.types import ASGIApp
 from uvicorn.supervisors import Multiprocess
 
 from polylogit.api.access import is_loopback
-from polylogit.api.protocol import BoundedHeaders
+from polylogit.api.shortcut import Shortcut
 from polylogit.errors import InvalidInput
 from polylogit.jobs.lifeline import watch
 from polylogit.settings import Settings
@@ -72,7 +72,7 @@ def run(
         workers=workers,
         ssl_certfile=certificate,
         ssl_keyfile=private_key,
-        http=BoundedHeaders,
+        http=Shortcut,
         ws="none",
         proxy_headers=False,  # The access check must see the real peer.
         server_header=False,

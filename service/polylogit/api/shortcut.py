@@ -1,71 +1,111 @@
-"""Small predictions, answered from the parser's own callback.
+"""Small predictions, answered without ASGI.
 
-An ASGI task and its two writes cost more than deciding a part does. Whatever is not plainly a small, whole
-and successful prediction is handed on to uvicorn as if this class were not here.
+uvicorn's scope, task, timer and two writes cost more than deciding a part does. So the requests that one
+turn of the event loop reads are decided together, and then written together, which wakes clients less often.
+Whatever is not plainly one small, whole and successful prediction is handed on to uvicorn untouched.
 """
 
+from functools import lru_cache
 from time import monotonic
+from types import SimpleNamespace
 from typing import Any
 
-from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+from httptools import HttpParserError, HttpParserUpgrade, HttpRequestParser
+
+from polylogit.api.access import Headers
+from polylogit.api.protocol import BoundedHeaders
+
+FIRST_LINE = b"POST /predict HTTP/1.1\r\n"
+MOST_HEAD_BYTES = 8192
+_NOT_PLAIN = {b"expect", b"transfer-encoding", b"upgrade"}
 
 
-class Shortcut(HttpToolsProtocol):
-    # The headers and the body so far, of a request that uvicorn has not been told of.
-    _withheld: tuple[dict[bytes, bytes], list[bytes]] | None = None
+@lru_cache(maxsize=1024)
+def _read_head(head: bytes) -> tuple[Headers, int]:
+    """The headers and the body's length; 0 if they are not plain. A station sends the same few all day."""
+    lines: list[tuple[bytes, bytes]] = []
+    parser = HttpRequestParser(SimpleNamespace(on_header=lambda *line: lines.append(line)))
+    try:
+        parser.feed_data(head)
+    except (HttpParserError, HttpParserUpgrade):
+        return {}, 0
+    headers = {name.lower(): value.rstrip(b" \t") for name, value in lines}
+    plain = parser.should_keep_alive() and _NOT_PLAIN.isdisjoint(headers)
+    return headers, int(headers.get(b"content-length", 0)) if plain else 0
 
-    def on_headers_complete(self) -> None:
-        self._unset_keepalive_if_required()  # An earlier request in the same packet may have armed it.
-        if self.url == b"/predict" and self.parser.get_method() == b"POST" and self._is_clear():
-            headers = dict(self.headers)
-            if 0 < int(headers.get(b"content-length", 0)) <= self._gate.inline_bytes:
-                self._withheld = headers, []
-                return
-        super().on_headers_complete()
 
-    @property
-    def _gate(self) -> Any:
-        return self.app
+@lru_cache(maxsize=16)
+def _lines(headers: tuple[tuple[bytes, bytes], ...]) -> bytes:
+    return b"".join(b"%b: %b\r\n" % header for header in headers)
+
+
+class Shortcut(BoundedHeaders):
+    app: Any  # the gate
+    _mid_request = False  # uvicorn's parser has a part of one
+    _withheld = b""  # what it has not been given
+    _answered = 0.0
+
+    def data_received(self, data: bytes) -> None:
+        begun, self._withheld = self._withheld, self._withheld + data
+        if self._withheld.startswith(FIRST_LINE) and self._is_clear():
+            end = self._withheld.find(b"\r\n\r\n", 0, MOST_HEAD_BYTES) + 4
+            headers, length = _read_head(self._withheld[:end])
+            body, ready = self._withheld[end:], self.app.ready
+            if 0 < length <= self.app.inline_bytes:
+                if len(body) == length:
+                    if not ready:
+                        self.loop.call_soon(self._answer_all)
+                    ready[self] = self.client, headers, body
+                    return
+                if len(body) < length and not begun:  # Many clients send the head and the body apart.
+                    return
+        self._hand_on()
 
     def _is_clear(self) -> bool:
         """Whether a reply can be written at once, and the connection then simply stays open."""
-        parser = self.parser
-        return (
-            (self.cycle is None or self.cycle.response_complete)
-            and not (self.expect_100_continue or self.flow.write_paused or parser.should_upgrade())
-            and parser.get_http_version() == "1.1"
-            and parser.should_keep_alive()
-            and monotonic() < self.deadline
-        )
+        busy = self._mid_request or (self.cycle is not None and not self.cycle.response_complete)
+        return not (busy or self.flow.write_paused) and monotonic() < self.deadline
 
-    def on_body(self, body: bytes) -> None:
-        if self._withheld is None:
-            super().on_body(body)
+    def _answer_all(self) -> None:
+        start = b"HTTP/1.1 200 OK\r\n" + _lines(tuple(self.server_state.default_headers))
+        for connection, answer in self.app.predict_ready():
+            if connection.transport.is_closing():
+                continue
+            if answer is None:
+                connection._hand_on()
+                continue
+            body, headers = answer
+            connection._send(b"%b%bcontent-length: %d\r\n\r\n%b" % (start, _lines(headers), len(body), body))
+
+    def _send(self, reply: bytes) -> None:
+        self.transport.write(reply)
+        self._withheld, self._answered = b"", monotonic()
+        if self.timeout_keep_alive_task is None:
+            self.on_response_complete()
+
+    def _hand_on(self) -> None:
+        self.app.ready.pop(self, None)
+        data, self._withheld = self._withheld, b""
+        if data:
+            super().data_received(data)
+
+    def timeout_keep_alive_handler(self) -> None:
+        """The timer is not set anew for each answer, so it may go off early."""
+        if self._withheld:
+            self._hand_on()
+        elif (left := self._answered + self.timeout_keep_alive - monotonic()) > 0:
+            self.timeout_keep_alive_task = self.loop.call_later(left, self.timeout_keep_alive_handler)
         else:
-            self._withheld[1].append(body)
+            super().timeout_keep_alive_handler()
+
+    def on_message_begin(self) -> None:
+        self._mid_request = True
+        super().on_message_begin()
 
     def on_message_complete(self) -> None:
-        if self._withheld is not None:
-            self.scope["method"], self.scope["path"] = "POST", "/predict"
-            if answer := self._gate.predict_now(self.scope, self._withheld[0], b"".join(self._withheld[1])):
-                self._withheld = None
-                body, headers = answer
-                lines = b"".join(
-                    [b"%b: %b\r\n" % line for line in (*self.server_state.default_headers, *headers)]
-                )
-                self.transport.write(
-                    b"HTTP/1.1 200 OK\r\n%bcontent-length: %d\r\n\r\n%b" % (lines, len(body), body)
-                )
-                return self.on_response_complete()
-            self._hand_on()
-        return super().on_message_complete()
+        self._mid_request = False
+        super().on_message_complete()
 
     def shutdown(self) -> None:
         self._hand_on()
         super().shutdown()
-
-    def _hand_on(self) -> None:
-        if self._withheld is not None:
-            body, self._withheld = b"".join(self._withheld[1]), None
-            super().on_headers_complete()
-            super().on_body(body)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -31,19 +32,19 @@ class Ellipsoid:
 
     def distance(self, scores: Matrix) -> Vector:
         """Hotelling's T² of each row."""
-        return _squared_length(self.whitening @ (scores - self.centre[:, None]))
+        return squared_length(self.whitening @ (scores - self.centre[:, None]))
 
     def farthest(self, centred: Matrix) -> float:
         """The largest T² of these rows, from which the centre has been taken."""
         if not (len(self.whitening) and centred.size):
             return 0.0
         if len(self.whitening) >= MANY_DIRECTIONS and np.abs(self.whitening).max() < 1e25:
-            white = self.whitening.astype(np.float32) @ centred.astype(np.float32)  # enough to find the row
-            centred = centred[:, [_squared_length(white).argmax()]]
-        return float(_squared_length(self.whitening @ centred).max())
+            white: Any = self.whitening.astype(np.float32) @ centred.astype(np.float32)  # finds the row
+            centred = centred[:, [int(squared_length(white).argmax())]]
+        return float(squared_length(self.whitening @ centred).max())
 
 
-def _squared_length(vectors: Matrix) -> Vector:
+def squared_length(vectors: Matrix) -> Vector:
     length: Vector = np.einsum("ij,ij->j", vectors, vectors)
     return length
 

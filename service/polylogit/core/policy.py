@@ -61,15 +61,6 @@ class Rules:
         low[:, unranged], high[:, unranged] = -np.inf, np.inf
         return low, high
 
-    @cached_property
-    def boxes(self) -> tuple[Matrix, Matrix]:
-        """Between these, scores are finite and within their limits, and inside the fences of that side."""
-        low, high = self.fences
-        largest = np.finfo(np.float64).max
-        return np.maximum(low, self.limits[0]).clip(-largest), np.minimum(high, self.limits[1]).clip(
-            None, largest
-        )
-
     def fill(self, scores: Matrix) -> Matrix:
         if self.missing != "impute":
             return scores

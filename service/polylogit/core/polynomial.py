@@ -19,7 +19,10 @@ class Polynomial:
     coefficients: Vector
 
     def log_odds(self, scores: Matrix) -> Vector:
-        return self.terms.combine(self.terms.factors(self.scaling.variables(scores)), self.coefficients)
+        return self.at(self.scaling.variables(scores))
+
+    def at(self, variables: Matrix) -> Vector:
+        return self.terms.combine(self.terms.factors(variables), self.coefficients)
 
     def expand(self, scores: Matrix) -> Matrix:
         return self.terms.expand(self.terms.factors(self.scaling.variables(scores)))

@@ -1,17 +1,19 @@
 """Deciding parts. Nearly all are plainly inside the envelope, and only the others go through each check."""
 
 from collections.abc import Sequence
-from contextlib import nullcontext
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from polylogit.core.arrays import Indices, Mask, Matrix, Vector
+from polylogit.core.arrays import Indices, Matrix, Vector
 from polylogit.core.envelope import ALL, GOOD
+from polylogit.core.layout import by_feature, extremes
 from polylogit.core.objective import sigmoid
 from polylogit.core.parts import block_rows
 from polylogit.core.policy import ACCEPT, REVIEW, Rules, band, settle, verdicts
 from polylogit.core.polynomial import Polynomial
+from polylogit.core.region import Region
 from polylogit.core.threads import add_on_threads, one_blas_thread, stretches
 
 PLAIN_REASONS = (None, "uncertain")
@@ -36,49 +38,46 @@ class Predictor:
         self.polynomial = polynomial
         self.rules = rules
 
+    @cached_property
+    @np.errstate(all="ignore")
+    def regions(self) -> list[Region]:
+        return [Region(self.rules, self.polynomial.scaling, side) for side in (ALL, GOOD)]
+
+    @np.errstate(all="ignore")
     def decide(self, scores: Matrix) -> Answers:
         """`scores` is [features, rows], in any memory order."""
         count = scores.shape[1]
         answers = Answers(np.empty(count, np.int8), np.empty(count), np.empty(count, np.int32))
         step = min(block_rows(1 + self.polynomial.scaling.width), self.polynomial.terms.rows_at_once)
+        if count <= step:
+            self._decide(scores, answers)
+            return answers
 
         def decide_on(rows: slice) -> int:
-            into = Answers(answers.decision[rows], answers.probability[rows], answers.reason[rows])
-            self._decide(np.ascontiguousarray(scores[:, rows]), into)
+            self._decide(scores[:, rows], Answers(*(field[rows] for field in answers)))
             return 0
 
-        with one_blas_thread() if count > step else nullcontext():
+        with one_blas_thread():
             add_on_threads(decide_on, stretches(count, step))
         return answers
 
     def _decide(self, scores: Matrix, answers: Answers) -> None:
-        rules = self.rules
-        log_odds = self.polynomial.log_odds(scores)
+        rules, scores = self.rules, by_feature(scores)
+        variables = self.polynomial.scaling.variables(scores)
+        log_odds = self.polynomial.at(variables)
         answers.probability[:] = sigmoid(log_odds)
         answers.decision[:] = band(answers.probability, rules.threshold, rules.reject_below)
         answers.reason[:] = answers.decision == REVIEW
 
-        extremes = scores.min(1, initial=np.inf), scores.max(1, initial=-np.inf)
-        plain = np.isfinite(log_odds) & self._within(scores, extremes, ALL)
-        plain &= self._within(scores, extremes, GOOD) | (answers.decision != ACCEPT)
+        ends = extremes(scores)
+        plain = self.regions[GOOD].holds(scores, variables, *ends) | (answers.decision != ACCEPT)
+        plain &= self.regions[ALL].holds(scores, variables, *ends) & np.isfinite(log_odds)
         for category, levels in rules.levels.items():
             plain &= np.isin(scores[category], levels)
-        if not plain.all():
+        if np.count_nonzero(plain) < len(plain):
             rows = np.flatnonzero(~plain)
             for field, checked in zip(answers, self.check(scores[:, rows]), strict=True):
                 field[rows] = checked
-
-    def _within(self, scores: Matrix, extremes: tuple[Vector, Vector], side: int) -> Mask:
-        rules = self.rules
-        within = (
-            ~rules.unusual(scores, side)
-            if rules.checks_combinations(side)
-            else np.ones(scores.shape[1], bool)
-        )
-        low, high = rules.boxes[0][side], rules.boxes[1][side]
-        for feature in np.flatnonzero(~((extremes[0] >= low) & (extremes[1] <= high))):
-            within &= (scores[feature] >= low[feature]) & (scores[feature] <= high[feature])
-        return within
 
     def check(self, scores: Matrix) -> Answers:
         """Put each part through the whole policy."""

@@ -8,10 +8,11 @@ from typing import Any, Literal
 
 import numpy as np
 
-from polylogit.core.arrays import Matrix
+from polylogit.core.arrays import Indices, Matrix
 from polylogit.core.one_part import OnePart
 from polylogit.core.policy import DECISIONS, REVIEW
 from polylogit.core.predictor import PLAIN_REASONS, Answers, Predictor, reason_names
+from polylogit.core.threads import add_on_threads, stretches
 from polylogit.errors import InvalidInput
 from polylogit.model.explanation import Explainer
 from polylogit.model.prediction import Prediction
@@ -118,7 +119,7 @@ class Model:
         decision, probability, reason = answers
         reasons, given = np.empty(len(reason), object), np.flatnonzero(reason > 0)  # the others stay None
         reasons[given] = self.reasons[reason[given]]
-        prediction = Prediction(self.id, _DECISIONS.take(decision), probability, reasons)
+        prediction = Prediction(self.id, _spelt(decision), probability, reasons)
         if explain:
             explained = self.explainer.explain(scores, probability)
             prediction.interval, prediction.baseline, prediction.contributions = explained
@@ -168,6 +169,16 @@ class Model:
         from polylogit.model.onnx_export import export
 
         return export(self)
+
+
+def _spelt(decisions: Indices) -> Any:
+    words = np.empty(len(decisions), _DECISIONS.dtype)
+
+    def spell(rows: slice) -> int:
+        return len(_DECISIONS.take(decisions[rows], out=words[rows], mode="clip"))  # "raise" would buffer
+
+    add_on_threads(spell, stretches(len(decisions), 2**16))
+    return words
 
 
 def load(path: str | PathLike[str]) -> Model:

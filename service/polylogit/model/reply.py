@@ -1,6 +1,7 @@
 """Answers as they are sent: JSON, or the user's own table with the decisions beside it."""
 
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -44,26 +45,27 @@ def json_list(words: Any, codes: Indices) -> orjson.Fragment:
 
 def joined(piece: Callable[[int], bytes], codes: Indices) -> bytes:
     """The piece of each code in turn. Decisions all have one size, and reasons come in long runs."""
-    used = np.flatnonzero(np.bincount(codes)).tolist()
-    pieces = {code: piece(code) for code in used}
-    if len(sizes := set(map(len, pieces.values()))) == 1:
-        size = sizes.pop()
-        choices = np.array([pieces.get(code, b"") for code in range(used[-1] + 1)], f"S{size}")
-        return choices.take(codes).tobytes()
+    most = int(codes.max(initial=0))
+    if most == 0:
+        return piece(0) * len(codes)
+    if most < len(DECISIONS) and len(set(map(len, few := list(map(piece, range(most + 1)))))) == 1:
+        return np.array(few).take(codes).tobytes()
+    piece = cache(piece)
     starts = np.flatnonzero(np.diff(codes, prepend=-1))
     runs = zip(codes[starts].tolist(), np.diff(starts, append=len(codes)).tolist(), strict=True)
-    return b"".join([pieces[code] * length for code, length in runs])
+    return b"".join([piece(code) * length for code, length in runs])
 
 
 def counts_of(model: Model, answers: Answers) -> list[Count]:
     """Most parts have no reason, and counting those apart saves sorting through them all."""
     name, decision, reason = model.stored.name, answers.decision, answers.reason
-    plain = reason == 0
+    rows = (reason > 0).nonzero()[0]
+    plain = np.delete(decision, rows) if len(rows) else decision
+    rejected = int(np.count_nonzero(plain))
     counts: list[Count] = [
-        (name, DECISIONS[code], None, int(np.count_nonzero(plain & (decision == code))))
-        for code in (ACCEPT, REJECT)
+        (name, DECISIONS[ACCEPT], None, len(plain) - rejected),
+        (name, DECISIONS[REJECT], None, rejected),
     ]
-    rows = np.flatnonzero(~plain)
     others = np.bincount(reason[rows] * len(DECISIONS) + decision[rows])
     for pair in np.flatnonzero(others).tolist():
         why, code = divmod(pair, len(DECISIONS))

@@ -1,5 +1,6 @@
 """Reading large JSON whose scores are all numbers straight into arrays, with no Python object for each."""
 
+import re
 from contextlib import suppress
 from typing import Any
 
@@ -11,6 +12,7 @@ from polylogit.schemas.base import parse_json
 
 WORTH_BYTES = 2048
 _OPEN, _CLOSE, _COMMA = b"[],"
+_ROWS = re.compile(rb'"scores"\s*:\s*\[\s*\[')
 
 
 def parse_with_arrays(body: bytes) -> Any:
@@ -29,22 +31,28 @@ def _parse(body: bytes) -> dict[str, Any]:
     fields = {name: _value(document[name], name == "labels") for name in names if name != "scores"}
     lists = _count_lists(fields)
     text = np.frombuffer(body, np.uint8)
-    opens = text == _OPEN
     if isinstance(scores, simdjson.Object):
         fields["scores"] = {name: _numbers(scores[name]) for name in scores}
         lists += _count_lists(fields["scores"])
     else:
-        # The flat buffer forgets where each row ended, so look for the rows' shape in the punctuation.
         rows, width = len(scores), len(scores[0])
         fields["scores"] = np.frombuffer(scores.as_buffer(of_type="d")).reshape(rows, width)
-        punctuation = text.take(np.flatnonzero(opens | (text == _CLOSE) | (text == _COMMA))).tobytes()
-        row = b"[" + b"," * (width - 1) + b"]"
-        if lists > rows or not width or b"[" + (row + b",") * (rows - 1) + row + b"]" not in punctuation:
+        found = _ROWS.search(body)
+        if not (found and len(scores[rows - 1]) == width > 0 and _alike(text[found.end() :], rows, width)):
             raise ValueError("the rows are not alike")
         lists += 1 + rows
-    if np.count_nonzero(opens) != lists:
+    if np.count_nonzero(text == _OPEN) != lists:
         raise ValueError("a list is nested deeper than it seemed")
     return fields
+
+
+def _alike(text: Any, rows: int, width: int) -> bool:
+    """The flat buffer forgets where rows end, so see that every `width`th comma stands between two rows."""
+    ends = (text == _COMMA).nonzero()[0][width - 1 : rows * width - 1 : width]
+    if len(ends) != rows - 1 or rows == 1:
+        return False
+    gap = 1 + int((text[ends[0] + 1 : ends[0] + 100] == _OPEN).argmax())
+    return bool((text.take(ends - 1) == _CLOSE).all() and (text.take(ends + gap) == _OPEN).all())
 
 
 def _value(value: Any, as_numbers: bool) -> Any:
