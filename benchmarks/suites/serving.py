@@ -56,6 +56,7 @@ def measure(run: Run) -> Iterator[Row]:
             up = {name: stack.enter_context(start[name]()) for name in ENTRANTS}
             empty = stack.enter_context(serving(servers.uvicorn("empty_app"), run.folder))
             yield from _one_row(run, _checked(up, model, scores[:1]) | {EMPTY: (empty, first[US])})
+            up[US].send(Request("/health"))  # Only now has it loaded every route.
             memory = {name: [up[name].child.memory("VmRSS")] for name in (US, MLSERVER)}
             yield compare("Memory of a serving worker", memory, "MB", target=2, charted=True)
             yield from _batches(run, up, model, scores)

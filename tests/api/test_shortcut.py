@@ -1,10 +1,21 @@
 """Small predictions skip uvicorn's ASGI task; on the wire, nobody may be able to tell."""
 
+import asyncio
 import re
+import signal
 import socket
 import time
+from contextlib import ExitStack, closing
+from http.client import HTTPResponse
 
 import pytest
+import uvicorn
+from uvicorn.server import ServerState
+
+from polylogit.api.gate import Gate
+from polylogit.api.service import Service
+from polylogit.api.shortcut import Shortcut
+from polylogit.settings import Settings
 
 BODY = b'{"model": "demo", "scores": [0.25, 0.5]}'
 
@@ -52,8 +63,49 @@ def test_a_request_may_arrive_in_pieces(server):
         ([request(version=b"1.0")], [200]),
         ([request(BODY, b"Expect: 100-continue")[: -len(BODY)], BODY, LAST], [100, 200, 200]),
         ([request(BODY, b"Origin: http://other.example"), LAST], [403, 200]),
+        ([request(BODY, b"Content-Length: 3")], [400]),
+        ([request(BODY, b"Transfer-Encoding: chunked")], [400]),
         ([request(BODY, b"Content-Type: text/plain"), LAST], [415, 200]),
     ],
 )
 def test_whatever_is_not_plain_goes_the_ordinary_way(server, packets, expected):
     assert statuses(server, *packets) == expected
+
+
+def test_requests_read_together_each_get_their_own_answer(server, http):
+    bodies = [b'{"model": "demo", "scores": [%.2f, 0.5]}' % (at / 100) for at in range(40)]
+    bodies[7], bodies[8] = b'{"model": "absent", "scores": [0]}', b"{"
+    with ExitStack() as stack:
+        address = "127.0.0.1", server.port
+        connections = [stack.enter_context(socket.create_connection(address, timeout=30)) for _ in bodies]
+        server.process.send_signal(signal.SIGSTOP)
+        for connection, body in zip(connections, bodies, strict=True):
+            connection.sendall(request(body))
+        connections.pop().close()
+        server.process.send_signal(signal.SIGCONT)
+        for connection, body in zip(connections, bodies, strict=False):
+            with HTTPResponse(connection) as reply:
+                reply.begin()
+                assert reply.read() == http.post("/predict", content=iter([body])).content
+
+
+def test_a_body_that_looks_like_a_request_is_not_answered_as_one(server):
+    head = b"POST /models HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n" % len(request())
+    assert statuses(server, head, request(), LAST) == [422, 200]
+
+
+def test_a_connection_stays_open_while_in_use_and_closes_when_idle(server):
+    gate = Gate(Service(Settings(models_dir=server.models_dir)))
+    config = uvicorn.Config(gate, proxy_headers=False, timeout_keep_alive=1, log_config=None)
+
+    async def replies():
+        state, loop = ServerState(), asyncio.get_running_loop()
+        async with await loop.create_server(lambda: Shortcut(config, state, {}), "127.0.0.1", 0) as listener:
+            reader, writer = await asyncio.open_connection(*listener.sockets[0].getsockname())
+            for _ in range(8):
+                writer.write(request())
+                await asyncio.sleep(0.2)
+            with closing(writer):
+                return await asyncio.wait_for(reader.read(), 30)
+
+    assert asyncio.run(replies()).count(b"200 OK") == 8

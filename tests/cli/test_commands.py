@@ -93,7 +93,11 @@ def test_a_terminal_shows_progress(tmp_path):
 
 @pytest.mark.parametrize(
     ("module", "heavy"),
-    [("cli", {"numpy", "pydantic", "rich"}), ("api.app", {"scipy", "polars", "matplotlib", "joblib"})],
+    [
+        ("cli", {"numpy", "pydantic", "rich"}),
+        ("api.gate", {"fastapi"}),
+        ("api.app", {"scipy", "polars", "matplotlib", "joblib"}),
+    ],
 )
 def test_starting_imports_only_what_it_needs(module, heavy):
     code = f"import sys, polylogit.{module}; print(*sys.modules)"

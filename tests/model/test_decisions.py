@@ -204,3 +204,16 @@ def test_a_headerless_file_that_lost_its_leading_label_is_not_read_one_column_of
     assert len(model.predict(tmp_path / "history.csv").decision) == 400
     with pytest.raises(InvalidInput, match="give it a header"):
         model.predict(tmp_path / "today.csv")
+
+
+@pytest.mark.parametrize(("offset", "scaling"), [(0, "standard"), (1e9, "standard"), (1e5, "none")])
+def test_among_many_scores_the_edge_of_the_envelope_is_where_the_policy_puts_it(offset, scaling):
+    random = np.random.default_rng(0)
+    scores = random.normal(size=(3000, 20)) + 3 * random.normal(size=(3000, 1))
+    labels = random.logistic(size=3000) < scores[:, 0]
+    model = polylogit.train(scores + offset, labels, degree=1, lambda_=1, scaling=scaling, validate=False)
+    envelope = model.predictor.rules.envelope
+    ellipsoid, ways = envelope.ellipsoids[0], random.normal(size=(20, 1000))
+    ways *= np.sqrt(envelope.reach(0) / np.square(ellipsoid.whitening @ ways).sum(0))
+    for share, reason in ((0.9999, None), (1.0001, "unusual_combination")):
+        assert set(model.predict(ellipsoid.centre + share * ways.T).reason) == {reason}

@@ -9,6 +9,7 @@ from fastapi.routing import iter_route_contexts
 
 from polylogit.api.app import create_app
 from polylogit.api.server import with_key_if_needed
+from polylogit.api.service import Service
 from polylogit.settings import Settings
 from tests.operations.line import lot, predict, train
 from tests.running import COMMAND, Server, environment
@@ -33,7 +34,7 @@ def keyed(tmp_path_factory):
 @pytest.fixture(scope="module")
 def routes(tmp_path_factory):
     """From the router itself, so that one left out of the OpenAPI document is walked too."""
-    app = create_app(Settings(models_dir=tmp_path_factory.mktemp("unused"))).app
+    app = create_app(Service(Settings(models_dir=tmp_path_factory.mktemp("unused"))))
     found = [
         (method, route.path)
         for route in iter_route_contexts(app.routes)

@@ -12,8 +12,8 @@ cells = numbers | numbers | numbers | st.sampled_from([None, True, "1", "[,]", [
 rows = st.lists(st.lists(numbers, min_size=1, max_size=3) | st.lists(cells, max_size=2) | cells, max_size=4)
 
 
-def parsed(document):
-    return parse_with_arrays(json.dumps(document).encode().ljust(WORTH_BYTES))
+def parsed(document, **style):
+    return parse_with_arrays(json.dumps(document, **style).encode().ljust(WORTH_BYTES))
 
 
 def same(got, expected):
@@ -36,7 +36,17 @@ def test_arrays_hold_just_what_the_json_says(scores, labels, model):
 
 
 @pytest.mark.parametrize(
-    "scores", [[[1, 2], [3], [4, 5, 6]], [[1, 2], [[3], 4]], [[1], 2], {"a": [[1], [2]]}]
+    "scores",
+    [
+        [[1, 2], [3], [4, 5, 6]],
+        [[1, 2], [[3], 4]],
+        [[1], 2],
+        {"a": [[1], [2]]},
+        [[1, 2], [[3, 4], 5], 6],
+        [[1], [], [2, 3]],
+        [[1], [2, 3], []],
+        [[1, 2], [3, 4, 5], [6]],
+    ],
 )
 def test_rows_that_only_add_up_are_not_reshaped(scores):
     assert parsed({"scores": scores}) == {"scores": scores}
@@ -45,3 +55,20 @@ def test_rows_that_only_add_up_are_not_reshaped(scores):
 def test_plain_rows_and_labels_become_arrays():
     fields = parsed({"features": ["T [K]", "b"], "scores": [[1, 2.5], [3, 4], [5, 6]], "labels": [0, 1, 1]})
     assert (fields["scores"].shape, fields["labels"].shape) == ((3, 2), (3,))
+
+
+@pytest.mark.parametrize("style", [{"separators": ",:"}, {"indent": 4}, {"indent": "\t"}])
+@pytest.mark.parametrize("width", [1, 2, 5])
+def test_rows_become_an_array_however_they_are_laid_out(style, width):
+    scores = np.arange(4.0 * width).reshape(4, width)
+    assert np.array_equal(
+        parsed({"scores": scores.tolist(), "ignore": ["a", "b"]}, **style)["scores"].data, scores
+    )
+
+
+@settings(max_examples=500)
+@given(
+    st.lists(st.recursive(st.just(1), lambda inner: st.lists(inner, max_size=3), max_leaves=4), max_size=4)
+)
+def test_no_nesting_of_numbers_is_flattened(scores):
+    assert same(parsed({"scores": scores}), {"scores": scores})

@@ -1,36 +1,24 @@
-"""The service, put together."""
+"""The routes, put together."""
 
-import asyncio
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
 from importlib.metadata import version
 
 from fastapi import FastAPI
+from fastapi.exceptions import RequestValidationError
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 
 from polylogit.api import openapi, problems
-from polylogit.api.gate import Gate
 from polylogit.api.routes import inference, jobs, models, page, status, training
 from polylogit.api.service import Service
-from polylogit.settings import Settings
+from polylogit.errors import InvalidInput
+from polylogit.schemas.base import describe
 
 
-def create_app(settings: Settings) -> Gate:
-    service = Service(settings)
-
-    @asynccontextmanager
-    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        sweeping = asyncio.create_task(service.runner.sweep())
-        yield
-        sweeping.cancel()
-        await service.runner.close()
-
+def create_app(service: Service) -> FastAPI:
     app = FastAPI(
         title="polylogit",
         version=version("polylogit"),
         summary="Accept/reject decisions from test scores.",
-        lifespan=lifespan,
         docs_url=None,
         redoc_url=None,
         redirect_slashes=False,
@@ -39,12 +27,19 @@ def create_app(settings: Settings) -> Gate:
     app.state.service = service
     for error in problems.HANDLED:
         app.add_exception_handler(error, problems.handle)
+    app.add_exception_handler(RequestValidationError, _invalid)
     app.add_exception_handler(ClientDisconnect, _gone)
     for resource in (training, models, jobs, status, inference):
         app.include_router(resource.router)
     page.mount(app)
     openapi.complete(app)
-    return Gate(app, service)
+    return app
+
+
+async def _invalid(request: Request, error: Exception) -> Response:
+    assert isinstance(error, RequestValidationError)
+    faults = [fault | {"loc": fault["loc"][1:]} for fault in error.errors()]
+    return await problems.handle(request, InvalidInput(describe(faults)))
 
 
 async def _gone(request: Request, error: Exception) -> Response:

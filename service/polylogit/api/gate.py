@@ -1,12 +1,12 @@
 """What every request passes first: the access check and the timer, and for a prediction its whole answer."""
 
-from functools import cache
+import asyncio
+from functools import cache, cached_property
 from time import perf_counter
 from typing import Any
 
-from fastapi import FastAPI
 from starlette.requests import ClientDisconnect, Request
-from starlette.types import Message, Receive, Scope, Send
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from polylogit.api import problems
 from polylogit.api.access import Access, Headers
@@ -19,8 +19,7 @@ _NO_SNIFFING = (b"x-content-type-options", b"nosniff")
 
 
 class Gate:
-    def __init__(self, app: FastAPI, service: Service) -> None:
-        self.app = app
+    def __init__(self, service: Service) -> None:
         self._service = service
         self._access = Access(service.settings)
         self._predicted = service.metrics.timer("/predict", 200)
@@ -31,15 +30,15 @@ class Gate:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
-            return await self.app(scope, receive, send) if scope["type"] == "lifespan" else None
+            return await self._service.live(receive, send) if scope["type"] == "lifespan" else None
         started, headers = perf_counter(), dict(scope["headers"])
         predicts = scope["path"] == "/predict" and scope["method"] == "POST"
         status = 500
         try:
             self._access.check(scope, headers)
             if predicts:
-                body, sent = await predict(self._service, scope, headers, receive)
-                status, sent = 200, [*sent, (b"content-length", b"%d" % len(body))]
+                body, own = await predict(self._service, scope, headers, receive)
+                status, sent = 200, [*own, (b"content-length", b"%d" % len(body))]
                 await send({"type": "http.response.start", "status": status, "headers": sent})
                 await send({"type": "http.response.body", "body": body})
             else:
@@ -85,5 +84,16 @@ class Gate:
                 message["headers"] = [*message.get("headers", ()), _NO_SNIFFING]
             await send(message)
 
-        await self.app(scope, receive, sending)
+        await (await asyncio.shield(self._app))(scope, receive, sending)
         return status
+
+    @cached_property
+    def _app(self) -> "asyncio.Task[ASGIApp]":
+        """FastAPI is a third of the start-up, and predictions need not wait for it."""
+
+        def load() -> ASGIApp:
+            from polylogit.api.app import create_app
+
+            return create_app(self._service)
+
+        return asyncio.create_task(asyncio.to_thread(load))

@@ -2,13 +2,11 @@
 
 from http import HTTPStatus
 
-from fastapi import Request
-from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
+from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
-from polylogit.errors import InvalidInput, NotFound, PolylogitError
-from polylogit.schemas.base import describe
+from polylogit.errors import NotFound, PolylogitError
 from polylogit.schemas.problem import Problem
 
 MEDIA_TYPE = "application/problem+json"
@@ -24,8 +22,6 @@ def problem_response(path: str, problem: Problem, headers: dict[str, str] | None
 
 async def handle(request: Request, error: Exception) -> Response:
     path = request.scope["path"]
-    if isinstance(error, RequestValidationError):
-        error = InvalidInput(describe([fault | {"loc": fault["loc"][1:]} for fault in error.errors()]))
     if isinstance(error, HTTPException):
         if error.status_code == HTTPStatus.NOT_FOUND:
             error = NotFound("There is no such route; /docs lists them.")
@@ -38,4 +34,4 @@ async def handle(request: Request, error: Exception) -> Response:
     return problem_response(path, Problem.of(error))
 
 
-HANDLED = (PolylogitError, RequestValidationError, HTTPException)
+HANDLED = (PolylogitError, HTTPException)

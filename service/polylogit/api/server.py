@@ -100,7 +100,8 @@ class _Supervisor(Multiprocess):
 
 
 def worker_app() -> ASGIApp:
-    from polylogit.api.app import create_app
+    from polylogit.api.gate import Gate
+    from polylogit.api.service import Service
     from polylogit.jobs.tasks import spare_the_collector
 
     log = logging.getLogger("polylogit")
@@ -108,6 +109,6 @@ def worker_app() -> ASGIApp:
     log.setLevel(logging.INFO)
     if (supervisor := int(os.environ[_SUPERVISOR])) != os.getpid():
         watch(lambda: os.getppid() != supervisor, lambda: os.kill(os.getpid(), signal.SIGTERM))
-    app = create_app(Settings())
+    app = Gate(Service(Settings()))
     spare_the_collector()
     return app

@@ -1,8 +1,8 @@
-"""What the routes share."""
+"""What one serving process holds."""
 
-from typing import Annotated
+import asyncio
 
-from fastapi import Depends, Path, Query, Request
+from starlette.types import Receive, Send
 
 from polylogit.api.metrics import Metrics
 from polylogit.jobs.records import Records
@@ -18,14 +18,12 @@ class Service:
         self.metrics = Metrics(Records(settings))
         self.runner = Runner(settings, self.metrics.job_ended)
 
-
-async def _service(request: Request) -> Service:
-    service: Service = request.app.state.service
-    return service
-
-
-ServiceDep = Annotated[Service, Depends(_service)]
-ModelId = Annotated[str, Path(description="chips, chips:3 or chips@production.", examples=["demo"])]
-Name = Annotated[str, Path(examples=["demo"])]
-Limit = Annotated[int, Query(ge=1, le=1000)]
-Offset = Annotated[int, Query(ge=0, lt=10**15)]
+    async def live(self, receive: Receive, send: Send) -> None:
+        """ASGI's lifespan."""
+        await receive()
+        sweeping = asyncio.create_task(self.runner.sweep())
+        await send({"type": "lifespan.startup.complete"})
+        await receive()
+        sweeping.cancel()
+        await self.runner.close()
+        await send({"type": "lifespan.shutdown.complete"})

@@ -54,7 +54,7 @@ class Predictor:
             return answers
 
         def decide_on(rows: slice) -> int:
-            self._decide(scores[:, rows], Answers(*(field[rows] for field in answers)))
+            self._decide(scores[:, rows], Answers._make(field[rows] for field in answers))
             return 0
 
         with one_blas_thread():

@@ -27,8 +27,15 @@ class Region:
         self.whitening = np.column_stack([shift, whitening * scaling.scale])
         self.reach = rules.envelope.reach(side) * NEARLY_ALL
         # Many directions go in single precision, if inside the box that cannot use up the margin.
-        largest_variables = np.abs(scaling.variables(np.array([self.low, self.high]).T)[: 1 + len(self.low)]).max(1)
-        blur = np.abs(self.whitening) @ np.nan_to_num(largest_variables) * (3 + len(self.low)) * np.finfo(np.float32).eps
+        largest_variables = np.abs(
+            scaling.variables(np.array([self.low, self.high]).T)[: 1 + len(self.low)]
+        ).max(1)
+        blur = (
+            np.abs(self.whitening)
+            @ np.nan_to_num(largest_variables)
+            * (3 + len(self.low))
+            * np.finfo(np.float32).eps
+        )
         single = len(whitening) >= MANY_DIRECTIONS and blur @ blur < self.reach * (1 - NEARLY_ALL) ** 2 / 4
         self._rounded: Any = self.whitening.astype(np.float32 if single else np.float64)
 

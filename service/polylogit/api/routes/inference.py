@@ -7,8 +7,9 @@ from fastapi import APIRouter, Path, Request, Response
 
 from polylogit.api import bodies, tensors
 from polylogit.api.openapi import takes
+from polylogit.api.parameters import Name, ServiceDep
 from polylogit.api.predict import INLINE_BYTES
-from polylogit.api.service import Name, Service, ServiceDep
+from polylogit.api.service import Service
 from polylogit.errors import InvalidInput
 from polylogit.model.model import Model
 from polylogit.model.reply import counts_of

@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter
 
-from polylogit.api.service import Limit, Offset, ServiceDep
+from polylogit.api.parameters import Limit, Offset, ServiceDep
 from polylogit.schemas.replies import Job, JobList
 
 router = APIRouter(prefix="/jobs", tags=["jobs"])

@@ -7,8 +7,8 @@ from fastapi import APIRouter, Path, Query, Request, Response
 
 from polylogit.api import bodies
 from polylogit.api.openapi import takes
+from polylogit.api.parameters import Limit, ModelId, Name, Offset, ServiceDep
 from polylogit.api.routes.training import created
-from polylogit.api.service import Limit, ModelId, Name, Offset, ServiceDep
 from polylogit.jobs import tasks
 from polylogit.jobs.events import log_event
 from polylogit.jobs.workspace import Workspace

@@ -3,7 +3,7 @@
 from fastapi import APIRouter
 from fastapi.responses import PlainTextResponse
 
-from polylogit.api.service import ServiceDep
+from polylogit.api.parameters import ServiceDep
 from polylogit.schemas.replies import Health
 
 router = APIRouter(tags=["status"])

@@ -8,8 +8,8 @@ from fastapi import APIRouter, Query, Request, Response
 
 from polylogit.api import bodies
 from polylogit.api.openapi import takes
+from polylogit.api.parameters import ModelId, ServiceDep
 from polylogit.api.predict import predict
-from polylogit.api.service import ModelId, ServiceDep
 from polylogit.errors import PolylogitError
 from polylogit.jobs import tasks
 from polylogit.jobs.workspace import Workspace
