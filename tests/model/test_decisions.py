@@ -217,3 +217,11 @@ def test_among_many_scores_the_edge_of_the_envelope_is_where_the_policy_puts_it(
     ways *= np.sqrt(envelope.reach(0) / np.square(ellipsoid.whitening @ ways).sum(0))
     for share, reason in ((0.9999, None), (1.0001, "unusual_combination")):
         assert set(model.predict(ellipsoid.centre + share * ways.T).reason) == {reason}
+
+
+def test_a_score_in_single_precision_may_lie_on_its_limit():
+    model = polylogit.train(*oval(300), degree=2, lambda_=1, policy={"limits": {"x1": [-0.1, 0.1]}})
+    on = np.array([[0.1, 0], [-0.1, 0]], np.float32)
+    assert list(model.predict(on).reason) == [None, None]
+    for beyond in (np.nextafter(on, 2 * on), np.nextafter([[0.1, 0], [-0.1, 0]], 2 * on.astype(float))):
+        assert list(model.predict(beyond).reason) == ["limit:x1", "limit:x1"]

@@ -73,6 +73,18 @@ class Rules:
     def unusual(self, scores: Matrix, side: int) -> Mask:
         return self.envelope.ellipsoids[side].distance(scores) > self.envelope.reach(side)
 
+    def _on_limit(self, scores: Matrix) -> Mask:
+        """Limits are inclusive, also for a score held in single precision, as 1.10000002 for 1.1."""
+        low, high = self._single_limits
+        on_limit: Mask = (scores == low[:, None]) | (scores == high[:, None])
+        return on_limit
+
+    @cached_property
+    def _single_limits(self) -> Matrix:
+        single = self.limits.astype(np.float32)
+        held = (single.astype(str).astype(np.float64) == self.limits) & (np.abs(single) < 2**24)
+        return np.where(held, single, self.limits)
+
     def screen(self, scores: Matrix, log_odds: Vector) -> list[Check]:
         """The checks on filled scores, in the order in which they give their reason."""
         present = np.isfinite(scores)
@@ -84,7 +96,7 @@ class Rules:
             return present & ((scores < low[:, None]) | (scores > high[:, None]))
 
         checks = [
-            Check("limit", outside(*self.limits), REJECT),
+            Check("limit", outside(*self.limits) & ~self._on_limit(scores), REJECT),
             Check("missing", ~present, REJECT if self.missing == "reject" else REVIEW),
             Check("out_of_range", outside(low[ALL], high[ALL]), beyond),
         ]

@@ -1,6 +1,6 @@
 """Training on more than fits in memory. Each pass reads the pieces afresh, so no worker holds state."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import partial
@@ -18,7 +18,7 @@ from polylogit.tables.excerpt import excerpt_of, joined
 from polylogit.tables.files import pieces
 from polylogit.tables.history import NO_PARTS, Cleaned, Cleaner, History, cleaner_for, planned_scores
 from polylogit.tables.plan import make_plan
-from polylogit.tables.table import Column, Table, fold
+from polylogit.tables.table import Column, Table
 
 ROLE_ROWS = 50_000
 
@@ -43,8 +43,7 @@ def history_in_pieces(
             adder, bind = stack.enter_context(cluster.adder_on(scheduler)), cluster.bind
         reads = cluster.partitions(source) if is_frame else _file_pieces(source, options)
 
-        coded = {fold(name) for name in (*options.categorical, options.label or "")}
-        found = adder(partial(_excerpt, max(100, ROLE_ROWS // len(reads)), coded), reads)
+        found = adder(partial(_excerpt, max(100, ROLE_ROWS // len(reads)), options), reads)
         if not found:
             raise InvalidInput(NO_PARTS)
         sample = joined([columns for columns, _ in found], named=all(named for _, named in found))
@@ -75,9 +74,9 @@ def _listed(source: Any) -> Sequence[Any]:
     return source if isinstance(source, list) else [source]
 
 
-def _excerpt(rows: int, coded: Collection[str], read: Read) -> list[tuple[list[Column], bool]]:
+def _excerpt(rows: int, options: TrainOptions, read: Read) -> list[tuple[list[Column], bool]]:
     table = read()
-    return [(excerpt_of(table, rows, coded), table.named)] if table.rows else []
+    return [(excerpt_of(table, rows, options), table.named)] if table.rows else []
 
 
 def _cleaned(cleaner: Cleaner, read: Read) -> Cleaned:

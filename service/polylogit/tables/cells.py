@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
-from functools import cache
+from functools import cache, partial
 from itertools import chain
 from numbers import Real
 from typing import Any
@@ -12,7 +12,7 @@ import numpy as np
 
 from polylogit.core.arrays import GAP, UNREADABLE, Vector
 from polylogit.errors import InvalidInput
-from polylogit.tables.table import Column, Table, fold, is_number, positional_names
+from polylogit.tables.table import Column, Table, fold, is_code, is_number, positional_names
 
 # Rows as objects need not write their gaps, so a small body could stand for a vast table.
 SPARSE_CELLS = 10_000_000
@@ -60,7 +60,13 @@ def column_of(name: str, cells: Any) -> Column:
     words: dict[str, int] = {}
     codes = [words.setdefault(value, len(words)) if isinstance(value, str) else -1 for value in values]
     numbers = np.array([UNREADABLE if isinstance(value, str) else value for value in values], np.float64)
-    return Column(name, numbers, tuple(words), np.array(codes) if words else None)
+    return Column(name, numbers, tuple(words), np.array(codes) if words else None, partial(_spellings, cells))
+
+
+def _spellings(cells: Sequence[Any]) -> dict[int, str]:
+    return {
+        row: cell.strip() for row, cell in enumerate(cells) if isinstance(cell, str) and is_code(cell.strip())
+    }
 
 
 def _all_numbers(cells: Sequence[Any]) -> Vector | None:

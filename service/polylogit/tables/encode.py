@@ -1,5 +1,6 @@
 """From named columns to the float arrays that the mathematics takes."""
 
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
@@ -8,20 +9,26 @@ import numpy as np
 from polylogit.core.arrays import GAP, UNSEEN, Matrix, Vector
 from polylogit.errors import InvalidInput
 from polylogit.tables.cells import read_cell
-from polylogit.tables.table import Column, Table, fold, listing
+from polylogit.tables.table import Column, Table, fold, is_code, listing
 
 Levels = Mapping[str, Sequence[str]]
 _NUMBERS = {float, int}
 
 
 def level_key(value: Any) -> float | str:
-    """The form in which categories are compared: "A" is " a", and 1 is "1.0"."""
-    cell = read_cell(value)
+    """The form in which categories are compared: "A" is " a", and 1 is "1.0", but "1.10" is not 1.1."""
+    cell = value if isinstance(value, str) and is_code(value.strip()) else read_cell(value)
     return fold(cell) if isinstance(cell, str) else cell
 
 
 def level_codes(levels: Sequence[str]) -> dict[float | str, float]:
-    return {level_key(level): float(code) for code, level in enumerate(levels)}
+    """A spreadsheet or JSON drops the zero of "2.50", so 2.5 means that level if it can mean no other."""
+    codes = {level_key(level): float(code) for code, level in enumerate(levels)}
+    numbers = [read_cell(level) for level in levels]
+    counts = Counter(numbers)
+    return {
+        n: float(code) for code, n in enumerate(numbers) if isinstance(n, float) and counts[n] == 1
+    } | codes
 
 
 def places_of(table: Table, features: Sequence[str], label: str | None, others: Collection[str]) -> list[int]:
@@ -67,7 +74,7 @@ def scores_of(table: Table, places: Sequence[int], features: Sequence[str], leve
 
 def _coded(column: Column, levels: Sequence[str]) -> Vector:
     codes = level_codes(levels)
-    values, index = column.distinct()
+    values, index = column.as_categories().distinct()
     return np.array([*(codes.get(level_key(value), UNSEEN) for value in values), GAP])[index]
 
 

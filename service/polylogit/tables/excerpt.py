@@ -1,22 +1,26 @@
 """A few rows from each piece of a large table, joined into a small one that shows the columns' roles."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from polylogit.core.arrays import Indices
 from polylogit.core.parts import spread_rows
+from polylogit.schemas.options import TrainOptions
+from polylogit.tables.roles import is_numeric
 from polylogit.tables.table import Column, Table, fold
 
 FEW_WORDS = 5000
 
 
-def excerpt_of(table: Table, rows: int, coded: Collection[str]) -> list[Column]:
-    """A spread of rows, and those that a spread might miss: each column's extremes, and each of its levels.
-
-    `coded` names the columns whose numbers are levels too.
-    """
-    columns = [table.column_at(place) for place in range(len(table.names))]
+def excerpt_of(table: Table, rows: int, options: TrainOptions) -> list[Column]:
+    """A spread of rows, and those that a spread might miss: each column's extremes, and its levels."""
+    categorical = set(map(fold, options.categorical))
+    coded = categorical | {fold(options.label or "")}  # Their numbers are levels too.
+    columns = [
+        column.as_categories() if fold(column.name) in categorical or not is_numeric(column) else column
+        for column in map(table.column_at, range(len(table.names)))
+    ]
     if table.rows <= rows:
         return list(map(_compact, columns))
     telling = [_telling_rows(column, fold(column.name) in coded) for column in columns]
@@ -34,7 +38,7 @@ def _telling_rows(column: Column, coded: bool) -> Indices:
 
 def _compact(column: Column) -> Column:
     if column.codes is None:
-        return column
+        return Column(column.name, column.numbers)
     used, codes = np.unique(np.append(column.codes, -1), return_inverse=True)
     return Column(
         column.name, column.numbers, [column.words[code] for code in used[1:].tolist()], codes[:-1] - 1

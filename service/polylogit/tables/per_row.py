@@ -49,6 +49,6 @@ def groups_of(table: Table, group: Any) -> Indices | None:
     """A number for each row's group, the same in every file. Rows without one form a group together."""
     if group is None:
         return None
-    values, index = _named_or_given(table, "group", group).distinct()
+    values, index = _named_or_given(table, "group", group).as_categories().distinct()
     numbers = [xxhash.xxh3_64_intdigest(repr(level_key(value)).encode()) >> 1 for value in values]
     return np.array([*numbers, -1], np.intp)[index]

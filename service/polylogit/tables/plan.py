@@ -51,7 +51,7 @@ def make_plan(
     return Plan(
         features=tuple(names[place] for place in survey.features),
         levels={
-            names[place]: tuple(map(str, table.column_at(place).distinct()[0]))
+            names[place]: tuple(map(str, table.column_at(place).as_categories().distinct()[0]))
             for place in survey.features
             if place in survey.categories
         },

@@ -1,7 +1,8 @@
 """Tables whose columns are polars series, which keep the cells as they came."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 from unicodedata import normalize
 
@@ -10,7 +11,7 @@ import polars as pl
 
 from polylogit.core.arrays import GAP, UNREADABLE, Vector
 from polylogit.tables.notation import AMBIGUOUS, MISSING, MISSING_NUMBER, Notation
-from polylogit.tables.table import Column, Table
+from polylogit.tables.table import CODE, Column, Table
 
 PLAIN = Notation()
 _PADDING = " \t\r\n\0\u00a0\u200b\u202f\u3000\ufeff"
@@ -42,7 +43,9 @@ def table_of_series(
     """A table that converts a series only when it is asked for. `fields` are those of `Table`."""
 
     def read(place: int, cells: pl.Series) -> Column:
-        return column_of_series(names[place], cells, notations[place] if notations else PLAIN)
+        notation = notations[place] if notations else PLAIN
+        column = column_of_series(names[place], cells, notation)
+        return replace(column, spellings=partial(_spellings, cells, notation))
 
     return SeriesTable(
         names,
@@ -103,13 +106,23 @@ def column_of_series(name: str, cells: pl.Series, notation: Notation = PLAIN) ->
     return Column(name, numbers, words, all_codes if words else None)
 
 
+def _spellings(cells: pl.Series, notation: Notation) -> dict[int, str]:
+    if cells.dtype.is_float():
+        return {}
+    texts = _with_point(plain(cells).cast(pl.String).str.strip_chars(_PADDING), notation)
+    rows = texts.str.contains(f"^{CODE}$").arg_true()
+    return dict(zip(rows.to_list(), texts.gather(rows).to_list(), strict=True))
+
+
+def _with_point(texts: pl.Series, notation: Notation) -> pl.Series:
+    return texts.str.replace_many({",": ".", ".": ","}) if notation.decimal == "," else texts
+
+
 def _plain_numbers(cells: pl.Series, notation: Notation) -> Vector:
     """The cells that are plain numbers, at the parser's own speed; NaN or infinite elsewhere."""
     if any(cell and cell != cell.strip() for cell in cells.head(10)):
         cells = cells.str.strip_chars()
-    if notation.decimal == ",":
-        cells = cells.str.replace_many({",": ".", ".": ","})
-    return cells.cast(pl.Float64, strict=False).to_numpy(writable=True)
+    return _with_point(cells, notation).cast(pl.Float64, strict=False).to_numpy(writable=True)
 
 
 def _read_texts(texts: pl.Series, notation: Notation, among_numbers: bool) -> tuple[Vector, list[str], Any]:
@@ -128,9 +141,7 @@ def _read_texts(texts: pl.Series, notation: Notation, among_numbers: bool) -> tu
 
 def _dressed_numbers(texts: pl.Series, notation: Notation) -> Vector:
     """Numbers with a typographic minus or with grouped thousands."""
-    texts = texts.str.replace("−", "-", literal=True)
-    if notation.decimal == ",":
-        texts = texts.str.replace_many({",": ".", ".": ","})
+    texts = _with_point(texts.str.replace("−", "-", literal=True), notation)
     grouped = texts.str.contains(r"^[+-]?[1-9][0-9]{0,2}(?:[,'’\s][0-9]{3})+(?:\.[0-9]*)?$")
     if not notation.grouped:
         grouped &= ~texts.str.contains(f"^{AMBIGUOUS}$")

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from polylogit.core.arrays import Indices, Matrix, Vector
+from polylogit.core.arrays import UNREADABLE, Indices, Matrix, Vector
 from polylogit.errors import InvalidInput, TooLarge
 
 Value = bool | int | float | str
@@ -18,6 +18,9 @@ MAX_COLUMNS = 20_000
 # Plain numeric text. Python's float() alone would also take "1_0", "nan" and digits of other scripts.
 NUMBER = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 is_number = re.compile(NUMBER).fullmatch
+# Numeric text that says more than its number: firmware 1.10, a long serial, the code 2E3.
+CODE = r"[+-]?(?:[0-9]*\.[0-9]*[1-9]0+|[0-9]{16,}|[0-9]+[eE][0-9]+)"
+is_code = re.compile(CODE).fullmatch
 
 
 def fold(text: str) -> str:
@@ -37,12 +40,24 @@ class Column:
 
     `numbers` is GAP at a gap and UNREADABLE at a word. `codes` is a word's index in `words`, and -1 at any
     other cell; it is None if no cell is a word. Words are stripped; true and false are "true" and "false".
+    `spellings` finds the numbers that were written as a CODE: their text, by row.
     """
 
     name: str
     numbers: Vector
     words: Sequence[str] = ()
     codes: NDArray[np.integer[Any]] | None = None
+    spellings: Callable[[], dict[int, str]] = dict
+
+    def as_categories(self) -> "Column":
+        """The same cells, with each CODE as a word."""
+        if not (np.isfinite(self.numbers).any() and (spelt := self.spellings())):
+            return self
+        words = {word: code for code, word in enumerate(dict.fromkeys(spelt.values()), len(self.words))}
+        numbers, rows = self.numbers.copy(), list(spelt)
+        codes = np.full(len(numbers), -1) if self.codes is None else self.codes.astype(np.intp)
+        numbers[rows], codes[rows] = UNREADABLE, [words[word] for word in spelt.values()]
+        return Column(self.name, numbers, (*self.words, *words), codes)
 
     def value(self, row: int) -> Value | None:
         """One cell: None at a gap, and an int where the number is whole."""
