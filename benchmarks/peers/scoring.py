@@ -46,6 +46,6 @@ def predicting(engine: str, folder: Path, scores: np.ndarray) -> Callable[[], np
     scorer = ENGINES[engine](folder)
 
     def seconds(rows: int) -> float:
-        return min(once(lambda: in_blocks(scorer, scores[: 8 * BLOCK], rows))[0] for _ in range(2))
+        return min(once(lambda: in_blocks(scorer, scores[: 8 * BLOCK], rows))[0] for _ in range(4))
 
     return partial(in_blocks, scorer, scores, min((250, 1_000, 4_000, BLOCK, 4 * BLOCK), key=seconds))

@@ -22,6 +22,7 @@ QUICK_FIT = 0.05  # seconds; a shorter fit is timed three times, since noise cou
 
 def fastest(scores: np.ndarray, labels: np.ndarray, degree: int) -> Tuning:
     """Try each solver at the loosest tolerance that ends within COST_TOLERANCE of the optimum."""
+    term_map(degree).fit_transform(scores)  # A first call is slow.
     mapped = {order: once(lambda o=order: term_map(degree, o).fit_transform(scores)) for order in "CF"}
 
     def attempt(setup: Setup, limit: float) -> tuple[float, float]:
@@ -47,9 +48,13 @@ def fastest(scores: np.ndarray, labels: np.ndarray, degree: int) -> Tuning:
         return arrived or seconds == inf
 
     def tune(solver: str) -> Setup:
-        bisect_left(TOLERANCES, True, key=lambda t: tight_enough(best._replace(solver=solver, tolerance=t)))
+        """Under each thread count, since one that stalls would hide the solver's best."""
+        for count in sorted({1, CORES}):
+            setup = best._replace(solver=solver, threads=count)
+            bisect_left(
+                TOLERANCES, True, key=lambda t, setup=setup: tight_enough(setup._replace(tolerance=t))
+            )
         if best.solver == solver:
-            tight_enough(best._replace(threads=1 if best.threads > 1 else CORES))
             tight_enough(best._replace(order="C" if best.order == "F" else "F"))
         return best
 
