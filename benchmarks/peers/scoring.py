@@ -4,7 +4,9 @@ import os
 import pickle
 from collections.abc import Callable
 from functools import partial
+from itertools import product
 from pathlib import Path
+from statistics import median
 
 import numpy as np
 
@@ -42,10 +44,18 @@ def in_blocks(scorer: Scorer, scores: np.ndarray, rows: int = BLOCK) -> np.ndarr
 
 
 def predicting(engine: str, folder: Path, scores: np.ndarray) -> Callable[[], np.ndarray]:
-    """The work that is timed against `Model.predict`, in blocks of whichever size is quickest."""
+    """The work that is timed against `Model.predict`, with whichever blocks and BLAS threads are quickest."""
     scorer = ENGINES[engine](folder)
+    from benchmarks.peers.fitting import CORES, threads
 
-    def seconds(rows: int) -> float:
-        return min(once(lambda: in_blocks(scorer, scores[: 8 * BLOCK], rows))[0] for _ in range(4))
+    def work(some: np.ndarray, rows: int, count: int) -> np.ndarray:
+        with threads(count):
+            return in_blocks(scorer, some, rows)
 
-    return partial(in_blocks, scorer, scores, min((250, 1_000, 4_000, BLOCK, 4 * BLOCK), key=seconds))
+    def seconds(way: tuple[int, int]) -> float:
+        return median(once(lambda: work(scores[: 16 * BLOCK], *way))[0] for _ in range(3))
+
+    if len(scores) == 1:
+        return partial(scorer, scores)
+    ways = product((1_000, 4_000, 8_000, BLOCK, 2 * BLOCK), {1, CORES})
+    return partial(work, scores, *min(ways, key=seconds))

@@ -18,7 +18,7 @@ HEAP_CELLS = 3_000_000  # This many fit in memory that the allocator already hol
 
 def block_rows(width: int) -> int:
     """Rows to a block: numpy calls long enough for threads to overlap, on arrays that still fit the cache."""
-    return min(2**15, max(2**9, 2**18 // width))
+    return min(2**16, max(2**9, 2**18 // width))
 
 
 class Block(NamedTuple):

@@ -34,8 +34,8 @@ class Scaling:
     def variables(self, scores: Matrix) -> Matrix:
         variables = np.empty((1 + self.width, scores.shape[1]))
         variables[0] = 1
-        scaled = copy_scores(scores, variables[1 : 1 + len(scores)])
-        scaled -= self.centre[:, None]
+        scaled = variables[1 : 1 + len(scores)]
+        np.subtract(scores if scores.flags.c_contiguous else copy_scores(scores, scaled), self.centre[:, None], scaled)
         scaled *= 1 / self.scale[:, None]
         if self.levels:
             features, levels = self.indicators
