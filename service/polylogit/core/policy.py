@@ -26,9 +26,9 @@ class Check(NamedTuple):
     only_if_accepted: bool = False
 
 
-def band(probability: Any, threshold: float, reject_below: float) -> Any:
-    """The decision by probability alone, for a float or an array."""
-    return (probability < threshold) * REVIEW + (probability < reject_below) * (REJECT - REVIEW)
+def band(probability: Any, threshold: float, reject_below: float, one: Any = 1) -> Any:
+    """The decision by probability alone, for a float or an array, in the type of `one`."""
+    return (probability < threshold) * one + (probability < reject_below) * one
 
 
 def fillable(gaps: Mask, limited: Mask) -> Mask:

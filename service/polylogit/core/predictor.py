@@ -66,7 +66,7 @@ class Predictor:
         variables = self.polynomial.scaling.variables(scores)
         log_odds = self.polynomial.at(variables)
         answers.probability[:] = sigmoid(log_odds)
-        answers.decision[:] = band(answers.probability, rules.threshold, rules.reject_below)
+        answers.decision[:] = band(answers.probability, rules.threshold, rules.reject_below, np.int8(1))
         answers.reason[:] = answers.decision == REVIEW
 
         ends = extremes(scores)

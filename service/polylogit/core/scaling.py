@@ -35,7 +35,9 @@ class Scaling:
         variables = np.empty((1 + self.width, scores.shape[1]))
         variables[0] = 1
         scaled = variables[1 : 1 + len(scores)]
-        np.subtract(scores if scores.flags.c_contiguous else copy_scores(scores, scaled), self.centre[:, None], scaled)
+        np.subtract(
+            scores if scores.flags.c_contiguous else copy_scores(scores, scaled), self.centre[:, None], scaled
+        )
         scaled *= 1 / self.scale[:, None]
         if self.levels:
             features, levels = self.indicators

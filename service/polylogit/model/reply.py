@@ -40,7 +40,8 @@ def decide_table(model: Model, table: Table, explain: bool, csv: bool) -> Reply:
 
 
 def json_list(words: Any, codes: Indices) -> orjson.Fragment:
-    return orjson.Fragment(b"[%b]" % joined(lambda code: orjson.dumps(words[code]) + b",", codes)[:-1])
+    items = memoryview(joined(lambda code: orjson.dumps(words[code]) + b",", codes))
+    return orjson.Fragment(b"".join([b"[", items[:-1], b"]"]))
 
 
 def joined(piece: Callable[[int], bytes], codes: Indices) -> bytes:

@@ -48,7 +48,10 @@ def _parse(body: bytes) -> dict[str, Any]:
 
 def _alike(text: Any, rows: int, width: int) -> bool:
     """The flat buffer forgets where rows end, so see that every `width`th comma stands between two rows."""
-    ends = (text == _COMMA).nonzero()[0][width - 1 : rows * width - 1 : width]
+    # No two commas touch, so looking at pairs of bytes halves the search.
+    pairs = (text[: len(text) // 2 * 2] == _COMMA).view(np.uint16) != 0
+    ends = 2 * pairs.nonzero()[0][width - 1 : rows * width - 1 : width]
+    ends += text.take(ends) != _COMMA
     if len(ends) != rows - 1 or rows == 1:
         return False
     gap = 1 + int((text[ends[0] + 1 : ends[0] + 100] == _OPEN).argmax())

@@ -1,10 +1,8 @@
 """Counting a column's values, in full or on a spread of its rows."""
 
-from functools import lru_cache
-
 import numpy as np
 
-from polylogit.core.arrays import Indices
+from polylogit.core.parts import spread_rows
 from polylogit.tables.table import Column, Table, Value, fold, listing, tidy
 
 Tally = dict[Value, int]
@@ -54,12 +52,5 @@ def sample(table: Table, place: int) -> Column:
     """A column at the same spread of rows each time; all of it, if it is short."""
     if table.rows <= SAMPLE_ROWS:
         return table.column_at(place)
-    rows = _spread(table.rows)
+    rows = np.unique(spread_rows(SAMPLE_ROWS, table.rows))
     return table.excerpt(place, rows) if table.excerpt else table.column_at(place).take(rows)
-
-
-@lru_cache(maxsize=4)
-def _spread(rows: int) -> Indices:
-    # Steps of the golden ratio: a fixed stride would see only one site of a tester that takes them in turn.
-    shares = np.arange(SAMPLE_ROWS) * 0.6180339887498949 % 1
-    return np.unique((shares * rows).astype(np.intp))
