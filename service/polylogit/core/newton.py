@@ -1,13 +1,14 @@
 """Newton's method, with quasi-Newton steps wherever a Hessian would cost more than it saves."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from polylogit.core.arrays import Matrix, Vector
 from polylogit.core.curvature import Curvature
 from polylogit.core.line_search import line_search
 from polylogit.core.objective import Objective, Sums
+from polylogit.core.quasi_newton import QuasiNewton
 
 Progress = Callable[[float], None]
 
@@ -15,7 +16,6 @@ Progress = Callable[[float], None]
 OPTIMUM = 1e-11
 CONVERGED = 1e-9  # where rounding stops a solver short of its tolerance, this still counts
 MAX_STEPS = 500
-MEMORY = 30
 SLOW = 0.2  # A step that leaves more than this share of the gain may call for a new Hessian.
 NEARLY = 30  # times the tolerance: from here, one more step usually does
 # A step cut to less than this, or this many steps, suggest that an objective's savings mislead.
@@ -67,55 +67,64 @@ def newton(
     `curvature` stands in for the first Hessian. A `start` that is a fit on this objective saves a pass.
     At a tolerance of CONVERGED or less, the last pass is always in double precision.
     """
-    if not isinstance(start, Fit):
-        start = Fit(
-            start, objective.at(start, hessian=curvature is None or _patience(objective) == 0), 0, False
-        )
-    point, here, patience = start.coefficients, start.sums, _patience(objective)
-    history: list[tuple[Vector, Vector]] = []
-    steps, age, stalls, gain, taken_at = 0, 0, 0, math.inf, math.inf
-    strict, walled = tolerance <= CONVERGED, objective.has_walls
+    patience, strict, walled = _patience(objective), tolerance <= CONVERGED, objective.has_walls
+    if isinstance(start, Fit):
+        point, here = start.coefficients, start.sums
+    else:
+        point, here = start, objective.at(start, hessian=curvature is None or patience == 0)
+    guide = QuasiNewton(curvature, math.inf) if curvature else None
+    steps, stalls, gain = 0, 0, math.inf
     while True:
         if here.hessian is not None:
-            curvature, history, age, taken_at = Curvature(here.hessian), [], 0, here.cost
-        assert curvature is not None
-        direction = _direction(here.gradient, curvature, history)
-        gain, last_gain = -float(here.gradient @ direction) / 2, gain
+            guide = QuasiNewton(Curvature(here.hessian), here.cost)
+        assert guide is not None
+        direction = guide.direction(here.gradient)
+        gain, last_gain = -float(here.gradient.dot(direction)) / 2, gain
+
+        # Stop here, unless this pass is not to be trusted and must be made again.
         stalls += last_gain / 2 < gain < OPTIMUM
         stalled = gain < OPTIMUM and stalls > PLATEAU_STEPS * objective.has_walls
         done = gain < tolerance or stalled or not math.isfinite(gain) or steps == max_steps
-        blurred = here.single and not (curvature.suits_single and math.isfinite(gain))
+        blurred = here.single and not (guide.curvature.suits_single and math.isfinite(gain))
         stale = done and strict and walled and here.hessian is None  # It may hold a wall that is gone.
-        if blurred or stale or (here.single and done and strict):
+        if blurred or stale or (done and strict and here.single):
             objective = replace(objective, single=False)
             here, gain = objective.at(point, hessian=blurred or stale), math.inf
             continue
         if done:
             converged = -OPTIMUM < gain < max(tolerance, CONVERGED)
-            return Fit(point, here, steps, converged, curvature, taken_at - here.cost)
+            return Fit(point, here, steps, converged, guide.curvature, guide.cost - here.cost)
+
+        # Choose what the next pass computes.
         progress(min(1.0, max(0.0, math.log(gain) / math.log(min(tolerance, OPTIMUM)))))
-        steps, age = steps + 1, age + 1
-        falling = gain < last_gain < math.inf
-        steps_ahead = math.log(tolerance / gain) / math.log(gain / last_gain) if falling else math.inf
-        last = steps_ahead < 1 or gain < NEARLY * tolerance
-        slow = gain > SLOW * last_gain and not last and min(age + 1, 2 * steps_ahead) > patience
-        if objective.single and last and strict:
+        ahead = _steps_ahead(gain, last_gain, tolerance)
+        slow = gain > SLOW * last_gain and ahead >= 1 and min(guide.age + 2, 2 * ahead) > patience
+        if objective.single and strict and ahead < 1:
             objective = replace(objective, single=False)
+
         # The curvature is greatest at zero, so the more there is to gain, the shorter a first step falls.
-        length = 1 + 5 * gain if steps == 1 and patience == 0 and not point.any() else 1.0
-        if step := line_search(objective, point, here, direction, length, slow or patience == 0):
-            moved, turned = step.length * direction, step.sums.gradient - here.gradient
-            if moved @ turned > 0:
-                history = [*history[-MEMORY:], (moved, turned)]
+        length = 1 + 5 * gain if steps == 0 and patience == 0 and not point.any() else 1.0
+        step, steps = line_search(objective, point, here, direction, length, slow or patience == 0), steps + 1
+        misled = not step or (guide.age == 0 and step.length < SHORT_STEP and objective.tilt is None)
+        if step:
+            guide.learn(moved := step.length * direction, step.sums.gradient - here.gradient)
             point, here, walled = point + moved, step.sums, walled or step.length < 1
-        cut_short = not step or (age == 1 and step.length < SHORT_STEP and objective.tilt is None)
-        if (objective.single or objective.thinned) and (cut_short or steps == SAVING_STEPS):
+        if (objective.single or objective.thinned) and (misled or steps == SAVING_STEPS):
             objective = replace(objective, single=False, thinned=False)
             here, patience = objective.at(point, hessian=True), _patience(objective)
-        elif not step:
-            if here.hessian is not None:
-                return Fit(point, here, steps, gain < CONVERGED, curvature, 0.0)
+        elif not step and here.hessian is None:
             here = objective.at(point, hessian=True)
+        elif not step:
+            return Fit(point, here, steps, gain < CONVERGED, guide.curvature, 0.0)
+
+
+def _steps_ahead(gain: float, last_gain: float, tolerance: float) -> float:
+    """At the present pace. Under 1, the next step is likely the last."""
+    if gain < NEARLY * tolerance:
+        return 0
+    return (
+        math.log(tolerance / gain) / math.log(gain / last_gain) if gain < last_gain < math.inf else math.inf
+    )
 
 
 def _patience(objective: Objective) -> float:
@@ -126,15 +135,3 @@ def _patience(objective: Objective) -> float:
     gradient, factoring = objective.nanoseconds(False), objective.terms.size**3 / 90
     passes = (objective.nanoseconds(True) - gradient + factoring) / (gradient + 40_000)
     return passes if passes >= 2 or objective.hessian_share < 1 else 0
-
-
-def _direction(gradient: Vector, curvature: Curvature, history: Sequence[tuple[Vector, Vector]]) -> Vector:
-    """L-BFGS's two loops, around a real Hessian."""
-    direction, shares = -gradient, []
-    for moved, turned in reversed(history):
-        shares.append((moved @ direction) / (moved @ turned))
-        direction = direction - shares[-1] * turned
-    direction = curvature.solve(direction)
-    for (moved, turned), share in zip(history, reversed(shares), strict=True):
-        direction += (share - (turned @ direction) / (moved @ turned)) * moved
-    return direction
