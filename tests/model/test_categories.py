@@ -5,6 +5,7 @@ import polars as pl
 import pytest
 
 import polylogit
+from polylogit.errors import InvalidInput
 
 LONG = "12345678901234567"
 UNSEEN = "unseen_category:firmware"
@@ -48,10 +49,24 @@ def test_levels_that_differ_only_in_spelling_stay_apart(given_as):
     assert [model.predict([0.5, level]).probability for level in levels] == pytest.approx(many)
 
 
-def test_a_new_spelling_is_unseen_and_a_dropped_zero_is_not(given_as):
-    model = trained(given_as(history(["1.1", "1.90", "2", LONG])))
-    reasons = {"1.10": UNSEEN, LONG[:-1] + "8": UNSEEN, "1.9": None, "02": None, "2.0": None, "1.90": None}
+def test_a_spelling_that_could_be_another_level_is_unseen(given_as):
+    model = trained(given_as(history(["1.1", "1.90", "2", "3E1", LONG])))
+    reasons = dict.fromkeys(["1.10", "1.9", "30", LONG[:-1] + "8"], UNSEEN) | dict.fromkeys(
+        ["02", "2.0", "1.90"]
+    )
     parts = {"vdd": [0.5] * len(reasons), "firmware": list(reasons)}
     assert list(model.predict(given_as(parts)).reason) == list(reasons.values())
     assert {level: model.predict([0.5, level]).reason for level in reasons} == reasons
-    assert model.predict([0.5, 1.9]).probability == model.predict([0.5, "1.90"]).probability
+    assert model.predict([0.5, int(LONG) + 1]).reason == UNSEEN
+
+
+def test_codes_that_are_too_long_for_a_number_must_be_text():
+    with pytest.raises(InvalidInput, match="give them as text"):
+        trained(history([int(LONG), int(LONG) + 1]))
+
+
+def test_a_file_of_numbers_alone_keeps_its_level_among_files_of_text(tmp_path):
+    for level in ("A", "B", "1.1", "1.10"):
+        pl.DataFrame(history([level])).write_csv(tmp_path / f"{level}.csv")
+    card = polylogit.train(tmp_path / "*.csv", degree=1, lambda_=1).card
+    assert (card.training.rows, card.categories["firmware"]) == (1200, ["1.1", "1.10", "A", "B"])

@@ -5,6 +5,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import partial
 from glob import glob
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -17,8 +18,8 @@ from polylogit.settings import Settings
 from polylogit.tables.excerpt import excerpt_of, joined
 from polylogit.tables.files import pieces
 from polylogit.tables.history import NO_PARTS, Cleaned, Cleaner, History, cleaner_for, planned_scores
-from polylogit.tables.plan import make_plan
-from polylogit.tables.table import Column, Table
+from polylogit.tables.plan import Plan, make_plan
+from polylogit.tables.table import Column, Table, fold, is_number
 
 ROLE_ROWS = 50_000
 
@@ -43,17 +44,29 @@ def history_in_pieces(
             adder, bind = stack.enter_context(cluster.adder_on(scheduler)), cluster.bind
         reads = cluster.partitions(source) if is_frame else _file_pieces(source, options)
 
-        found = adder(partial(_excerpt, max(100, ROLE_ROWS // len(reads)), options), reads)
-        if not found:
-            raise InvalidInput(NO_PARTS)
-        sample = joined([columns for columns, _ in found], named=all(named for _, named in found))
-        imputes = policy.missing == "impute"
-        plan = make_plan(sample, None, options, impute=imputes, max_features=settings.max_features)
+        sample, plan = _planned(reads, adder, options, policy, settings)
+        # Where text and numbers mix, a piece of numbers alone did not know that they were levels.
+        declared = set(map(fold, options.categorical))
+        found = [plan.levels[name] for name in plan.levels if fold(name) not in declared]
+        if any(map(is_number, chain(*found))):
+            told_of = options.model_copy(update={"categorical": list(plan.levels)})
+            sample, plan = _planned(reads, adder, told_of, policy, settings)
         cleaner = cleaner_for(plan, planned_scores(sample, plan), options, policy)
         counted = adder(partial(_counted, cleaner), reads)
         parts = Parts([bind(_blocks, cleaner, read) for read in reads], counted.census, adder)
         told = f"Column roles were decided on a sample of {sample.rows:,} rows from {len(reads):,} pieces."
         yield History(plan, parts, counted.left_out, (told, *sample.warnings, *plan.warnings))
+
+
+def _planned(
+    reads: Sequence[Read], adder: Adder, options: TrainOptions, policy: Policy, settings: Settings
+) -> tuple[Table, Plan]:
+    found = adder(partial(_excerpt, max(100, ROLE_ROWS // len(reads)), options), reads)
+    if not found:
+        raise InvalidInput(NO_PARTS)
+    sample = joined([columns for columns, _ in found], named=all(named for _, named in found))
+    imputes = policy.missing == "impute"
+    return sample, make_plan(sample, None, options, impute=imputes, max_features=settings.max_features)
 
 
 def _file_pieces(source: Any, options: TrainOptions) -> list[Read]:

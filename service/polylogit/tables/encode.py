@@ -1,6 +1,5 @@
 """From named columns to the float arrays that the mathematics takes."""
 
-from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
@@ -22,13 +21,16 @@ def level_key(value: Any) -> float | str:
 
 
 def level_codes(levels: Sequence[str]) -> dict[float | str, float]:
-    """A spreadsheet or JSON drops the zero of "2.50", so 2.5 means that level if it can mean no other."""
-    codes = {level_key(level): float(code) for code, level in enumerate(levels)}
-    numbers = [read_cell(level) for level in levels]
-    counts = Counter(numbers)
-    return {
-        n: float(code) for code, n in enumerate(numbers) if isinstance(n, float) and counts[n] == 1
-    } | codes
+    return {level_key(level): float(code) for code, level in enumerate(levels)}
+
+
+def levels_of(column: Column) -> tuple[str, ...]:
+    values, _ = column.as_categories().distinct()
+    if any(not isinstance(value, str) and abs(value) >= 1e15 for value in values):
+        raise InvalidInput(
+            f'The category "{column.name}" has numbers too long to hold exactly; give them as text.'
+        )
+    return tuple(map(str, values))
 
 
 def places_of(table: Table, features: Sequence[str], label: str | None, others: Collection[str]) -> list[int]:

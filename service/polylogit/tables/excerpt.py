@@ -7,7 +7,6 @@ import numpy as np
 from polylogit.core.arrays import Indices
 from polylogit.core.parts import spread_rows
 from polylogit.schemas.options import TrainOptions
-from polylogit.tables.roles import is_numeric
 from polylogit.tables.table import Column, Table, fold
 
 FEW_WORDS = 5000
@@ -18,7 +17,7 @@ def excerpt_of(table: Table, rows: int, options: TrainOptions) -> list[Column]:
     categorical = set(map(fold, options.categorical))
     coded = categorical | {fold(options.label or "")}  # Their numbers are levels too.
     columns = [
-        column.as_categories() if fold(column.name) in categorical or not is_numeric(column) else column
+        column.as_categories() if fold(column.name) in categorical else column
         for column in map(table.column_at, range(len(table.names)))
     ]
     if table.rows <= rows:

@@ -9,6 +9,7 @@ from polylogit.errors import InvalidInput
 from polylogit.schemas.card import LabelValues
 from polylogit.schemas.options import LabelOptions, TrainOptions
 from polylogit.schemas.replies import ColumnRole, Inspection
+from polylogit.tables.encode import levels_of
 from polylogit.tables.label_search import find_label
 from polylogit.tables.labels import BAD, Verdicts, key, keys, pair_among
 from polylogit.tables.questions import gaps_question
@@ -51,7 +52,7 @@ def make_plan(
     return Plan(
         features=tuple(names[place] for place in survey.features),
         levels={
-            names[place]: tuple(map(str, table.column_at(place).as_categories().distinct()[0]))
+            names[place]: levels_of(table.column_at(place))
             for place in survey.features
             if place in survey.categories
         },

@@ -107,7 +107,7 @@ def column_of_series(name: str, cells: pl.Series, notation: Notation = PLAIN) ->
 
 
 def _spellings(cells: pl.Series, notation: Notation) -> dict[int, str]:
-    if cells.dtype.is_float():
+    if cells.dtype.is_numeric() and not cells.dtype.is_integer():
         return {}
     texts = _with_point(plain(cells).cast(pl.String).str.strip_chars(_PADDING), notation)
     rows = texts.str.contains(f"^{CODE}$").arg_true()
