@@ -11,7 +11,9 @@ from contextlib import ExitStack, closing, contextmanager
 from http.client import HTTPConnection
 
 import numpy as np
+import pytest
 
+from benchmarks.load import SCRIPT
 from tests.operations.line import CSV, JSON, answered, large_lot, promote, train
 from tests.operations.load import steadily
 from tests.operations.processes import job_processes, peak_memory, processor_seconds, workers
@@ -80,21 +82,19 @@ def test_work_gets_done_while_other_programs_keep_every_core_busy(serve):
 
 
 @soak_only
-def test_more_workers_than_cores_do_not_lower_throughput(serve):
-    rates, rows = {}, [[0.25, 0.5]] * 1000
+@pytest.mark.skipif(not shutil.which("wrk"), reason="needs wrk")
+def test_more_workers_than_cores_do_not_lower_throughput(serve, tmp_path):
+    """With wrk, since a Python client needs a core to itself, and would be what is measured."""
+    rates, body = {}, tmp_path / "body.json"
+    body.write_text(json.dumps({"model": "demo", "scores": [[0.25, 0.5]] * 1000}))
     for count in (1, 2, 4):
         server = serve("--demo", workers=count)
         until(lambda: len(workers(server)) == count)  # noqa: B023
         time.sleep(3)
-
-        def on_a_new_connection():
-            with station(server, "demo", rows) as decide:  # noqa: B023
-                for _ in range(50):
-                    decide()
-
-        with steadily(1000, *[on_a_new_connection] * 8) as calls:
-            time.sleep(5)
-            rates[count] = round(len(calls) * 50 / 5)
+        command = ["wrk", "-t1", "-c32", "-d5", f"--script={SCRIPT}", f"{server.url}/predict", body]
+        summary = json.loads(subprocess.check_output(command).splitlines()[-1])
+        assert summary["errors"] == 0
+        rates[count] = round(summary["requests"] / summary["seconds"])
         server.stop()
     report(f"Requests of 1,000 parts a second, by workers: {rates}.")
     assert min(rates.values()) > 0.9 * rates[1]
