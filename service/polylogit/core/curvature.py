@@ -18,7 +18,7 @@ class Curvature:
     """H = D⁻¹ L L' D⁻¹, where D scales H to a unit diagonal, so that the units of the terms do not matter."""
 
     def __init__(self, hessian: Matrix) -> None:
-        self._diagonal = diagonal = hessian.diagonal()
+        self._diagonal = diagonal = hessian.diagonal().copy()  # A view would keep the whole Hessian.
         self._scale = np.where(diagonal > 0, diagonal, 1.0) ** -0.5
         unit = hessian * self._scale * self._scale[:, None]
         for damping in DAMPINGS:

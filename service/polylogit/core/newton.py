@@ -51,6 +51,8 @@ def hessian_at(objective: Objective, fit: Fit) -> Matrix:
 
 
 def curvature_at(objective: Objective, fit: Fit) -> Curvature:
+    if fit.curvature and fit.sums.hessian is not None:  # The solver has factored that very Hessian.
+        return fit.curvature
     return Curvature(hessian_at(objective, fit))
 
 

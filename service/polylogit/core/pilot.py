@@ -9,7 +9,7 @@ from functools import cache, partial
 import numpy as np
 
 from polylogit.core.arrays import Indices, Matrix, Vector
-from polylogit.core.envelope import Ellipsoid, ellipsoid_of
+from polylogit.core.envelope import Ellipsoid, ellipsoid_of, squared_length
 from polylogit.core.parts import Block, Parts, join
 
 SCOUTS = 2000
@@ -51,7 +51,7 @@ def telling_rows(variables: Matrix, degree: int, curvature: Vector, share: float
     total = curvature.sum()
     chance = curvature * (share * len(curvature) / total)
     if degree > 1:
-        distance = np.einsum("ij,ij->j", variables, variables)
+        distance = squared_length(variables)
         distance *= total / distance.dot(curvature)
         chance *= distance.clip(1, np.inf) ** degree / 2
     rows = _by_lot(chance)

@@ -26,18 +26,16 @@ class Region:
         shift = whitening @ (scaling.centre - ellipsoid.centre)
         self.whitening = np.column_stack([shift, whitening * scaling.scale])
         self.reach = rules.envelope.reach(side) * NEARLY_ALL
-        # Many directions go in single precision, if inside the box that cannot use up the margin.
-        largest_variables = np.abs(
-            scaling.variables(np.array([self.low, self.high]).T)[: 1 + len(self.low)]
-        ).max(1)
-        blur = (
-            np.abs(self.whitening)
-            @ np.nan_to_num(largest_variables)
-            * (3 + len(self.low))
-            * np.finfo(np.float32).eps
-        )
-        single = len(whitening) >= MANY_DIRECTIONS and blur @ blur < self.reach * (1 - NEARLY_ALL) ** 2 / 4
+        single = len(whitening) >= MANY_DIRECTIONS and self._suits_single(scaling)
         self._rounded: Any = self.whitening.astype(np.float32 if single else np.float64)
+
+    def _suits_single(self, scaling: Scaling) -> bool:
+        """Whether, inside the box, rounding to single precision cannot use up the margin."""
+        features = len(self.low)
+        corners = scaling.variables(np.array([self.low, self.high]).T)[: 1 + features]
+        largest = np.nan_to_num(np.abs(corners).max(1))
+        blur = np.abs(self.whitening) @ largest * (3 + features) * np.finfo(np.float32).eps
+        return bool(blur @ blur < self.reach * (1 - NEARLY_ALL) ** 2 / 4)
 
     def holds(self, scores: Matrix, variables: Matrix, least: Vector, greatest: Vector) -> Mask:
         """The `least` and `greatest` of the scores spare most features a closer look."""

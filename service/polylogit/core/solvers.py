@@ -69,7 +69,8 @@ def _corrected(whole: Objective, sample: Objective, fit: Fit, tolerance: float) 
     """
     for _ in range(CORRECTIONS):
         point, sums = fit.coefficients, sample.at(fit.coefficients, hessian=True)
-        curvature = curvature_at(sample, replace(fit, sums=sums))
+        assert sums.hessian is not None
+        curvature = Curvature(sums.hessian)
         gain = curvature.gain(fit.sums.gradient)
         if not gain < fit.sums.cost:  # The sample lacks something, such as a rare category.
             return replace(fit, sums=whole.at(point, hessian=True))

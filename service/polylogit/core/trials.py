@@ -8,13 +8,14 @@ so a trial costs one warm-started fit, where cross-validation costs five.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from polylogit.core.arrays import Mask, Matrix, Vector
 from polylogit.core.curvature import Curvature
+from polylogit.core.envelope import squared_length
 from polylogit.core.folds import folds_of
 from polylogit.core.newton import CONVERGED, Fit, curvature_at, hessian_at, newton
 from polylogit.core.objective import Objective, pointwise
@@ -88,6 +89,7 @@ class Trials:
             log_odds = np.concatenate(
                 self._parts.total(lambda some: [_left_out(some, fit.coefficients, root)])
             )
+        fit = replace(fit, curvature=None)  # A search keeps every trial, and this is terms² numbers.
         losses = np.fmin(pointwise(log_odds, block.signs).loss, WORST_LOSS)
         return Trial(
             self._terms, lambda_, fit, losses, float(losses @ block.weights) / self._parts.census.weight
@@ -97,7 +99,6 @@ class Trials:
 def _left_out(block: Block, coefficients: Vector, root: Matrix) -> Vector:
     log_odds = coefficients @ block.scores
     _, slope, curvature = pointwise(log_odds, block.signs)
-    white = root @ block.scores
-    leverage = np.einsum("ij,ij->j", white, white) * block.weights
+    leverage = squared_length(root @ block.scores) * block.weights
     left_out: Vector = log_odds + slope * leverage / np.maximum(1 - curvature * leverage, 1e-12)
     return left_out

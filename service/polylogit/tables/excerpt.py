@@ -36,6 +36,7 @@ def _telling_rows(column: Column, coded: bool) -> Indices:
 
 
 def _compact(column: Column) -> Column:
+    """Without unused words, and without `spellings`, which holds on to the whole piece."""
     if column.codes is None:
         return Column(column.name, column.numbers)
     used, codes = np.unique(np.append(column.codes, -1), return_inverse=True)
