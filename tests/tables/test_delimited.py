@@ -38,6 +38,13 @@ SAVED = {
     "totals and a note": CLEAN + "Total,3.25,3680.75,\n\nEnd of report\n",
     "empty rows": CLEAN.replace("S2", "\n,,,\n  \nS2") + ",,,\n",
     "joined exports": CLEAN.replace("S3", f"{HEADER}\nS3"),
+    "joined, with spaces in the headers": CLEAN.replace("S3", f"{HEADER}\nS3").replace(
+        HEADER, HEADER.replace(",", ", ")
+    ),
+    "joined, with byte-order marks": CLEAN.replace("S3", f"\ufeff{HEADER}\nS3").encode("utf-8-sig"),
+    "joined, in another letter case": CLEAN.replace("S3", "SERIAL,IDD µA,GAIN,RESULT\nS3"),
+    "appended to by numpy": "# " + CLEAN.replace("S3", f"# {HEADER}\nS3"),
+    "DOS end-of-file mark": CLEAN + "\x1a",
 }
 
 
@@ -139,6 +146,17 @@ def test_options_name_an_unusual_encoding_and_delimiter(read, cells):
 def test_a_row_that_could_shift_or_swallow_scores_is_named(read, content, message):
     with pytest.raises(InvalidInput, match=message):
         read(content, ("a", "b"))
+
+
+@pytest.mark.parametrize("second", ["id,b,a,c", "c,id,a,b", "ID, B, A, C", "id,a,d,c", "id,b,c"])
+def test_joined_exports_with_other_columns_are_refused(read, second):
+    with pytest.raises(InvalidInput, match="Row 4 is a second header"):
+        read(f"id,a,b,c\nS1,1,2,3\nS2,1,2,3\n{second}\nS3,2,1,3\nS4,2,1,3\n", ("a", "b"))
+
+
+def test_parts_that_hold_a_columns_name_are_not_headers(read):
+    table = read("worst,a,b,PASS\na,1,2,PASS\nb,3,4,PASS\na,5,6,FAIL\n", ("a", "b"))
+    assert (table.rows, table.warnings) == (3, ())
 
 
 def test_a_row_that_ends_early_has_gaps_and_a_warning(read, cells):

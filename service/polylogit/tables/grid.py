@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from polylogit.core.arrays import Indices, Mask
+from polylogit.tables.joins import repeated_headers
 from polylogit.tables.layout import Layout
 from polylogit.tables.notation import Notation
 from polylogit.tables.series import Style, table_of_series
@@ -69,7 +70,7 @@ def parts_of(
         parts |= inner
     skipped = {
         "empty": np.flatnonzero(inner & ~parts).tolist(),
-        "the header again": _headers(cells, form.layout),
+        "the header again": repeated_headers(cells, grid.lines, form.layout),
     }
     margins = _margin(cells, filled[:MARGIN_ROWS], notes=False) if top else []
     # In a column of scores to judge, a lone "no contact" is a part and not a note.
@@ -112,17 +113,6 @@ def blank_rows(cells: pl.DataFrame) -> Mask:
     blank = np.zeros(cells.height, np.bool_)
     blank[slice(None) if rows is None else rows] = True
     return blank
-
-
-def _headers(cells: pl.DataFrame, layout: Layout) -> list[int]:
-    """Rows that repeat the header, as where exports were joined."""
-    if layout.header is None or all(name.isdecimal() for name in layout.names):
-        return []
-    rows = (cells.to_series(len(layout.names) - 1) == layout.names[-1]).arg_true()
-    for place, name in enumerate(layout.names):
-        if len(rows) and not name.startswith("unnamed_"):
-            rows = rows.filter(cells.to_series(place).gather(rows).str.strip_chars(" \ufeff") == name)
-    return rows.to_list()
 
 
 def _margin(cells: pl.DataFrame, rows: Indices | range, notes: bool) -> list[int]:

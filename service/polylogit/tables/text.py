@@ -43,6 +43,7 @@ def as_utf8(data: bytes, encoding: str) -> bytes:
         except UnicodeError:
             text = f"The file is not {encoding} text. Name its encoding, for example encoding=cp1252."
             raise InvalidInput.asking(Question("encoding", text, tuple(map(Choice, ENCODINGS)))) from None
+    data = data.removesuffix(b"\x1a")  # DOS's end-of-file mark, which `copy a.csv+b.csv` still appends
     return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
 
 
