@@ -7,6 +7,7 @@ import pytest
 
 import polylogit
 from polylogit.errors import Conflict, InvalidInput, NotFound, Unavailable
+from polylogit.tables.sending import as_parquet
 from tests.examples import QUARTERS, with_sites
 from tests.running import free_port
 
@@ -68,6 +69,7 @@ HIDDEN = np.ma.array([[0.0, 0.5], [-0.25, 0.5]], mask=[[1, 0], [0, 0]])
         HIDDEN,
         {"test1": HIDDEN[:, 0], "test2": HIDDEN[:, 1]},
         [Part(0.5, pd.NA), Part(0.5, -0.25)],
+        (Part(0.5, None), Part(0.5, -0.25)),
         np.array([(0.5, np.nan), (0.5, -0.25)], [("test2", float), ("test1", float)]),
         pd.DataFrame([[np.nan, np.nan], [-0.25, 0.5]]),
         pl.LazyFrame({"serial": ["a", "total"], "test2": [None, 0.5], "test1": [None, -0.25]}),
@@ -89,3 +91,8 @@ def test_missing_labels_are_left_out_and_never_read_as_rejects(client):
     for given in (scores, {"v": scores["v"]}):
         assert polylogit.train(given, labels, **options).card.training.rows == 8
         assert client.train(given, labels, **options).training.rows == 8
+
+
+def test_groups_beside_a_frame_are_sent_as_they_were_spelt():
+    sent = as_parquet(pl.DataFrame({"v": [1, 2]}), options := {"group": ["1.1", "1.10"]})
+    assert pl.read_parquet(sent)[options["group"]].to_list() == ["1.1", "1.10"]

@@ -11,6 +11,7 @@ import xlsxwriter
 
 from polylogit.errors import InvalidInput, TooLarge, UnsupportedType
 from polylogit.schemas.options import FileOptions
+from polylogit.tables.cells import table_of
 from polylogit.tables.files import pieces, read_table
 from polylogit.tables.frames import table_of_frame
 
@@ -166,3 +167,21 @@ def test_a_frame_of_an_array_is_unnamed_and_not_copied():
     table = table_of_frame(pd.DataFrame(array, copy=False))
     assert (table.named, list(table.names)) == (False, ["x1", "x2"])
     assert np.shares_memory(table.matrix, array)
+
+
+def test_durations_are_seconds_down_to_the_nanosecond(cells):
+    pd = pytest.importorskip("pandas")
+    frame = pd.DataFrame({"delay": pd.to_timedelta([250, None], unit="ns")})
+    assert cells(table_of_frame(frame)) == {"delay": [2.5e-7, None]}
+
+
+def test_text_stored_as_bytes_is_text(read, cells):
+    pd = pytest.importorskip("pandas")
+    columns = {"result": [b"PASS", None], "a": [b"1.5", b"2"]}
+    for table in (
+        read(parquet(pl.DataFrame(columns))),
+        table_of_frame(pd.DataFrame(columns)),
+        table_of(columns),
+    ):
+        assert cells(table) == {"result": ["PASS", None], "a": [1.5, 2]}
+    assert cells(read(parquet(pl.DataFrame({"image": [b"\x89PNG"]})))) == {"image": ["[…]"]}

@@ -25,17 +25,24 @@ def is_gap(cell: Any) -> bool:
     return cell is None or type(cell).__name__ in ("NAType", "NaTType", "MaskedConstant")
 
 
+def text_of(cell: Any) -> str:
+    """HDF5, ARFF and SAS readers give text as bytes, which `str` would turn into b'PASS'."""
+    return cell.decode(errors="backslashreplace") if isinstance(cell, bytes) else str(cell)
+
+
 def read_cell(cell: Any) -> float | str:
     """A cell as a number, a GAP, or a word."""
     if is_gap(cell):
         return GAP
     if isinstance(cell, bool | np.bool_):
         return "true" if cell else "false"
-    if isinstance(cell, Real | Decimal):
+    if isinstance(cell, Decimal):
+        cell = GAP if cell.is_nan() else float(cell)
+    if isinstance(cell, Real):
         return "inf" if abs(cell) > 1.7976931348623157e308 else float(cell)  # type: ignore[operator]
     if isinstance(cell, list | dict):
         return "[…]"
-    text = str(cell).strip()
+    text = text_of(cell).strip()
     if is_number(text) and math.isfinite(number := float(text)):
         return number
     return text or GAP
@@ -192,6 +199,8 @@ def plain(scores: Any) -> Any:
         return [plain(row) for row in scores] if named else scores
     if hasattr(scores, "_asdict"):
         return scores._asdict()
+    if isinstance(scores, tuple) and scores and hasattr(scores[0], "_asdict"):
+        return plain(list(scores))
     if isinstance(scores, np.ndarray | np.void):
         names = scores.dtype.names
         return {name: _unmasked(scores[name]) for name in names} if names else _unmasked(scores)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from polylogit.tables.cells import text_of
 from polylogit.tables.series import SeriesTable, column_names, table_of_series
 from polylogit.tables.table import positional_names
 
@@ -33,8 +34,12 @@ def table_of_frame(frame: Any) -> SeriesTable:
 def _from_pandas(cells: Any) -> pl.Series:
     """By way of numpy, since polars' own conversion needs pyarrow."""
     if isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "fiubm" and cells.dtype.itemsize <= 8:
-        return pl.Series(cells.to_numpy("m8[us]" if cells.dtype.kind == "m" else None))
+        values = cells.to_numpy()
+        return pl.Series(values / np.timedelta64(1, "s") if cells.dtype.kind == "m" else values)
     if cells.dtype.kind in "fiu":
         return pl.Series(cells.to_numpy(np.float64, na_value=np.nan))
     texts = zip(cells.tolist(), cells.isna().tolist(), strict=True)
-    return pl.Series([None if gap else str(cell) for cell, gap in texts], dtype=pl.String)
+    return pl.Series(
+        [None if gap else cell if type(cell) is str else text_of(cell) for cell, gap in texts],
+        dtype=pl.String,
+    )

@@ -49,6 +49,8 @@ def as_parquet(frame: Any, options: dict[str, Any]) -> bytes:
                 raise InvalidInput(
                     f'"{given}" needs one value for each row, and a frame without a column "{name}".'
                 )
+            if given == "group":  # lot 1.10 is not lot 1.1
+                column = column.as_categories()
             columns[name], options[option] = pl.Series(_cells(column), strict=False), name
     if not table.named and len(columns) == len(table.names):
         options["header"] = False

@@ -1,6 +1,7 @@
 """Tables whose columns are polars series, which keep the cells as they came."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -73,14 +74,15 @@ def plain(cells: pl.Series) -> pl.Series:
         return cells
     if cells.dtype == pl.Duration:
         return cells.dt.total_seconds(fractional=True)
+    if cells.dtype == pl.Binary:  # how Impala and older writers of Parquet store text
+        with suppress(pl.exceptions.PolarsError):
+            return cells.cast(pl.String)
     if cells.dtype.is_nested() or cells.dtype in (pl.Binary, pl.Object):
         return pl.select(pl.when(cells.is_not_null()).then(pl.lit("[…]"))).to_series()
     try:
         return cells.cast(pl.String)
-    except (
-        pl.exceptions.PolarsError,
-        pl.exceptions.PanicException,
-    ):  # such as a date past the calendar's end
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
+        # Such as a date past the calendar's end.
         return cells.to_physical().cast(pl.String)
 
 

@@ -16,8 +16,8 @@ Value = bool | int | float | str
 MAX_COLUMNS = 20_000
 
 # Plain numeric text. Python's float() alone would also take "1_0", "nan" and digits of other scripts.
-NUMBER = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
-is_number = re.compile(NUMBER).fullmatch
+# Digits can match in only one way, or a long run of them before a letter would take quadratic time.
+is_number = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?").fullmatch
 # Numeric text that says more than its number: firmware 1.10, a long serial, the code 2E3.
 CODE = r"[+-]?(?:[0-9]*\.[0-9]*[1-9]0+|[0-9]{16,}|[0-9]+[eE][0-9]+)"
 is_code = re.compile(CODE).fullmatch
