@@ -18,7 +18,7 @@ from polylogit.model.vocabulary import Vocabulary
 from polylogit.schemas.options import TrainOptions
 from polylogit.schemas.policy import Policy
 from polylogit.tables.history import History
-from polylogit.tables.plan import gaps_question
+from polylogit.tables.questions import gaps_question
 
 # The held-out log-likelihood must beat the yield's by this much. The best of a search on coin flips
 # rarely does, while real but weak signals do.

@@ -12,13 +12,10 @@ from polylogit.schemas.replies import ColumnRole, Inspection
 from polylogit.tables.encode import levels_of
 from polylogit.tables.label_search import find_label
 from polylogit.tables.labels import BAD, Verdicts, key, keys, pair_among
-from polylogit.tables.questions import gaps_question
 from polylogit.tables.roles import Kind
 from polylogit.tables.survey import Survey, survey_of
 from polylogit.tables.table import Column, Table, fold, listing
 from polylogit.tables.tally import sample, shown
-
-__all__ = ["Plan", "gaps_question", "inspect", "label_column", "make_plan"]
 
 
 @dataclass(frozen=True)
