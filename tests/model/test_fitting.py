@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.special import expit, logit
+from scipy.special import logit
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 from sklearn.preprocessing import PolynomialFeatures, StandardScaler
@@ -151,20 +151,40 @@ def test_heavy_tails_are_not_taken_for_separation():
     assert polylogit.train(scores, labels, degree=6, lambda_=0, validate=False).card.training.converged
 
 
-@pytest.mark.parametrize(("degree", "seed"), [(8, 0), (8, 1), (6, 2)])
-def test_one_far_out_part_does_not_stop_the_solver_short(degree, seed):
-    """That part is judged rightly by the optimum of the others, which is therefore the optimum of all."""
+@pytest.mark.parametrize(
+    ("features", "degree", "far_parts", "distance", "lambda_", "weight", "seed"),
+    [
+        (1, 8, 1, 30, 1, 1, 0),
+        (1, 8, 1, 30, 1, 1, 1),
+        (1, 6, 1, 30, 1, 1, 3),
+        (1, 6, 5, 100, 1e-6, 1, 7),
+        (1, 6, 5, 100, 1, 1e6, 7),
+        (1, 5, 40, 100, 1e-6, 1, 0),
+        (2, 7, 5, 30, 0, 1, 15),
+    ],
+)
+@pytest.mark.filterwarnings("ignore")  # the peer's, about these terms
+def test_far_out_parts_do_not_stop_the_solver_short(
+    features, degree, far_parts, distance, lambda_, weight, seed
+):
+    """The optimum of the other parts is a point that the solver must at least match."""
     random = np.random.default_rng(seed)
-    scores = random.normal(size=(5000, 1))
-    labels = (random.random(5000) < expit(3 - 2 * scores[:, 0] ** 2)).astype(int)
-    scores[0], labels[0] = 30, 0
-    terms = PolynomialFeatures(degree, include_bias=False).fit_transform(
-        StandardScaler().fit_transform(scores)
-    )
-    peer = LogisticRegression(solver="newton-cholesky", tol=1e-12).fit(terms[1:], labels[1:])
+    scores = random.normal(size=(4000, features))
+    scores[:far_parts] += distance
+    labels = random.logistic(size=4000) < 1 - scores[:, 0] ** 2
+    variables = StandardScaler().fit_transform(scores) if lambda_ else scores
+    terms = PolynomialFeatures(degree, include_bias=False).fit_transform(variables)
+    peer = LogisticRegression(C=weight / lambda_ if lambda_ else np.inf, solver="newton-cholesky", tol=1e-12)
+    peer.fit(terms[far_parts:], labels[far_parts:])
     losses = np.logaddexp(0, (1 - 2 * labels) * peer.decision_function(terms))
-    cost = polylogit.train(scores, labels, degree=degree, lambda_=1, validate=False).card.training.cost
-    assert cost == pytest.approx(losses.mean() + np.square(peer.coef_).sum() / 10_000, abs=1e-10)
+    matched = losses.mean() + lambda_ / weight * np.square(peer.coef_).sum() / 8000
+    options = {
+        "degree": degree,
+        "lambda_": lambda_,
+        "sample_weight": np.full(4000, weight),
+        "validate": False,
+    }
+    assert polylogit.train(scores, labels, **options).card.training.cost < matched + 1e-9 < 0.6
 
 
 def test_long_tails_at_a_high_degree_take_under_half_of_the_steps_allowed():

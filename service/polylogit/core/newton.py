@@ -84,8 +84,8 @@ def newton(
         gain, last_gain = -float(here.gradient.dot(direction)) / 2, gain
 
         # Stop here, unless this pass is not to be trusted and must be made again.
-        stalls += last_gain / 2 < gain < OPTIMUM
-        stalled = gain < OPTIMUM and stalls > PLATEAU_STEPS * objective.has_walls
+        stalls = stalls + (last_gain / 2 < gain < OPTIMUM) if gain < CONVERGED else 0
+        stalled = gain < OPTIMUM and stalls > PLATEAU_STEPS
         done = gain < tolerance or stalled or not math.isfinite(gain) or steps == max_steps
         blurred = here.single and not (guide.curvature.suits_single and math.isfinite(gain))
         stale = done and strict and walled and here.hessian is None  # It may hold a wall that is gone.

@@ -13,8 +13,8 @@ from polylogit.core.objective import Objective
 POLISHED = 1e-17  # with few rows, going on to the last digit costs one cheap step
 CLOSE = 0.01  # of the cost: a Hessian from no further above the optimum gives intervals within a few percent
 ROUGH = 0.1  # times terms over rows: far less than a sample's optimum is off by anyway
-# While a far-out part's curvature hides what is left to gain, a step gains about this over its largest term.
-PLATEAU, LOWEST_PLATEAU = 1e-5, 1e-24
+HIDDEN = 5e-9  # of the cost: the most that far-out parts may hide
+LOWEST_TOLERANCE = 1e-24
 WORTH_SAVING = 300_000  # nanoseconds for a pass with its Hessian
 SINGLE_TERMS = 12  # With fewer, or at degree 1, rounding the variables takes as long as it saves.
 # From this degree on, a few far-out parts make the cost anything but quadratic.
@@ -47,10 +47,21 @@ def solve(objective: Objective, progress: Progress = unreported, tolerance: floa
 
 
 def _tolerance(objective: Objective) -> float:
-    """At lambda 0, going further would blur the sign of separation that `separated` looks for."""
+    """A far-out part's curvature hides what the others have to gain: a step then gains only their gradient
+    over its largest term. Under a penalty, a gain of G leaves a gradient of at least √(2·G·penalty).
+
+    At lambda 0, going further would blur the sign of separation that `separated` looks for.
+    """
     if not objective.lambda_:
         return OPTIMUM
-    return min(OPTIMUM, max(LOWEST_PLATEAU, PLATEAU / objective.outlying))
+    gradient = math.sqrt(2 * HIDDEN * objective.lambda_ / objective.parts.census.weight)
+    return min(OPTIMUM, max(LOWEST_TOLERANCE, gradient / objective.outlying))
+
+
+def finished(objective: Objective, fit: Fit) -> Fit:
+    """At lambda 0, once the classes are known not to be separated: go on as far as rounding allows."""
+    further = newton(objective.expanded(), fit.coefficients, tolerance=LOWEST_TOLERANCE)
+    return replace(further, iterations=fit.iterations + further.iterations)
 
 
 def _quickest(objective: Objective, known: Fit | None) -> Objective:

@@ -56,9 +56,11 @@ def trusted_fit(objective: Objective, options: TrainOptions, progress: Progress)
         )
     if finite and objective.lambda_ == 0 and separated(objective, fit):
         raise UntrustedFit(
-            "The good and bad parts are perfectly separated, wholly or in part, so at lambda 0 the weights "
-            "grow without end; use a lambda above 0."
+            "The good and bad parts are perfectly separated, wholly or in part (a few far-out parts are "
+            "enough), so at lambda 0 the weights grow without end; use a lambda above 0."
         )
+    if objective.lambda_ == 0 and fit.converged and not descends:
+        fit = solvers.finished(objective, fit)
     if not finite or not (fit.converged or descends):
         solver = ', or solver "auto"' if options.solver == "tnc" else ""
         raise UntrustedFit(
