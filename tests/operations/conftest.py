@@ -1,3 +1,5 @@
+import shutil
+import subprocess
 import sys
 from contextlib import ExitStack
 
@@ -21,3 +23,14 @@ def serve(tmp_path):
         yield lambda *arguments, **settings: started.enter_context(
             Server(tmp_path / "models", *arguments, **settings)
         )
+
+
+@pytest.fixture
+def tls(tmp_path):
+    """The settings of a service with a certificate of its own."""
+    if not shutil.which("openssl"):
+        pytest.skip("openssl is not installed")
+    certificate, key = tmp_path / "certificate.pem", tmp_path / "key.pem"
+    command = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run([*command.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True)
+    return {"tls_cert": certificate, "tls_key": key}

@@ -1,5 +1,4 @@
 import re
-import shutil
 import stat
 import subprocess
 
@@ -130,12 +129,8 @@ def test_a_predict_key_alone_leaves_nothing_open(serve):
     assert key.strip() not in server.log.read_text()
 
 
-@pytest.mark.skipif(not shutil.which("openssl"), reason="openssl is not installed")
-def test_with_a_certificate_the_service_speaks_only_tls(serve, tmp_path):
-    certificate, key = tmp_path / "certificate.pem", tmp_path / "key.pem"
-    command = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
-    subprocess.run([*command.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True)
-    server = serve(tls_cert=certificate, tls_key=key)
+def test_with_a_certificate_the_service_speaks_only_tls(serve, tls):
+    server = serve(**tls)
     train(server.http, "line")
     assert predict(server.http, "line")["decision"] == "accept"
     with pytest.raises(httpx.TransportError):

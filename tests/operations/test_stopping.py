@@ -63,6 +63,15 @@ def test_sigterm_does_not_wait_for_a_job_that_nobody_waits_for(serve):
     assert "The service stopped" in ended(server.start().http, job)["error"]
 
 
+def test_sigterm_does_not_wait_for_an_idle_tls_client(serve, tls):
+    """The event loop would wait half a minute for its goodbye, and a container would be killed first."""
+    server = serve(**tls)
+    assert server.http.get("/health").is_success
+    server.process.terminate()
+    server.process.wait(25)
+    assert "Traceback" not in server.log.read_text()
+
+
 def test_a_killed_worker_is_replaced_and_its_job_ends_as_failed(serve):
     server = serve(workers=2)
     job = fitting(server.http, slow_lot("endless"))

@@ -13,7 +13,7 @@ from typing import Any
 from httptools import HttpParserError, HttpParserUpgrade, HttpRequestParser
 
 from polylogit.api.access import Headers
-from polylogit.api.protocol import BoundedHeaders
+from polylogit.api.protocol import Bounded
 
 FIRST_LINE = b"POST /predict HTTP/1.1\r\n"
 MOST_HEAD_BYTES = 8192
@@ -39,7 +39,7 @@ def _lines(headers: tuple[tuple[bytes, bytes], ...]) -> bytes:
     return b"".join(b"%b: %b\r\n" % header for header in headers)
 
 
-class Shortcut(BoundedHeaders):
+class Shortcut(Bounded):
     app: Any  # the gate
     _mid_request = False  # uvicorn's parser has a part of one
     _withheld = b""  # what it has not been given
