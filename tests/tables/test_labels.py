@@ -1,4 +1,5 @@
 import pickle
+import re
 
 import pytest
 
@@ -96,3 +97,22 @@ def test_evaluation_keeps_the_meaning_that_the_model_was_taught():
     assert codes([0, 1], "failure", known) == [GOOD, BAD]
     assert codes([1, 1], "failure", known, accept_label=0) == [BAD, BAD]
     assert codes(["PASS", "FAIL"], "result", known) == [GOOD, BAD]
+
+
+@pytest.mark.parametrize(
+    ("values", "name", "offered"),
+    [
+        (["yes", "no"] * 4, "labels", {"yes", "no"}),
+        ([-1, 1, 1], "result", {"-1", "1"}),
+        ([1, 0, 0, 0], "result", {"0", "1"}),
+        ([1, 0, 0, 0], "Pass/Fail", {"0", "1"}),
+        ([1, 1, 1, 0], "defect_free", {"0", "1"}),
+        ([1, 0, 0, 0], "Machine failure", {"0"}),
+        ([True, False, False, False], "defect", {"false"}),
+        (["yes"], "labels", set()),
+        ([3, 4, 5, 6, 7], "quality", set()),
+    ],
+)
+def test_one_value_is_suggested_only_on_evidence(values, name, offered):
+    question = questions(values, name)["accept_label"].question
+    assert set(re.findall(r"accept_label=([-\w]+)", question)) == offered

@@ -39,6 +39,7 @@ LOW_YIELD = 0.4
 # Other numbers beside 1 and 0 are strays if they are this rare, and otherwise a scale or bin codes.
 STRAY_SHARE = 0.05
 MOST_CHOICES = 50
+MOST_OFFERED = 4
 
 
 def key(value: Value) -> Key:
@@ -160,12 +161,13 @@ def _understood(column: Column, counts: Tally, in_table: bool, training: bool) -
     questions = []
     # Training on one class fails whatever it means, and with a better message.
     if in_table and pair in FLAGS and not (training and len(counts) == 1):
-        (yes,) = pair[0]
+        (yes,), (no,) = pair
         share = sum(rows for value, rows in counts.items() if key(value) == yes) / sum(counts.values())
         if names.of_failure(column.name):
-            questions.append(
-                accept_question(column, counts, f", and its name suggests that {yes} is a failure")
-            )
+            # "Pass/Fail" and "defect_free" speak of failure too, so the name alone is not evidence.
+            evident = 0 < share < LOW_YIELD and not names.of_success(column.name)
+            doubt = f", and its name suggests that {yes} is a failure"
+            questions.append(accept_question(column, counts, doubt, no if evident else None))
         elif share < LOW_YIELD and not names.of_success(column.name):
             questions.append(accept_question(column, counts, f", so {yes} may mark the failures"))
     if not keys(counts) <= pair[0] | pair[1]:
@@ -179,11 +181,15 @@ def _choices(counts: Tally) -> tuple[Choice, ...]:
     return tuple(Choice(value, counts[value]) for value in commonest(counts)[:MOST_CHOICES])
 
 
-def accept_question(column: Column, counts: Tally, doubt: str = "") -> Question:
-    text = (
-        f'"{column.name}" holds {counted(counts)}{doubt}. Say which value means accept, '
-        f"for example accept_label={str(commonest(counts)[0])[:40]}."
-    )
+def accept_question(column: Column, counts: Tally, doubt: str = "", evident: Key | None = None) -> Question:
+    """People copy an example, so one value is singled out only if it is `evident`."""
+    if evident is not None:
+        how = f"for example accept_label={evident}"
+    elif 1 < len(counts) <= MOST_OFFERED:
+        how = "with " + " or ".join(f"accept_label={str(value)[:40]}" for value in commonest(counts))
+    else:
+        how = "with accept_label"
+    text = f'"{column.name}" holds {counted(counts)}{doubt}. Say which value means accept, {how}.'
     return Question("accept_label", text, _choices(counts), several=len(counts) > 2)
 
 
