@@ -1,6 +1,8 @@
 import pytest
 
 from polylogit.errors import InvalidInput, TooLarge
+from polylogit.schemas.options import FileOptions
+from polylogit.tables.files import pieces
 
 CLEAN = "serial,Idd µA,gain,result\nS1,-0.25,1500.5,PASS\nS2,1.5,980,FAIL\nS3,2,1200.25,PASS\n"
 HEADER, BODY = CLEAN.split("\n", 1)
@@ -171,3 +173,44 @@ def test_a_row_that_ends_early_has_gaps_and_a_warning(read, cells):
 def test_a_file_that_would_swell_in_memory_is_refused(read, content):
     with pytest.raises(TooLarge):
         read(content, delimiter=",", header=True)
+
+
+@pytest.mark.parametrize(
+    ("header", "names"),
+    [(",b,result", ["unnamed_1", "b", "result"]), ("a,,result", ["a", "unnamed_2", "result"])],
+)
+def test_a_header_may_leave_half_the_scores_unnamed(read, header, names):
+    body = "1.5,2.5,PASS\n3.5,4.5,FAIL\n" * 9
+    assert read(f"{header}\n{body}").names == names
+    with pytest.raises(InvalidInput, match="could be a header or a part"):
+        read(f",open,FAIL\n{body}")
+
+
+@pytest.mark.parametrize("expected", [(), ("x1",)])
+def test_a_lone_column_of_decimal_commas_is_asked_about(read, cells, expected):
+    text = "1,5\n-2,25\n"
+    with pytest.raises(InvalidInput, match="1,5 could be one score or two"):
+        read(text, expected)
+    assert cells(read(text, expected, decimal=",")) == {"x1": [1.5, -2.25]}
+    for two in (
+        read(text, expected, decimal="."),
+        read(text, expected, delimiter=","),
+        read(text, ("a", "b")),
+    ):
+        assert cells(two) == {"x1": [1, -2], "x2": [5, 25]}
+    assert cells(read("7,0\n9,1\n", expected)) == {"x1": [7, 9], "x2": [0, 1]}
+
+
+def test_a_very_long_cell_is_not_blamed_on_a_quote(read):
+    with pytest.raises(InvalidInput, match=r"Row 2 has a cell of over 131,072 characters; shorten it\.$"):
+        read("a,b\n1," + "x" * 140_000 + "\n2,y\n")
+    with pytest.raises(InvalidInput, match=r"Row 2 .* close the quote"):
+        read('a,b\n1,"x\n' + "2,y\n" * 40_000)
+
+
+def test_an_inch_mark_does_not_make_the_rest_of_a_file_one_piece(tmp_path):
+    row = f"1.5,{'x' * 995}\n"
+    (path := tmp_path / "large.csv").write_text("a,b\n" + row * 500 + '1.5,5" wafer\n' + row * 16_000)
+    rows = [piece().rows for piece in pieces(path, FileOptions(), rows_each=1000)]
+    assert sum(rows) == 16_501
+    assert max(rows) < 6000

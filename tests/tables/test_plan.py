@@ -174,3 +174,9 @@ def test_evaluation_finds_the_label_by_option_then_habit_then_search():
     assert label_column(table, LabelOptions(label="vdd"), "flag", []).name == "vdd"
     assert label_column(table, LabelOptions(), "FLAG", ["vdd"]).name == "flag"
     assert label_column(parts(result=["PASS"] * 60), LabelOptions(), "gone", ["vdd"]).name == "result"
+
+
+def test_inspection_shows_serials_as_they_were_written(read):
+    table = read("serial,vdd,result\n0200000,1.50,PASS\n0200001,2.25,FAIL\n")
+    found = inspect(table, None, TrainOptions(ignore=["serial"]), impute=False, max_features=9)
+    assert [column.examples for column in found.columns[:2]] == [["0200000", "0200001"], ["1.5", "2.25"]]

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from datetime import timedelta
 from decimal import Decimal
 from functools import cache, partial
 from itertools import chain
@@ -12,10 +13,12 @@ import numpy as np
 
 from polylogit.core.arrays import GAP, UNREADABLE, Vector
 from polylogit.errors import InvalidInput
-from polylogit.tables.table import Column, Table, fold, is_code, is_number, positional_names
+from polylogit.tables.table import Column, Table, fold, is_code, is_number, plural, positional_names
 
 # Rows as objects need not write their gaps, so a small body could stand for a vast table.
 SPARSE_CELLS = 10_000_000
+SECOND = np.timedelta64(1, "s")
+_QUANTITIES = (Decimal, timedelta, np.timedelta64)
 _SEQUENCES = (list, tuple, np.ndarray)
 _SHAPES = '"scores" must be rows as lists, rows as objects, or one object of columns'
 
@@ -26,8 +29,18 @@ def is_gap(cell: Any) -> bool:
 
 
 def text_of(cell: Any) -> str:
-    """HDF5, ARFF and SAS readers give text as bytes, which `str` would turn into b'PASS'."""
-    return cell.decode(errors="backslashreplace") if isinstance(cell, bytes) else str(cell)
+    """Text that can be stored: undecodable bytes and lone surrogates are written as escapes."""
+    if isinstance(cell, bytes):  # as HDF5, ARFF and SAS readers give it; `str` would make b'PASS'
+        return cell.decode(errors="backslashreplace")
+    text = str(cell)
+    return text if text.isascii() else text.encode(errors="backslashreplace").decode()
+
+
+def _number_of(cell: "Decimal | timedelta | np.timedelta64") -> float:
+    """A duration is its seconds, as in a frame."""
+    if isinstance(cell, Decimal):
+        return GAP if cell.is_nan() else float(cell)
+    return cell / timedelta(seconds=1) if isinstance(cell, timedelta) else float(cell / SECOND)
 
 
 def read_cell(cell: Any) -> float | str:
@@ -36,8 +49,8 @@ def read_cell(cell: Any) -> float | str:
         return GAP
     if isinstance(cell, bool | np.bool_):
         return "true" if cell else "false"
-    if isinstance(cell, Decimal):
-        cell = GAP if cell.is_nan() else float(cell)
+    if isinstance(cell, _QUANTITIES):
+        cell = _number_of(cell)
     if isinstance(cell, Real):
         return "inf" if abs(cell) > 1.7976931348623157e308 else float(cell)  # type: ignore[operator]
     if isinstance(cell, list | dict):
@@ -51,7 +64,7 @@ def read_cell(cell: Any) -> float | str:
 def column_of(name: str, cells: Any) -> Column:
     """A column from a list, an array or a series."""
     if not isinstance(cells, list | tuple):
-        cells = np.asarray(_unmasked(cells))
+        cells = np.asarray(_plain_array(np.asanyarray(cells)))
         if cells.ndim == 2 and cells.shape[1] == 1:
             cells = cells[:, 0]
         if cells.ndim != 1:
@@ -67,7 +80,8 @@ def column_of(name: str, cells: Any) -> Column:
     words: dict[str, int] = {}
     codes = [words.setdefault(value, len(words)) if isinstance(value, str) else -1 for value in values]
     numbers = np.array([UNREADABLE if isinstance(value, str) else value for value in values], np.float64)
-    return Column(name, numbers, tuple(words), np.array(codes) if words else None, partial(_spellings, cells))
+    spellings = partial(_spellings, cells)
+    return Column(name, numbers, tuple(words), np.array(codes) if words else None, spellings, cells)
 
 
 def _spellings(cells: Sequence[Any]) -> dict[int, str]:
@@ -136,7 +150,7 @@ def _from_lists(rows: Sequence[Sequence[Any]]) -> Table:
     if set(map(len, rows)) != {width}:
         odd = next(row for row, cells in enumerate(rows) if len(cells) != width)
         raise InvalidInput(
-            f"Row {odd + 1} has {len(rows[odd])} scores and row 1 has {width}; "
+            f"Row {odd + 1} has {plural(len(rows[odd]), 'score')} and row 1 has {width}; "
             "write null for a missing score."
         )
     cells = list(chain.from_iterable(rows))
@@ -152,7 +166,7 @@ def _from_objects(rows: Sequence[Mapping[Any, Any]]) -> Table:
     for key in dict.fromkeys(chain.from_iterable(rows)):
         spellings.setdefault(fold(str(key)), []).append(key)
     keys = list(spellings.values())
-    names = [str(spelt[0]).strip() for spelt in keys]
+    names = [text_of(spelt[0]).strip() for spelt in keys]
 
     converted: set[int] = set()
     given = cache(lambda: sum(map(len, rows)))
@@ -175,14 +189,14 @@ def _from_objects(rows: Sequence[Mapping[Any, Any]]) -> Table:
 
 def _from_columns(columns: Mapping[Any, Any]) -> Table:
     """Entries that are not lists, such as a lot number that all rows share, are passed over."""
-    names = [str(name).strip() for name, cells in columns.items() if _is_sequence(cells)]
+    names = [text_of(name).strip() for name, cells in columns.items() if _is_sequence(cells)]
     lists = [cells for cells in columns.values() if _is_sequence(cells)]
     if not lists:
         raise InvalidInput(f"{_SHAPES}, each a list.")
     for name, cells in zip(names, lists, strict=True):
         if len(cells) != len(lists[0]):
             raise InvalidInput(
-                f'Column "{name}" has {len(cells):,} values and "{names[0]}" has {len(lists[0]):,}; '
+                f'Column "{name}" has {plural(len(cells), "value")} and "{names[0]}" has {len(lists[0]):,}; '
                 "write null for a missing score."
             )
     return Table(names, len(lists[0]), lambda at: column_of(names[at], lists[at]))
@@ -203,15 +217,19 @@ def plain(scores: Any) -> Any:
         return plain(list(scores))
     if isinstance(scores, np.ndarray | np.void):
         names = scores.dtype.names
-        return {name: _unmasked(scores[name]) for name in names} if names else _unmasked(scores)
+        return {name: _plain_array(scores[name]) for name in names} if names else _plain_array(scores)
     if hasattr(scores, "to_dict") and len(getattr(scores, "shape", ())) == 1:  # a row of a pandas frame
         row = scores.to_dict()
         return row if all(isinstance(name, str) for name in row) else scores.tolist()
     return scores
 
 
-def _unmasked(cells: Any) -> Any:
-    """numpy's own conversions drop the mask, and would leave what it hid."""
-    if not (isinstance(cells, np.ndarray) and hasattr(cells, "mask")):
+def _plain_array(cells: Any) -> Any:
+    """numpy's own conversions would leave what a mask hid, and give durations in their own unit."""
+    if not isinstance(cells, np.ndarray):
+        return cells
+    if cells.dtype.kind == "m":
+        cells = cells / SECOND
+    if not hasattr(cells, "mask"):
         return cells
     return np.where(cells.mask, GAP if cells.dtype.kind in "fiu" else None, np.asarray(cells))  # type: ignore[arg-type]

@@ -1,6 +1,7 @@
 """CSV and its kin, whole or in pieces."""
 
 import codecs
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -11,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from polylogit.core.arrays import Indices, Mask
-from polylogit.errors import InvalidInput
+from polylogit.errors import Choice, InvalidInput, Question
 from polylogit.schemas.options import FileOptions
 from polylogit.tables.grid import (
     MARGIN_ROWS,
@@ -27,14 +28,17 @@ from polylogit.tables.layout import HEAD_ROWS, layout_of
 from polylogit.tables.notation import notations_of
 from polylogit.tables.records import LF, QUOTE, grid_of, records, too_many_cells, unquoted
 from polylogit.tables.series import Style
-from polylogit.tables.table import Table, check_width, fold
+from polylogit.tables.table import Table, check_width, fold, plural
 from polylogit.tables.text import as_utf8, check_is_table, delimiter_of, encoding_of
 
 HEAD_BYTES = 2**20
 BLOCK_BYTES = 2**22
+# No cell is this long, so a quote that stays open for longer is a stray, such as an inch mark.
+LONGEST_QUOTE = 2**20
 
 # The decimal mark that goes with a delimiter.
 _USUAL_DECIMAL = {",": ".", ";": ","}
+_is_one_number = re.compile(r"[+\-−]?[0-9]+,[0-9]+(?:[eE][+-]?[0-9]+)?").fullmatch
 _BOMS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 _CODE_UNITS = {"utf-16-le": "<u2", "utf-16-be": ">u2"}
 
@@ -69,6 +73,12 @@ def _dialect_of(data: bytes, options: FileOptions, expected: Sequence[str], bom:
     lines = [line for line, _ in found] + [text.count("\n") + 2]
     rows = [[cell.strip() for cell in cells] for _, cells in found]
     layout = layout_of(rows, options.header, expected)
+    # A model of several features cannot be meant for one column.
+    may_be_one_column = layout.header is None and len(layout.names) == 2 and len(expected) < 2
+    if may_be_one_column and delimiter == "," and options.delimiter is None:
+        first, last = lines[layout.start], lines[len(rows) - 1]
+        if _has_decimal_commas(text.split("\n", last)[first - 1 : last], options.decimal):
+            return _dialect_of(data, options.model_copy(update={"delimiter": ";"}), expected, bom)
 
     parts = [row for row in rows[layout.start :] if any(row)]
     usual = Counter(map(len, parts)).most_common(1)[0][0] if parts else 0
@@ -79,6 +89,20 @@ def _dialect_of(data: bytes, options: FileOptions, expected: Sequence[str], bom:
     written = {".": ",", ",": ";"}[decimal] if delimiter == " " else delimiter
     form = Form(layout, notations, Style(written, decimal, bom), head_warnings(layout, lines))
     return Dialect(delimiter, width, lines[layout.start], form)
+
+
+def _has_decimal_commas(lines: Sequence[str], decimal: str | None) -> bool:
+    """Whether rows such as 1,5 are one number each, and not two. Beside only 0 and 1, those are labels."""
+    pairs = [line.strip() for line in lines if "," in line]
+    if not pairs or not all(map(_is_one_number, pairs)):
+        return False
+    if decimal is None and {pair.partition(",")[2] for pair in pairs} != {"0", "1"}:
+        text = (
+            f"A row such as {pairs[0][:40]} could be one score or two. "
+            'Say which is the decimal mark, with decimal="," for one or decimal="." for two.'
+        )
+        raise InvalidInput.asking(Question("decimal", text, (Choice("."), Choice(","))))
+    return decimal == ","
 
 
 def _table(data: bytes, dialect: Dialect, line: int, expected: Sequence[str], bottom: bool) -> Table:
@@ -108,8 +132,9 @@ def _short_rows(
     if risky.any():
         row = risky.argmax()
         raise InvalidInput(
-            f"Row {grid.lines[row]} has {widths[row]:,} cells where the table has {len(names):,} columns, "
-            "so its scores may be in the wrong ones; give it a cell for each column, such as NA."
+            f"Row {grid.lines[row]} has {plural(widths[row], 'cell')} where the table has "
+            f"{len(names):,} columns, so its scores may be in the wrong ones; "
+            "give it a cell for each column, such as NA."
         )
     return [f"Too few cells in {rows_named(grid.lines[short].tolist())}; the last columns are read as gaps."]
 
@@ -158,6 +183,9 @@ def _cuts(path: Path, unit: np.dtype[np.generic], rows_each: int) -> Iterator[tu
             feeds = np.append(codes, following) == LF
             breaks = np.flatnonzero(feeds[:-1] | ((codes == ord("\r")) & ~feeds[1:]))
             ends = np.flatnonzero(unquoted(breaks, codes, quotes))
+            if not len(ends) and len(codes) > LONGEST_QUOTE and len(breaks):
+                quotes += 1
+                ends = np.flatnonzero(unquoted(breaks, codes, quotes))
             for end in ends[rows_each - 1 - rows % rows_each :: rows_each].tolist():
                 yield offset + (int(breaks[end]) + 1) * unit.itemsize, lines + end + 2
             offset, lines, rows = offset + len(block), lines + len(breaks), rows + len(ends)

@@ -8,7 +8,7 @@ import numpy as np
 from polylogit.core.arrays import GAP, UNSEEN, Matrix, Vector
 from polylogit.errors import InvalidInput
 from polylogit.tables.cells import read_cell
-from polylogit.tables.table import Column, Table, fold, is_code, listing
+from polylogit.tables.table import Column, Table, fold, is_code, listing, plural
 
 Levels = Mapping[str, Sequence[str]]
 _NUMBERS = {float, int}
@@ -43,7 +43,7 @@ def places_of(table: Table, features: Sequence[str], label: str | None, others: 
     absent = [f'"{name}"' for name in features if name not in table]
     if not table.named and (absent or not table.mixed):
         raise InvalidInput(
-            f"Each part needs {len(features)} scores ({listing(features)}), "
+            f"Each part needs {plural(len(features), 'score')} ({listing(features)}), "
             f"but these have {len(table.names)}."
         )
     if absent:
@@ -58,7 +58,7 @@ def places_of(table: Table, features: Sequence[str], label: str | None, others: 
     if label_first and not all(name in table for name in others):
         raise InvalidInput(
             f"This file has no header, and fewer columns than the training file, whose label was {label}; "
-            f"give it a header, or only the {len(features)} scores ({listing(features)})."
+            f"give it a header, or only the {plural(len(features), 'score')} ({listing(features)})."
         )
     return places
 

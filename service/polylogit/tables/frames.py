@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from polylogit.tables.cells import text_of
+from polylogit.tables.cells import SECOND, text_of
 from polylogit.tables.series import SeriesTable, column_names, table_of_series
 from polylogit.tables.table import positional_names
 
@@ -21,7 +21,9 @@ def table_of_frame(frame: Any) -> SeriesTable:
         return table_of_series(column_names(frame.columns), frame.height, frame.to_series)
     labels = list(frame.columns)
     named = labels != list(range(len(labels)))
-    headers = [" ".join(map(str, label)) if isinstance(label, tuple) else str(label) for label in labels]
+    headers = [
+        " ".join(map(text_of, label)) if isinstance(label, tuple) else text_of(label) for label in labels
+    ]
     return table_of_series(
         column_names(headers) if named else positional_names(len(labels)),
         len(frame),
@@ -35,11 +37,12 @@ def _from_pandas(cells: Any) -> pl.Series:
     """By way of numpy, since polars' own conversion needs pyarrow."""
     if isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "fiubm" and cells.dtype.itemsize <= 8:
         values = cells.to_numpy()
-        return pl.Series(values / np.timedelta64(1, "s") if cells.dtype.kind == "m" else values)
+        return pl.Series(values / SECOND if cells.dtype.kind == "m" else values)
     if cells.dtype.kind in "fiu":
         return pl.Series(cells.to_numpy(np.float64, na_value=np.nan))
-    texts = zip(cells.tolist(), cells.isna().tolist(), strict=True)
-    return pl.Series(
-        [None if gap else cell if type(cell) is str else text_of(cell) for cell, gap in texts],
-        dtype=pl.String,
-    )
+    pairs = zip(cells.tolist(), cells.isna().tolist(), strict=True)
+    texts = [None if gap else cell if type(cell) is str else text_of(cell) for cell, gap in pairs]
+    try:
+        return pl.Series(texts, dtype=pl.String)
+    except UnicodeEncodeError:  # a lone surrogate
+        return pl.Series([text and text_of(text) for text in texts], dtype=pl.String)

@@ -21,7 +21,7 @@ from polylogit.tables.labels import GOOD, NEITHER, UNLABELLED
 from polylogit.tables.left_out import EXAMPLES, LeftOut
 from polylogit.tables.per_row import column_for, groups_of, weights_of
 from polylogit.tables.plan import Plan, make_plan
-from polylogit.tables.table import Column, Table, fold
+from polylogit.tables.table import Column, Table, fold, plural
 
 NO_PARTS = "There are no parts; give at least one row of scores."
 _ONES = np.ones(block_rows(1))
@@ -143,7 +143,10 @@ def named(table: Table, options: TrainOptions) -> Table:
         return table
     names, convert = [name.strip() for name in options.features], table.convert
     if len(names) != len(table.names):
-        raise InvalidInput(f'"features" has {len(names)} names, but each row has {len(table.names)} scores.')
+        raise InvalidInput(
+            f'"features" has {plural(len(names), "name")}, '
+            f"but each row has {plural(len(table.names), 'score')}."
+        )
     return replace(table, names=names, named=True, convert=lambda at: replace(convert(at), name=names[at]))
 
 

@@ -161,7 +161,11 @@ class _Head:
             names = {at: min(len(self._new_words(at)), self.length) - self.is_units(at) / 2 for at in worded}
             return max(reversed(worded), key=names.__getitem__)
         at = next((at for at in wide if _reach(self.rows[at]) >= self.reach), wide[0])
-        return at if certain or self._has_numbers_for_names(at) else None
+        return at if certain or self._has_blanks_for_names(at) or self._has_numbers_for_names(at) else None
+
+    def _has_blanks_for_names(self, at: int) -> bool:
+        """Whether a row is a header that leaves some scores unnamed, as pandas does its index."""
+        return any(self._scores(at)) and set(self.rows[at]) - {""} == self._new_words(at)
 
     def _has_numbers_for_names(self, at: int) -> bool:
         """Whether a row that is largely numbers is a header, as when tests are numbered."""
@@ -179,7 +183,7 @@ class _Head:
                 return True
         if any(map(_is_word, self._scores(at))) or (len(words) > 1 and len(self.filled) > 10):
             text = (
-                f"The first row ({listing(row)}) has both words and numbers. "
+                f"The first row ({listing(row)}) could be a header or a part. "
                 "Say whether it names the columns, with header=true or header=false."
             )
             raise InvalidInput.asking(Question("header", text, (Choice(True), Choice(False))))

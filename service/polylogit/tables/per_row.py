@@ -9,7 +9,7 @@ from polylogit.core.arrays import Indices, Vector
 from polylogit.errors import InvalidInput
 from polylogit.tables.cells import column_of
 from polylogit.tables.encode import level_key
-from polylogit.tables.table import Column, Table
+from polylogit.tables.table import Column, Table, plural
 
 HEAVIEST = 1e30
 
@@ -19,7 +19,8 @@ def column_for(table: Table, option: str, cells: Any) -> Column:
     column = column_of(option, cells)
     if len(column.numbers) != table.rows:
         raise InvalidInput(
-            f'"{option}" has {len(column.numbers):,} values for {table.rows:,} rows; give one for each row.'
+            f'"{option}" has {plural(len(column.numbers), "value")} for {plural(table.rows, "row")}; '
+            "give one for each row."
         )
     return column
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from polylogit.core.arrays import Indices
 from polylogit.errors import InvalidInput
 from polylogit.schemas.card import LabelValues
 from polylogit.schemas.options import LabelOptions, TrainOptions
@@ -15,7 +16,7 @@ from polylogit.tables.labels import BAD, Verdicts, key, keys, pair_among
 from polylogit.tables.roles import Kind
 from polylogit.tables.survey import Survey, survey_of
 from polylogit.tables.table import Column, Table, fold, listing
-from polylogit.tables.tally import sample, shown
+from polylogit.tables.tally import sample_rows, shown
 
 
 @dataclass(frozen=True)
@@ -105,6 +106,7 @@ def inspect(
         | dict.fromkeys(survey.categories, "category")
         | {place: duty for duty, place in survey.duties.items()}
     )
+    rows = sample_rows(table)
     columns = [
         ColumnRole.check(
             {
@@ -112,7 +114,7 @@ def inspect(
                 "role": roles.get(place, "ignored"),
                 "reason": survey.ignored.get(place),
                 "gaps": int(np.count_nonzero(np.isnan(table.column_at(place).numbers))),
-                "examples": _examples(sample(table, place)),
+                "examples": _examples(table.column_at(place), rows, is_score=roles.get(place) == "score"),
             }
         )
         for place, name in enumerate(table.names)
@@ -127,6 +129,12 @@ def inspect(
     )
 
 
-def _examples(column: Column) -> list[str]:
-    rows = np.flatnonzero(~np.isnan(column.numbers))[:100].tolist()
-    return list(dict.fromkeys(str(column.value(row))[:80] for row in rows))[:3]
+def _examples(column: Column, rows: Indices, is_score: bool) -> list[str]:
+    """Scores as they were understood; other numbers, such as serials, as they were written."""
+
+    def example(row: int) -> str:
+        written = not is_score and column.cells is not None and np.isfinite(column.numbers[row])
+        return str(column.cells[row] if written else column.value(row)).strip()[:80]
+
+    filled = rows[~np.isnan(column.numbers[rows])][:100].tolist()
+    return list(dict.fromkeys(map(example, filled)))[:3]

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from polylogit.core.arrays import Indices
 from polylogit.errors import InvalidInput, TooLarge
 from polylogit.tables.grid import Grid
+from polylogit.tables.table import plural
 
 QUOTE, LF = ord('"'), ord("\n")
 # Short rows are padded to the header's width; past this many cells, that is no longer a table.
@@ -33,8 +34,14 @@ def records(
         for cells in reader:
             yield line, cells
             line = first_line + reader.line_num
-    except csv.Error:
-        raise _stray_quote(line) from None
+    except csv.Error as error:
+        if "field limit" not in str(error):
+            raise _stray_quote(line) from None
+        runs_on = first_line + reader.line_num > line + 1
+        raise InvalidInput(
+            f"Row {line} has a cell of over {csv.field_size_limit():,} characters; shorten it"
+            + (', or close the quote (") that it opens.' if runs_on else ".")
+        ) from None
 
 
 def grid_of(data: bytes, line: int, skip: int, delimiter: str, width: int) -> tuple[Grid, Indices | None]:
@@ -129,8 +136,8 @@ def _check_no_rows_are_swallowed(grid: Grid, delimiter: str) -> None:
 
 def too_many_cells(line: int, cells: int, width: int) -> InvalidInput:
     return InvalidInput(
-        f"Row {line} has {cells:,} cells where the table has {width:,} columns; name every column, "
-        "put quotes around a cell that holds the delimiter, or give the right delimiter."
+        f"Row {line} has {cells:,} cells where the table has {plural(width, 'column')}; "
+        "name every column, put quotes around a cell that holds the delimiter, or give the right delimiter."
     )
 
 

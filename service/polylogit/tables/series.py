@@ -46,7 +46,8 @@ def table_of_series(
     def read(place: int, cells: pl.Series) -> Column:
         notation = notations[place] if notations else PLAIN
         column = column_of_series(names[place], cells, notation)
-        return replace(column, spellings=partial(_spellings, cells, notation))
+        written = cells if cells.dtype == pl.String or cells.dtype.is_integer() else None
+        return replace(column, spellings=partial(_spellings, cells, notation), cells=written)
 
     return SeriesTable(
         names,

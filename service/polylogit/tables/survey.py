@@ -13,7 +13,7 @@ from polylogit.tables.label_search import find_label
 from polylogit.tables.labels import BAD, GOOD, UNLABELLED, Verdicts, verdicts_of
 from polylogit.tables.questions import gaps_question_of, ignore_question
 from polylogit.tables.roles import Kind, is_numeric, kind_of
-from polylogit.tables.table import Column, Table, fold
+from polylogit.tables.table import Column, Table, fold, plural
 from polylogit.tables.tally import sample
 
 # How many of a file's columns may turn out to be identifiers, dates or empty.
@@ -86,7 +86,7 @@ def _check_labels(table: Table, labels: Column | None, options: TrainOptions) ->
         raise InvalidInput('Give either "labels" or a "label" column, not both.')
     elif len(labels.numbers) != table.rows:
         raise InvalidInput(
-            f"There are {table.rows:,} rows of scores and {len(labels.numbers):,} labels; "
+            f"The data has {plural(table.rows, 'row')} of scores and {plural(len(labels.numbers), 'label')}; "
             "give one label for each row."
         )
 

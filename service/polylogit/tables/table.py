@@ -34,6 +34,10 @@ def listing(items: Sequence[str], most: int = 8) -> str:
     return ", ".join(item[:80] for item in items[:most]) + more
 
 
+def plural(count: int, noun: str) -> str:
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
 @dataclass(frozen=True, slots=True)
 class Column:
     """Cells that are each a number, a gap or a word.
@@ -41,6 +45,7 @@ class Column:
     `numbers` is GAP at a gap and UNREADABLE at a word. `codes` is a word's index in `words`, and -1 at any
     other cell; it is None if no cell is a word. Words are stripped; true and false are "true" and "false".
     `spellings` finds the numbers that were written as a CODE: their text, by row.
+    `cells` holds the cells as they came, where a number may have lost its leading zeros or last digits.
     """
 
     name: str
@@ -48,6 +53,7 @@ class Column:
     words: Sequence[str] = ()
     codes: NDArray[np.integer[Any]] | None = None
     spellings: Callable[[], dict[int, str]] = dict
+    cells: Any = None
 
     def as_categories(self) -> "Column":
         """The same cells, with each CODE as a word."""

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from polylogit.core.arrays import Indices
 from polylogit.core.parts import spread_rows
-from polylogit.tables.table import Column, Table, Value, fold, listing, tidy
+from polylogit.tables.table import Column, Table, Value, fold, listing, plural, tidy
 
 Tally = dict[Value, int]
 
@@ -45,12 +46,18 @@ def shown(value: Value) -> str:
 
 
 def rows_text(rows: int) -> str:
-    return "1 row" if rows == 1 else f"{rows:,} rows"
+    return plural(rows, "row")
+
+
+def sample_rows(table: Table) -> Indices:
+    if table.rows <= SAMPLE_ROWS:
+        return np.arange(table.rows)
+    return np.unique(spread_rows(SAMPLE_ROWS, table.rows))
 
 
 def sample(table: Table, place: int) -> Column:
     """A column at the same spread of rows each time; all of it, if it is short."""
     if table.rows <= SAMPLE_ROWS:
         return table.column_at(place)
-    rows = np.unique(spread_rows(SAMPLE_ROWS, table.rows))
+    rows = sample_rows(table)
     return table.excerpt(place, rows) if table.excerpt else table.column_at(place).take(rows)
