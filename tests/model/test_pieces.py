@@ -108,3 +108,14 @@ def test_an_absent_scheduler_is_named(files, monkeypatch):
 def test_a_pattern_that_matches_nothing_is_named(tmp_path):
     with pytest.raises(InvalidInput, match="No file matches"):
         polylogit.train(tmp_path / "*.csv")
+
+
+def test_the_files_own_warnings_are_told_once_each_and_bounded(tmp_path):
+    rows = [f"{row * 0.37:.2f},{'PASS' if row % 3 else 'FAIL'}\n" for row in range(40)]
+    for at in range(1, 31):
+        text = "".join(["Final test\nvdd,result\n", *rows[:at], "\n", *rows[at:]])
+        (tmp_path / f"{at:02}.csv").write_text(text)
+    warnings = polylogit.train(tmp_path / "*.csv", degree=1, lambda_=1).card.warnings
+    assert "01.csv, 02.csv, 03.csv and 27 more: Skipped row 1 above the table." in warnings
+    assert "02.csv: Skipped row 5 (empty)." in warnings
+    assert "The files gave 21 more warnings." in warnings
