@@ -178,3 +178,8 @@ def test_evaluate_compares_a_version_with_fresh_labels(http):
 def test_the_examples_of_the_reference_run_as_they_stand(http, path, schema):
     (example,) = http.get("/openapi.json").json()["components"]["schemas"][f"{schema}Request"]["examples"]
     assert http.post(path, json=example).is_success
+
+
+def test_a_wrong_method_has_a_code_like_any_error(http):
+    reply = http.put("/train")
+    assert (reply.status_code, reply.json()["code"]) == (405, "NotFound")

@@ -1,13 +1,14 @@
 import json
 import os
 import pty
+import socket
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
-from tests.running import COMMAND, environment
+from tests.running import COMMAND, Server, environment
 
 DATA = Path(__file__).parents[2] / "data"
 
@@ -102,3 +103,29 @@ def test_a_terminal_shows_progress(tmp_path):
 def test_starting_imports_only_what_it_needs(module, heavy):
     code = f"import sys, polylogit.{module}; print(*sys.modules)"
     assert not heavy & set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
+
+
+def test_a_retrain_says_how_to_drop_a_limit_that_it_cannot_keep(run):
+    train = ("train", DATA / "history.csv", "--name", "kept", "--degree", 1, "--lambda", 1)
+    run(*train, "--policy", '{"limits": {"idd": [0, null]}}')
+    refusal = run(*train, "--ignore", "idd", status=1).stderr
+    assert "keeps the limits of the one that serves" in refusal
+    remedy = refusal.rpartition("policy=")[2].rstrip(".\n")
+    card = json.loads(run(*train, "--ignore", "idd", "--policy", remedy, "--json").stdout)
+    assert card["policy"]["limits"] == {}
+
+
+@pytest.mark.parametrize("run", ["folder"], indirect=True)
+def test_a_missing_key_names_the_variable(run, tmp_path):
+    with Server(tmp_path / "keyed", "--api-key", "a-key-that-is-long-enough") as keyed:
+        refusal = run("models", "--url", keyed.url, status=1).stderr
+    assert refusal.startswith("Error: This needs a key; set POLYLOGIT_API_KEY")
+    assert "Bearer" not in refusal
+
+
+@pytest.mark.parametrize("run", ["folder"], indirect=True)
+def test_a_port_in_use_is_named_once(run):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        refusal = run("serve", "--port", port, status=1).stderr
+    assert f"127.0.0.1:{port} cannot be listened on (Address already in use);" in refusal

@@ -6,7 +6,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
-from polylogit.errors import NotFound, PolylogitError
+from polylogit.errors import InvalidInput, NotFound, PolylogitError
 from polylogit.schemas.problem import Problem
 
 MEDIA_TYPE = "application/problem+json"
@@ -28,7 +28,8 @@ async def handle(request: Request, error: Exception) -> Response:
         else:
             status = HTTPStatus(error.status_code)
             detail = f"{status.phrase} for {request.method}; /docs lists the routes."
-            problem = Problem(title=status.phrase, status=status, detail=detail)
+            kind = NotFound if status is HTTPStatus.METHOD_NOT_ALLOWED else InvalidInput
+            problem = Problem(title=status.phrase, status=status, detail=detail, code=kind.__name__)
             return problem_response(path, problem, dict(error.headers or {}))
     assert isinstance(error, PolylogitError)
     return problem_response(path, Problem.of(error))

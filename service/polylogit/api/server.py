@@ -45,9 +45,8 @@ def check_address(host: str, port: int, certificate: Path | None, private_key: P
     try:
         socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
     except OSError as error:
-        raise InvalidInput(
-            f"{host}:{port} cannot be listened on ({error.strerror}); try another --port."
-        ) from None
+        cause = str(error.strerror).partition(" (while")[0]  # Python appends the address.
+        raise InvalidInput(f"{host}:{port} cannot be listened on ({cause}); try another --port.") from None
     if certificate is not None:
         try:
             ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(certificate, private_key)

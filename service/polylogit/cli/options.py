@@ -19,6 +19,10 @@ def text(help: str, *names: str, metavar: str = "TEXT") -> Any:
     return Option(*names, help=help, metavar=metavar, show_default=False)
 
 
+def count(help: str) -> Any:
+    return text(help, metavar="N")
+
+
 ModelId = Annotated[str, Argument(metavar="MODEL", help="chips, chips:3 or chips@production.")]
 Url = Annotated[str | None, text("Use the service at this address, not the models folder.", metavar="URL")]
 ModelsDir = Annotated[Path | None, text("The models folder.  [default: models]", metavar="DIR")]
@@ -26,8 +30,9 @@ ApiKey = Annotated[str | None, text("Better given as POLYLOGIT_API_KEY, which ot
 AsJson = Annotated[bool, Option("--json", help="Print what the API would answer.")]
 Output = Annotated[Path | None, text("Write here, not to standard output.", "--output", "-o", metavar="FILE")]
 Limit = Annotated[int, Option(min=1, max=1000, help="How many to list.")]
+MaxFeatures = Annotated[int | None, count("The most features in a model.")]
+MaxTerms = Annotated[int | None, count("The most terms in a model.")]
 Offset = Annotated[int, Option(min=0, help="How many to pass over.")]
-Count = Annotated[int | None, text("A limit; docs/operations.md gives its default.", metavar="N")]
 
 Header = Annotated[bool | None, Option("--header/--no-header", help="Whether the file has column names.")]
 Delimiter = Annotated[str | None, text('One character, "tab" or "space".')]

@@ -36,16 +36,16 @@ def serve(
     models_dir: o.ModelsDir = None,
     api_key: o.ApiKey = None,
     predict_key: Annotated[str | None, o.text("A second key, which only predicts and reads cards.")] = None,
-    max_json_bytes: o.Count = None,
-    max_predict_bytes: o.Count = None,
-    max_upload_bytes: o.Count = None,
-    max_features: o.Count = None,
-    max_terms: o.Count = None,
-    max_waiting_jobs: o.Count = None,
-    job_slots: o.Count = None,
-    cached_models: o.Count = None,
+    max_json_bytes: Annotated[int | None, o.count("The largest JSON body.")] = None,
+    max_predict_bytes: Annotated[int | None, o.count("The largest JSON body to predict.")] = None,
+    max_upload_bytes: Annotated[int | None, o.count("The largest file, also when unpacked.")] = None,
+    max_features: o.MaxFeatures = None,
+    max_terms: o.MaxTerms = None,
+    max_waiting_jobs: Annotated[int | None, o.count("The most trainings that may wait.")] = None,
+    job_slots: Annotated[int | None, o.count("Trainings at a time, for each worker.")] = None,
+    cached_models: Annotated[int | None, o.count("Models that each worker keeps ready.")] = None,
 ) -> None:
-    """Run the service."""
+    """Run the service. docs/operations.md gives the limits' defaults."""
     from polylogit.api import server
 
     if tls_key and not tls_cert:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from polylogit.errors import InvalidInput, PolylogitError, Question
+from polylogit.errors import InvalidInput, PolylogitError, Question, Unauthorized
 
 
 def harmless(text: object) -> str:
@@ -23,7 +23,11 @@ def warn(warnings: Iterable[str]) -> None:
 
 
 def complain(error: PolylogitError) -> None:
-    print(f"Error: {harmless(error.detail)}", file=sys.stderr)
+    detail = error.detail
+    if isinstance(error, Unauthorized):  # The service's own remedy is an HTTP header.
+        cause = detail.partition(";")[0]
+        detail = f"{cause}; set POLYLOGIT_API_KEY to the service's key (`polylogit key` prints it there)."
+    print(f"Error: {harmless(detail)}", file=sys.stderr)
     for question in error.questions:
         print(f"  Answer with {harmless(_flag(question))}", file=sys.stderr)
 

@@ -43,7 +43,8 @@ class Runner:
         if len(ids_in(workspaces(self._settings))) < most:
             return
         if sum(job.state == "queued" for job in self.records.unfinished()) >= most:
-            raise QueueFull(f"{most:,} trainings are already waiting; try again when some have finished.")
+            waiting = "1 training is" if most == 1 else f"{most:,} trainings are"
+            raise QueueFull(f"{waiting} already waiting; try again when some have finished.")
 
     def submit(self, workspace: Workspace, upload: Upload) -> tuple[Job, "asyncio.Task[Outcome]"]:
         """The job takes the workspace over."""

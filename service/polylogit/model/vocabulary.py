@@ -56,8 +56,10 @@ class Vocabulary:
         for name in policy.limits:
             if fold(name) not in scores:
                 raise InvalidInput(
-                    f'The policy has a limit on "{name[:80]}", which is not a numeric feature '
-                    f"({listing(list(scores.values()))}); give limits on those only."
+                    f'There is a limit on "{name[:80]}", which is not a numeric feature '
+                    f"({listing(list(scores.values()))}). A new version keeps the limits of the one that "
+                    "serves unless it is given its own; give limits on those features only, "
+                    'or drop them all with policy={"limits":{}}.'
                 )
         limits = {scores[fold(name)]: limit for name, limit in policy.limits.items()}
         if len(limits) < len(policy.limits):
