@@ -31,7 +31,8 @@ def solve(objective: Objective, progress: Progress = unreported, tolerance: floa
     wanted = max(1200, 12 * size, min(rows // 10, 300 * size * degree, 2**24 // size))
     if wanted > rows // 3 or (sample := objective.on_sample(wanted)).parts.census.rows > rows // 2:
         whole = _quickest(objective, None)
-        tolerance = tolerance or min(_tolerance(objective), OPTIMUM if whole.thinned else POLISHED)
+        polishes = objective.lambda_ and not whole.thinned
+        tolerance = tolerance or min(_tolerance(objective), POLISHED if polishes else OPTIMUM)
         return newton(whole, zeros, None, tolerance, progress)
     tolerance = tolerance or _tolerance(objective)
     pilot = solve(sample, tolerance=ROUGH * size / wanted)
