@@ -208,6 +208,16 @@ def test_terms_that_single_precision_cannot_hold_reach_the_optimum(kinship, unit
     assert model.card.training.cost == pytest.approx(peer_optimum(scores, labels, 3, 1e-12)[0], abs=1e-9)
 
 
+@pytest.mark.parametrize("degree", [2, 3])
+@pytest.mark.parametrize("seed", range(10))
+def test_classes_that_mix_at_one_value_only_are_separated(seed, degree):
+    random = np.random.default_rng(seed)
+    scores = np.round(3 * random.normal(size=(400, 1)))
+    labels = np.where(scores[:, 0] == 0, random.random(400) < 0.5, scores[:, 0] > 0)
+    with pytest.raises(UntrustedFit, match="separated"):
+        polylogit.train(scores, labels, degree=degree, lambda_=0)
+
+
 def test_a_level_of_one_class_is_separation():
     scores, labels = oval(20_000)
     site = np.zeros(20_000)

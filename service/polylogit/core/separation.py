@@ -10,12 +10,15 @@ from polylogit.core.objective import Objective
 from polylogit.core.parts import Block
 from polylogit.core.terms import TermMap
 
+# A separated part is pushed only until its loss is negligible. One with log-odds beyond this is far out, and
+# moves because its huge terms magnify the last digits of a step.
+FAR_OUT = 1000
+
 
 def separated(objective: Objective, fit: Fit) -> bool:
     """Whether a boundary splits the classes, wholly or for some of the parts, so that no optimum exists.
 
-    The cost then levels off while each Newton step still moves the log-odds of those parts by about 1,
-    and of no part the wrong way.
+    The cost then levels off while each Newton step still moves the log-odds of those parts by about 1.
     """
     if fit.sums.wrong == 0 or _one_sided(objective):
         return True
@@ -23,8 +26,7 @@ def separated(objective: Objective, fit: Fit) -> bool:
         return False
     polished = newton(objective, fit.coefficients, tolerance=OPTIMUM / 100)
     step = curvature_at(objective, polished).solve(polished.sums.gradient)
-    right, wrong = objective.parts.total(partial(_still_moving, objective.terms, step))
-    return bool(right and not wrong)
+    return objective.parts.total(partial(_still_moving, objective.terms, polished.coefficients, step)) > 0
 
 
 def _one_sided(objective: Objective) -> bool:
@@ -39,6 +41,7 @@ def _sides(variables: list[int], block: Block) -> Matrix:
     return np.array([np.count_nonzero(signed > 0, 1), np.count_nonzero(signed < 0, 1)])
 
 
-def _still_moving(terms: TermMap, step: Vector, block: Block) -> Vector:
-    moves = -block.signs * terms.combine(terms.factors(block.scores), step)
-    return np.array([np.count_nonzero(moves > 0.5), np.count_nonzero(moves < -1e-4)])
+def _still_moving(terms: TermMap, coefficients: Vector, step: Vector, block: Block) -> int:
+    factors = terms.factors(block.scores)
+    moves, log_odds = -block.signs * terms.combine(factors, step), terms.combine(factors, coefficients)
+    return int(np.count_nonzero((moves > 0.5) & (np.abs(log_odds) < FAR_OUT)))

@@ -81,5 +81,7 @@ def _start(objective: Objective, options: TrainOptions) -> Vector:
     count = objective.terms.size - 1
     weights = [0.0] * count if options.initial_weights is None else options.initial_weights
     if len(weights) != count:
-        raise InvalidInput(f'"initial_weights" has {len(weights):,} values, and the map has {count:,} terms.')
+        raise InvalidInput(
+            f'"initial_weights" needs one value for each term: {count:,}, not {len(weights):,}.'
+        )
     return np.array([options.initial_intercept, *weights])
