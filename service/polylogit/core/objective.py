@@ -26,8 +26,9 @@ ROWS_FOR_A_TERM = 40  # A thinned Hessian takes at least this many.
 WALL = 1e6  # Normal scores stay below this, even a million of them at degree 8.
 
 
-def sigmoid(log_odds: Vector) -> Vector:
-    probability: Vector = 1 / (1 + np.exp(-log_odds))
+def sigmoid(log_odds: Vector, out: Vector | None = None) -> Vector:
+    odds_against = np.exp(np.negative(log_odds, out), out)
+    probability: Vector = np.divide(1.0, np.add(odds_against, 1.0, out), out)
     return probability
 
 

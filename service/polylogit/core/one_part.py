@@ -17,22 +17,19 @@ HAIR = 1e-9
 
 class OnePart:
     def __init__(self, predictor: Predictor) -> None:
-        polynomial, rules, regions = predictor.polynomial, predictor.rules, predictor.regions
+        polynomial, rules, region = predictor.polynomial, predictor.rules, predictor.region
         scaling = polynomial.scaling
         # Even under `extrapolate`, stay where the arithmetic cannot overflow.
         low, high = rules.envelope.fences()
-        self._boxes = [
-            (np.maximum(region.low, low[ALL]).tolist(), np.minimum(region.high, high[ALL]).tolist())
-            for region in regions
-        ]
+        lows, highs = np.maximum(region.low, low[ALL]), np.minimum(region.high, high[ALL])
+        self._boxes = list(zip(lows.tolist(), highs.tolist(), strict=True))
         self._thresholds = rules.threshold, rules.reject_below
         self._levels = [(feature, set(levels.tolist())) for feature, levels in rules.levels.items()]
         self._indicators = list(zip(*(array.tolist() for array in scaling.indicators), strict=True))
         self._centre, self._stretch = scaling.centre.tolist(), (1 / scaling.scale).tolist()
-        stacked = np.vstack([region.whitening for region in regions])
+        stacked = region.whitening.reshape(-1, 1 + len(self._centre))
         self._whitening = np.pad(stacked, [(0, 0), (0, len(self._indicators))])
-        self._split = len(regions[ALL].whitening)
-        self._radii = [math.sqrt(region.reach) for region in regions]
+        self._split = region.whitening.shape[1]
         self._factors = padded([(), *polynomial.terms.terms])
         self._coefficients = polynomial.coefficients
 
@@ -49,14 +46,14 @@ class OnePart:
         variables = np.array(row)
         log_odds = float(np.multiply.reduce(variables.take(self._factors)).dot(self._coefficients))
         white = self._whitening.dot(variables).tolist()
-        if not (-700 < log_odds < math.inf and math.hypot(*white[: self._split]) <= self._radii[ALL]):
+        if not (-700 < log_odds < math.inf and math.hypot(*white[: self._split]) <= 1):
             return None
         probability = 1 / (1 + math.exp(-log_odds))
         threshold, reject_below = self._thresholds
         if abs(probability - threshold) < HAIR or abs(probability - reject_below) < HAIR:
             return None
         decision = band(probability, threshold, reject_below)
-        if decision == ACCEPT and not (among_good and math.hypot(*white[self._split :]) <= self._radii[GOOD]):
+        if decision == ACCEPT and not (among_good and math.hypot(*white[self._split :]) <= 1):
             return None
         return decision, probability
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from polylogit.core.arrays import Indices, Mask, Matrix, Vector
-from polylogit.core.threads import add_in_turn, add_on_threads, cores, stretches
+from polylogit.core.threads import add_in_turn, add_on_threads, cores, on_threads, stretches
 
 T = TypeVar("T")
 Adder = Callable[[Callable[[Any], Any], Sequence[Any]], Any]
@@ -135,12 +135,12 @@ class Parts:
         ends = np.cumsum([block.rows * width for block in blocks])
         rooms = np.split(np.empty(ends[-1]), ends[:-1])
 
-        def keep(place: int) -> list[Block]:
+        def keep(place: int) -> Block:
             block, room = _stepped(self.steps, blocks[place]), rooms[place].reshape(width, -1)
             room[:] = block.scores
-            return [Block(room, *block[1:])]
+            return Block(room, *block[1:])
 
-        return Parts(add_on_threads(keep, range(len(blocks))), self.census)
+        return Parts(on_threads(keep, range(len(blocks))), self.census)
 
     def sample(self, size: int) -> Block:
         """About `size` rows, up to half of them from the rarer class, weighted to stand for all the rows."""

@@ -8,17 +8,18 @@ import numpy as np
 
 from polylogit.core.arrays import Indices, Matrix, Vector
 from polylogit.core.envelope import ALL, GOOD
-from polylogit.core.layout import by_feature, extremes
+from polylogit.core.layout import by_feature
 from polylogit.core.objective import sigmoid
 from polylogit.core.parts import block_rows
 from polylogit.core.policy import ACCEPT, REVIEW, Rules, band, settle, verdicts
 from polylogit.core.polynomial import Polynomial
 from polylogit.core.region import Region
-from polylogit.core.threads import add_on_threads, one_blas_thread, stretches
+from polylogit.core.threads import on_threads, one_blas_thread, stretches
 
 PLAIN_REASONS = (None, "uncertain")
 FEATURE_REASONS = ("limit", "missing", "out_of_range", "unseen_category")
 PART_REASONS = (*PLAIN_REASONS, "unusual_combination", "overflow")
+_ONE = np.int8(1)
 
 
 class Answers(NamedTuple):
@@ -40,8 +41,8 @@ class Predictor:
 
     @cached_property
     @np.errstate(all="ignore")
-    def regions(self) -> list[Region]:
-        return [Region(self.rules, self.polynomial.scaling, side) for side in (ALL, GOOD)]
+    def region(self) -> Region:
+        return Region(self.rules, self.polynomial.scaling)
 
     @np.errstate(all="ignore")
     def decide(self, scores: Matrix) -> Answers:
@@ -49,35 +50,39 @@ class Predictor:
         count = scores.shape[1]
         answers = Answers(np.empty(count, np.int8), np.empty(count), np.empty(count, np.int32))
         step = min(block_rows(1 + self.polynomial.scaling.width), self.polynomial.terms.rows_at_once)
+
+        def skim(rows: slice) -> Indices:
+            others = self._skim(scores[:, rows], Answers._make(field[rows] for field in answers))
+            return others + int(rows.start)
+
+        def check(rows: Indices) -> None:
+            for field, checked in zip(answers, self.check(by_feature(scores[:, rows])), strict=True):
+                field[rows] = checked
+
         if count <= step:
-            self._decide(scores, answers)
+            if len(others := self._skim(scores, answers)):
+                check(others)
             return answers
-
-        def decide_on(rows: slice) -> int:
-            self._decide(scores[:, rows], Answers._make(field[rows] for field in answers))
-            return 0
-
         with one_blas_thread():
-            add_on_threads(decide_on, stretches(count, step))
+            others = np.concatenate(on_threads(skim, stretches(count, step)))
+            if len(others):
+                on_threads(check, [others[rows] for rows in stretches(len(others), step)])
         return answers
 
-    def _decide(self, scores: Matrix, answers: Answers) -> None:
+    def _skim(self, scores: Matrix, answers: Answers) -> Indices:
+        """Answer as if every part were plain, and give the rows of those that may not be."""
         rules, scores = self.rules, by_feature(scores)
         variables = self.polynomial.scaling.variables(scores)
+        inside = self.region.holds(scores, variables)
         log_odds = self.polynomial.at(variables)
-        answers.probability[:] = sigmoid(log_odds)
-        answers.decision[:] = band(answers.probability, rules.threshold, rules.reject_below, np.int8(1))
+        sigmoid(log_odds, answers.probability)
+        answers.decision[:] = band(answers.probability, rules.threshold, rules.reject_below, _ONE)
         answers.reason[:] = answers.decision == REVIEW
 
-        ends = extremes(scores)
-        plain = self.regions[GOOD].holds(scores, variables, *ends) | (answers.decision != ACCEPT)
-        plain &= self.regions[ALL].holds(scores, variables, *ends) & np.isfinite(log_odds)
+        plain = inside[ALL] & (inside[GOOD] | (answers.decision != ACCEPT)) & np.isfinite(log_odds)
         for category, levels in rules.levels.items():
             plain &= np.isin(scores[category], levels)
-        if np.count_nonzero(plain) < len(plain):
-            rows = np.flatnonzero(~plain)
-            for field, checked in zip(answers, self.check(scores[:, rows]), strict=True):
-                field[rows] = checked
+        return np.flatnonzero(~plain)
 
     def check(self, scores: Matrix) -> Answers:
         """Put each part through the whole policy."""

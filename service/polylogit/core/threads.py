@@ -45,6 +45,11 @@ def add_on_threads(measure: Callable[[Any], T], pieces: Sequence[Any]) -> T:
     return add_up([add_in_turn(measure, pieces[first]), *(other.result() for other in others)])
 
 
+def on_threads(work: Callable[[Any], T], pieces: Sequence[Any]) -> list[T]:
+    """The result for each piece, in order."""
+    return add_on_threads(lambda piece: [work(piece)], pieces)
+
+
 @cache
 def cores() -> int:
     usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()

@@ -12,7 +12,7 @@ from polylogit.core.arrays import Indices, Matrix
 from polylogit.core.one_part import OnePart
 from polylogit.core.policy import DECISIONS, REVIEW
 from polylogit.core.predictor import PLAIN_REASONS, Answers, Predictor, reason_names
-from polylogit.core.threads import add_on_threads, stretches
+from polylogit.core.threads import on_threads, stretches
 from polylogit.errors import InvalidInput
 from polylogit.model.explanation import Explainer
 from polylogit.model.prediction import Prediction
@@ -174,10 +174,10 @@ class Model:
 def _spelt(decisions: Indices) -> Any:
     words = np.empty(len(decisions), _DECISIONS.dtype)
 
-    def spell(rows: slice) -> int:
-        return len(_DECISIONS.take(decisions[rows], out=words[rows], mode="clip"))  # "raise" would buffer
+    def spell(rows: slice) -> None:
+        _DECISIONS.take(decisions[rows], out=words[rows], mode="clip")  # "raise" would buffer
 
-    add_on_threads(spell, stretches(len(decisions), 2**16))
+    on_threads(spell, stretches(len(decisions), 2**16))
     return words
 
 
