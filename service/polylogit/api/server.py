@@ -19,7 +19,7 @@ from polylogit.api.access import is_loopback
 from polylogit.api.shortcut import Shortcut
 from polylogit.errors import InvalidInput
 from polylogit.jobs.lifeline import watch
-from polylogit.settings import Settings
+from polylogit.settings import Settings, variable
 
 _SUPERVISOR = "POLYLOGIT_SUPERVISOR"
 DRAIN_SECONDS = 60
@@ -61,7 +61,7 @@ def run(
     for name, value in settings:
         if value is not None:
             text = value.get_secret_value() if isinstance(value, SecretStr) else str(value)
-            os.environ[f"POLYLOGIT_{name.upper()}"] = text
+            os.environ[variable(name)] = text
     os.environ[_SUPERVISOR] = str(os.getpid())
     config = uvicorn.Config(
         f"{__name__}:worker_app",

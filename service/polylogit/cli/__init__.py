@@ -26,7 +26,7 @@ def main() -> None:
     # Our own threads share the work out; BLAS's would compete with them, and with other workers.
     for variable in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
         os.environ.setdefault(variable, "1")
-    gc.set_threshold(100_000)  # Imports make little garbage, and collecting during them slows the start.
+    gc.set_threshold(1_000_000)  # Imports make little garbage, and one collection is a tenth of the start.
     try:
         app()
     except PolylogitError as error:
