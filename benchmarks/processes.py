@@ -10,15 +10,13 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from time import monotonic, sleep
-from typing import IO, TypeVar
+from typing import IO
 
 import psutil
 
 from benchmarks.environments import ROOT
 from benchmarks.errors import BenchmarkError
 from benchmarks.memory import megabytes
-
-T = TypeVar("T")
 
 LOOPBACK = "127.0.0.1"
 CORES = sorted(os.sched_getaffinity(0))
@@ -82,12 +80,13 @@ class Child:
     def failure(self, what: str) -> BenchmarkError:
         return BenchmarkError(f"`{' '.join(self.process.args)}` {what}:\n{self.output()[-2000:]}")
 
-    def wait_for(self, attempt: Callable[[], T]) -> T:
-        """Try until the child stops refusing connections; then see that it listens on loopback alone."""
+    def wait_for(self, attempt: Callable[[], object]) -> float:
+        """When the child stopped refusing connections. It must then listen on loopback alone."""
         end = monotonic() + START_SECONDS
         while self.process.poll() is None and monotonic() < end:
             with suppress(ConnectionError):
-                result = attempt()
+                attempt()
+                answered = monotonic()
                 break
             sleep(0.005)
         else:
@@ -95,7 +94,7 @@ class Child:
         for link in (link for member in self.family() for link in member.net_connections()):
             if link.status == psutil.CONN_LISTEN and link.laddr.ip.removeprefix("::ffff:") != LOOPBACK:
                 raise self.failure(f"listens on {link.laddr.ip}")
-        return result
+        return answered
 
 
 @contextmanager

@@ -5,9 +5,10 @@ import secrets
 import socket
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from http.client import HTTPConnection
 from pathlib import Path
+from time import monotonic
 
 from benchmarks.environments import POLYLOGIT, python
 from benchmarks.errors import BenchmarkError
@@ -78,6 +79,7 @@ class Server:
     child: Child
     port: int
     headers: Mapping[str, str]
+    start_seconds: float = 0.0
 
     @property
     def url(self) -> str:
@@ -104,9 +106,10 @@ def serving(launcher: Launcher, folder: Path, first: Request | None = None) -> I
     """A server that has answered its first request, or without one, has opened its port."""
     port = free_port()
     launch = launcher(folder, port)
+    begun = monotonic()
     with started(launch.command, folder, two_cores()[:1], launch.variables) as child:
         server = Server(child, port, launch.headers)
-        child.wait_for(
+        answered = child.wait_for(
             lambda: server.send(first) if first else socket.create_connection((LOOPBACK, port)).close()
         )
-        yield server
+        yield replace(server, start_seconds=answered - begun)

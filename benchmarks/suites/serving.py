@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack
 from functools import partial
-from time import perf_counter
 from typing import NamedTuple
 
 import numpy as np
@@ -60,7 +59,7 @@ def measure(run: Run) -> Iterator[Row]:
             memory = {name: [up[name].child.memory("VmRSS")] for name in (US, MLSERVER)}
             yield compare("Memory of a serving worker", memory, "MB", target=2, charted=True)
             yield from _batches(run, up, model, scores)
-        seconds = run.alternate({name: partial(_time_to_enter, start[name]) for name in (US, MLSERVER)})
+        seconds = run.alternate({name: partial(_start_seconds, start[name]) for name in (US, MLSERVER)})
         yield compare("Start to first answer", seconds, target=3, charted=True)
 
 
@@ -109,7 +108,6 @@ def _times(run: Run, calls: Calls) -> Samples:
     return run.time({name: partial(server.send, request) for name, (server, request) in calls.items()})
 
 
-def _time_to_enter(context: Callable[[], AbstractContextManager[object]]) -> float:
-    start = perf_counter()
-    with context():
-        return perf_counter() - start
+def _start_seconds(start: Callable[[], AbstractContextManager[Server]]) -> float:
+    with start() as server:
+        return server.start_seconds
