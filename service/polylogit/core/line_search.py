@@ -7,7 +7,8 @@ that stops short of the wall leaves the next Hessian blind to it, so the search 
 from typing import NamedTuple
 
 from polylogit.core.arrays import Vector
-from polylogit.core.objective import Objective, Sums
+from polylogit.core.objective import Objective
+from polylogit.core.sums import Sums
 
 MOST_CUTS = 60
 MOST_CLOSINGS = 8

@@ -7,8 +7,9 @@ from dataclasses import dataclass, replace
 from polylogit.core.arrays import Matrix, Vector
 from polylogit.core.curvature import Curvature
 from polylogit.core.line_search import line_search
-from polylogit.core.objective import Objective, Sums
+from polylogit.core.objective import Objective
 from polylogit.core.quasi_newton import QuasiNewton
+from polylogit.core.sums import Sums
 
 Progress = Callable[[float], None]
 
@@ -22,6 +23,7 @@ NEARLY = 30  # times the tolerance: from here, one more step usually does
 SHORT_STEP, SAVING_STEPS = 0.3, 18
 # Steps that gain next to nothing are rounding; but past a far-out part, there may be more to gain.
 PLATEAU_STEPS = 15
+CHEAP_PASS = 400_000  # nanoseconds
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,7 +92,7 @@ def newton(
         blurred = here.single and not (guide.curvature.suits_single and math.isfinite(gain))
         stale = done and strict and walled and here.hessian is None  # It may hold a wall that is gone.
         if blurred or stale or (done and strict and here.single):
-            objective = replace(objective, single=False)
+            objective = objective.in_double()
             here, gain = objective.at(point, hessian=blurred or stale), math.inf
             continue
         if done:
@@ -102,7 +104,7 @@ def newton(
         ahead = _steps_ahead(gain, last_gain, tolerance)
         slow = gain > SLOW * last_gain and ahead >= 1 and min(guide.age + 2, 2 * ahead) > patience
         if objective.single and strict and ahead < 1:
-            objective = replace(objective, single=False)
+            objective = objective.in_double()
 
         # The curvature is greatest at zero, so the more there is to gain, the shorter a first step falls.
         length = 1 + 5 * gain if steps == 0 and patience == 0 and not point.any() else 1.0
@@ -112,7 +114,7 @@ def newton(
             guide.learn(moved := step.length * direction, step.sums.gradient - here.gradient)
             point, here, walled = point + moved, step.sums, walled or step.length < 1
         if (objective.single or objective.thinned) and (misled or steps == SAVING_STEPS):
-            objective = replace(objective, single=False, thinned=False)
+            objective = replace(objective.in_double(), thinned=False).expanded()
             here, patience = objective.at(point, hessian=True), _patience(objective)
         elif not step and here.hessian is None:
             here = objective.at(point, hessian=True)
@@ -136,4 +138,5 @@ def _patience(objective: Objective) -> float:
     """
     gradient, factoring = objective.nanoseconds(False), objective.terms.size**3 / 90
     passes = (objective.nanoseconds(True) - gradient + factoring) / (gradient + 40_000)
-    return passes if passes >= 2 or objective.hessian_share < 1 else 0
+    cheap = passes < 2 and objective.hessian_share == 1 and objective.nanoseconds(True) < CHEAP_PASS
+    return 0 if cheap else passes

@@ -7,70 +7,26 @@ where z = Σ coefficient·term, and the intercept, coefficient 0, is not penalis
 
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any, NamedTuple
 
 import numpy as np
 
-from polylogit.core.arrays import Matrix, Vector
+from polylogit.core.arrays import Precision, Vector
 from polylogit.core.parts import Block, Parts
-from polylogit.core.pilot import pilot_sample, telling_rows
-from polylogit.core.terms import CELLS, TermMap, linear_map
-from polylogit.core.threads import add_up
+from polylogit.core.pilot import pilot_sample
+from polylogit.core.sums import Pass, Sums, Thinning
+from polylogit.core.terms import TermMap, linear_map
 
-# exp() is taken no further out than this: beyond, it changes nothing but may overflow or go subnormal.
-FAR = {np.float64: 200.0, np.float32: 60.0}
-# Up to this many cells, the terms are built once and kept.
-KEPT_CELLS = 2**19
+KEPT_BYTES = 2**24  # While they stay in the cache, terms are quicker to read than to build again.
 WORTH_THREADS = 400_000  # nanoseconds; a shorter pass is slower for being shared
 ROWS_FOR_A_TERM = 40  # A thinned Hessian takes at least this many.
 WALL = 1e6  # Normal scores stay below this, even a million of them at degree 8.
 
 
-def sigmoid(log_odds: Vector, out: Vector | None = None) -> Vector:
-    odds_against = np.exp(np.negative(log_odds, out), out)
-    probability: Vector = np.divide(1.0, np.add(odds_against, 1.0, out), out)
-    return probability
-
-
-class Pointwise(NamedTuple):
-    """Each row's loss, and its first two derivatives in the log-odds, before weights."""
-
-    loss: Vector
-    slope: Vector
-    curvature: Vector
-
-
-def pointwise(log_odds: Vector, signs: Vector) -> Pointwise:
-    against = np.negative(signs)
-    wrongness = log_odds * against
-    far = FAR[log_odds.dtype.type]
-    odds = wrongness.clip(-far, far)
-    np.exp(odds, out=odds)
-    loss = np.maximum(np.log1p(odds), wrongness, out=wrongness)
-    right = np.reciprocal(odds + 1)
-    wrong = np.multiply(odds, right, out=odds)
-    return Pointwise(loss, np.multiply(wrong, against, out=against), np.multiply(wrong, right, out=right))
-
-
-@dataclass(slots=True)
-class Sums:
-    """The cost, its derivatives, and the weight of the rows on the wrong side of one half."""
-
-    cost: float
-    gradient: Vector
-    hessian: Matrix | None
-    wrong: float
-    single: bool = False
-
-    def __add__(self, other: "Sums") -> "Sums":
-        hessian = None if self.hessian is None or other.hessian is None else self.hessian + other.hessian
-        return Sums(self.cost + other.cost, self.gradient + other.gradient, hessian, self.wrong + other.wrong)
-
-
 @dataclass(frozen=True)
 class Objective:
-    """`parts` hold the variables that `terms` multiplies. `outlying` is the largest term, were the scores
-    standardised. A `tilt` adds tilt·coefficients to the cost.
+    """`parts` hold the variables that `terms` multiplies, and `kept` the terms themselves, if they are built.
+
+    `outlying` is the largest term, were the scores standardised. A `tilt` adds tilt·coefficients to the cost.
 
     Two savings serve on the way to the optimum: a `single` objective works in single precision, and a
     `thinned` one takes its Hessian from the rows that tell most.
@@ -83,34 +39,51 @@ class Objective:
     tilt: Vector | None = None
     single: bool = False
     thinned: bool = False
+    kept: Parts | None = None
 
     @property
     def has_walls(self) -> bool:
         """Whether some parts lie so far out that each alone can outweigh the curvature of all the rest."""
         return self.outlying > WALL
 
+    @property
+    def _precision(self) -> Precision:
+        return np.float32 if self.single else np.float64
+
+    @cached_property
+    def _row_nanoseconds(self) -> tuple[float, float]:
+        """For the gradient, and for the Hessian."""
+        size, pace = self.terms.size, 0.6 if self.single else 1
+        gradient = 6 + pace * size * 0.3 if self.kept else pace * (10 + self.terms.work / 7)
+        return gradient, pace * size * (0.5 + size / 45)
+
     @cached_property
     def hessian_share(self) -> float:
         """Of the rows. Thinned, a Hessian costs about as much as the gradient."""
-        gradient, hessian = _row_nanoseconds(self.terms)
+        gradient, hessian = self._row_nanoseconds
         share = max(ROWS_FOR_A_TERM * self.terms.size / self.parts.census.rows, 0.7 * gradient / hessian)
         return share if self.thinned and share < 0.6 else 1.0
 
     def nanoseconds(self, hessian: bool) -> float:
         """Roughly what a pass takes on one core."""
-        gradient, second = _row_nanoseconds(self.terms)
-        each = gradient + hessian * self.hessian_share * second
-        return self.parts.census.rows * each * (0.6 if self.single else 1)
+        gradient, second = self._row_nanoseconds
+        return self.parts.census.rows * (gradient + hessian * self.hessian_share * second)
 
     @cached_property
-    def _shared(self) -> list[Parts]:
-        return [self.parts.shared_out(self.nanoseconds(hessian) > WORTH_THREADS) for hessian in (False, True)]
+    def _ways(self) -> list[tuple[Parts, TermMap, Thinning | None]]:
+        """How to make a pass without the Hessian, and with it."""
+        parts, terms, variables = self.parts, self.terms, self.terms.width
+        if self.kept:
+            parts, terms, variables = self.kept, linear_map(terms.size - 1), terms.leading_variables
+        return [
+            (parts.shared_out(self.nanoseconds(bool(thinning)) > WORTH_THREADS), terms, thinning)
+            for thinning in (None, Thinning(self.hessian_share, 1 + variables, self.terms.degree))
+        ]
 
     def at(self, coefficients: Vector, hessian: bool = False) -> Sums:
         """One pass over the rows."""
-        share = hessian * self.hessian_share
-        sums = self._shared[hessian].total(partial(_block_sums, self.terms, coefficients, share, self.single))
-        sums.single = self.single
+        parts, terms, thinning = self._ways[hessian]
+        sums = parts.total(Pass(terms, coefficients, self._precision, thinning).over)
         weight, weights = self.parts.census.weight, coefficients[1:]
         sums.cost = (sums.cost + self.lambda_ / 2 * float(weights @ weights)) / weight
         sums.gradient[1:] += self.lambda_ * weights
@@ -126,43 +99,21 @@ class Objective:
 
     def on_sample(self, size: int) -> "Objective":
         """An estimate of this objective from about `size` rows."""
-        return replace(self, parts=Parts.of(pilot_sample(self.parts, self.terms.degree, size)))
+        return replace(self, parts=Parts.of(pilot_sample(self.parts, self.terms.degree, size)), kept=None)
+
+    def in_double(self) -> "Objective":
+        return replace(self, single=False, kept=None) if self.single else self
 
     def expanded(self) -> "Objective":
         """The same objective with its terms built once, if they are few enough for that to be quicker."""
-        if self.terms.degree == 1 or self.parts.census.rows * self.terms.size > KEPT_CELLS:
+        parts, cells = self.parts, self.parts.census.rows * self.terms.size
+        if self.kept or self.terms.degree == 1 or cells * self._precision().itemsize > KEPT_BYTES:
             return self
-        terms = self.terms
-        parts = self.parts.map(lambda variables: terms.expand(terms.factors(variables)))
-        return replace(self, parts=Parts.of(parts.sample(KEPT_CELLS)), terms=linear_map(terms.size - 1))
+        shared = parts.shared_out(self.nanoseconds(False) > WORTH_THREADS)
+        blocks = shared.total(partial(_expanded, self.terms, self._precision))
+        return replace(self, kept=Parts(blocks, parts.census))
 
 
-def _row_nanoseconds(terms: TermMap) -> tuple[float, float]:
-    """For the gradient, and for the Hessian."""
-    return 10 + terms.work / 7, terms.size * (0.5 + terms.size / 45)
-
-
-def _block_sums(terms: TermMap, coefficients: Vector, share: float, single: bool, block: Block) -> Sums:
-    """`share` is that of the rows in the Hessian, and 0 for no Hessian."""
-    rows = terms.rows_at_once
-    if share:
-        rows = min(rows, max(1024, int(2 * CELLS / terms.size / share)))
-    return add_up(_sums(terms, coefficients, share, single, stretch) for stretch in block.split(rows))
-
-
-def _sums(terms: TermMap, coefficients: Vector, share: float, single: bool, block: Block) -> Sums:
-    arrays: Any = [array.astype(np.float32) for array in block[:3]] if single else block[:3]
-    variables, signs, weights = arrays
-    factors = terms.factors(variables)
-    log_odds = terms.combine(factors, coefficients)
-    loss, slope, curvature = pointwise(log_odds, signs)
-    slope *= weights
-    gradient, hessian = terms.correlate(factors, slope).astype(np.float64, copy=False), None
-    if share:
-        curvature *= weights
-        if share < 1:
-            rows, chance = telling_rows(variables, terms.degree, curvature, share)
-            factors, curvature = factors.take(rows, 1), curvature[rows] / chance
-        hessian = terms.moments(factors, curvature).astype(np.float64, copy=False)
-    wrong = weights.dot((log_odds < 0) == (signs > 0))
-    return Sums(float(block.weights.dot(loss)), gradient, hessian, float(wrong))
+def _expanded(terms: TermMap, precision: Precision, block: Block) -> list[Block]:
+    signs = block.signs.astype(precision, copy=False)
+    return [Block(terms.expand(terms.factors(block.scores, precision)), signs, block.weights)]

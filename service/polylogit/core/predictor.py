@@ -9,7 +9,7 @@ import numpy as np
 from polylogit.core.arrays import Indices, Matrix, Vector
 from polylogit.core.envelope import ALL, GOOD
 from polylogit.core.layout import by_feature
-from polylogit.core.objective import sigmoid
+from polylogit.core.loss import sigmoid
 from polylogit.core.parts import block_rows
 from polylogit.core.policy import ACCEPT, REVIEW, Rules, band, settle, verdicts
 from polylogit.core.polynomial import Polynomial

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from polylogit.core.arrays import Indices, Mask, Vector
-from polylogit.core.objective import sigmoid
+from polylogit.core.loss import sigmoid
 from polylogit.core.parts import Block, block_rows
 from polylogit.core.policy import ACCEPT, REJECT, REVIEW, band, settle, verdicts
 from polylogit.core.predictor import Predictor

@@ -15,7 +15,7 @@ CLOSE = 0.01  # of the cost: a Hessian from no further above the optimum gives i
 ROUGH = 0.1  # times terms over rows: far less than a sample's optimum is off by anyway
 HIDDEN = 5e-9  # of the cost: the most that far-out parts may hide
 LOWEST_TOLERANCE = 1e-24
-WORTH_SAVING = 300_000  # nanoseconds for a pass with its Hessian
+WORTH_SAVING = 200_000  # nanoseconds for a pass with its Hessian
 SINGLE_TERMS = 12  # With fewer, or at degree 1, rounding the variables takes as long as it saves.
 # From this degree on, a few far-out parts make the cost anything but quadratic.
 STEEP_DEGREE = 5
@@ -30,19 +30,21 @@ def solve(objective: Objective, progress: Progress = unreported, tolerance: floa
     zeros = np.zeros(size)
     wanted = max(1200, 12 * size, min(rows // 10, 300 * size * degree, 2**24 // size))
     if wanted > rows // 3 or (sample := objective.on_sample(wanted)).parts.census.rows > rows // 2:
-        whole = _quickest(objective, None)
+        whole = _quickest(objective, None).expanded()
         polishes = objective.lambda_ and not whole.thinned
         tolerance = tolerance or min(_tolerance(objective), POLISHED if polishes else OPTIMUM)
         return newton(whole, zeros, None, tolerance, progress)
     tolerance = tolerance or _tolerance(objective)
     pilot = solve(sample, tolerance=ROUGH * size / wanted)
-    whole = _quickest(objective, pilot)
+    whole = _quickest(objective, pilot).expanded()
     steep = degree >= STEEP_DEGREE and (rows > STEEP_ROWS * size or not whole.thinned)
     start = Fit(pilot.coefficients, whole.at(pilot.coefficients, hessian=not steep), 0, False)
     if not (pilot.converged and start.sums.cost < math.log(2)):  # A separable sample is worse than none.
         return newton(whole, zeros, None, tolerance, progress)
     if steep:
-        start = _corrected(whole, _quickest(sample, pilot), start, max(tolerance, CONVERGED))
+        start = _corrected(
+            whole, _quickest(sample, pilot).expanded(), pilot, start, max(tolerance, CONVERGED)
+        )
     fit = newton(whole, start, start.curvature, tolerance, progress)
     return replace(fit, iterations=start.iterations + fit.iterations)
 
@@ -68,31 +70,35 @@ def finished(objective: Objective, fit: Fit) -> Fit:
 def _quickest(objective: Objective, known: Fit | None) -> Objective:
     """The objective with the savings that pay. A `known` fit may show that single precision would not do."""
     if objective.has_walls or objective.nanoseconds(True) < WORTH_SAVING:
-        return objective.expanded()
+        return objective
     blurred = known and known.curvature and not known.curvature.suits_single
     single = objective.terms.degree > 1 and objective.terms.size > SINGLE_TERMS and not blurred
     return replace(objective, thinned=True, single=single)
 
 
-def _corrected(whole: Objective, sample: Objective, fit: Fit, tolerance: float) -> Fit:
+def _corrected(whole: Objective, sample: Objective, local: Fit, fit: Fit, tolerance: float) -> Fit:
     """Tilt the sample's cost until its gradient is that of all the rows, and minimise that.
 
     The sample holds the far-out parts, so the many short steps that they force are cheap there.
+    `local` and `fit` are at one point, on the sample and on all the rows.
     """
+    tilt = np.zeros(whole.terms.size)
     for _ in range(CORRECTIONS):
-        point, sums = fit.coefficients, sample.at(fit.coefficients, hessian=True)
-        assert sums.hessian is not None
-        curvature = Curvature(sums.hessian)
+        point, curvature = fit.coefficients, curvature_at(sample, local)
         gain = curvature.gain(fit.sums.gradient)
         if not gain < fit.sums.cost:  # The sample lacks something, such as a rare category.
             return replace(fit, sums=whole.at(point, hessian=True))
         if gain < tolerance:
             return replace(fit, curvature=curvature)
-        tilted = replace(sample, tilt=fit.sums.gradient - sums.gradient)
-        better = newton(tilted, point, curvature, gain / 50, max_steps=CORRECTION_STEPS)
-        if not (sums := whole.at(better.coefficients)).cost < fit.sums.cost:
+        more = fit.sums.gradient - local.sums.gradient
+        tilted = replace(
+            local.sums, cost=local.sums.cost + float(more @ point), gradient=fit.sums.gradient, hessian=None
+        )
+        sample = replace(sample, tilt=(tilt := tilt + more))
+        local = newton(sample, Fit(point, tilted, 0, False), curvature, gain / 50, max_steps=CORRECTION_STEPS)
+        if not (sums := whole.at(local.coefficients)).cost < fit.sums.cost:
             return replace(fit, curvature=curvature)
-        fit = Fit(better.coefficients, sums, fit.iterations + 1, False, better.curvature)
+        fit = Fit(local.coefficients, sums, fit.iterations + 1, False, local.curvature)
     return fit
 
 

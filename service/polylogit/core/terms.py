@@ -7,12 +7,12 @@ and only the Hessian needs the terms themselves.
 
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import combinations_with_replacement
+from itertools import combinations_with_replacement, takewhile
 from math import comb
 
 import numpy as np
 
-from polylogit.core.arrays import Indices, Matrix, Vector
+from polylogit.core.arrays import Indices, Matrix, Precision, Vector
 
 # A product of variables, by their sorted numbers: (1, 1, 2) is x1²·x2. Variable 0 is the constant 1.
 Monomial = tuple[int, ...]
@@ -32,14 +32,12 @@ def monomials(variables: Sequence[int], degree: int) -> list[Monomial]:
 
 
 class TermMap:
-    """Evaluates the intercept and `terms` on variables given as [1 + width, rows], with ones on top.
-
-    It works in the precision of those variables.
-    """
+    """Evaluates the intercept and `terms` on variables given as [1 + width, rows], with ones on top."""
 
     def __init__(self, terms: Sequence[Monomial], width: int) -> None:
         self.terms = tuple(terms)
-        self.size = 1 + len(terms)
+        self.size, self.width = 1 + len(terms), width
+        self.leading_variables = len(list(takewhile(lambda term: len(term) == 1, terms)))
         self.degree = max(map(len, terms), default=1)
         half = self.degree // 2
         pairs = [((), t) if len(t) <= self.degree - half else (t[:half], t[half:]) for t in ((), *terms)]
@@ -61,14 +59,21 @@ class TermMap:
         built = 2 * self._shape[0] if self._bilinear else 0 if self._plain else self.size
         self.rows_at_once = max(512, 4 * CELLS // max(1, built + (len(factors) if self._runs else 0)))
 
-    def factors(self, variables: Matrix) -> Matrix:
-        """The monomials up to half the degree, each one multiplication from an earlier one."""
-        if not self._runs:
-            return variables
-        factors = np.empty((self._shape[1], variables.shape[1]), variables.dtype)
+    def factors(self, variables: Matrix, precision: Precision = np.float64) -> Matrix:
+        """The monomials up to half the degree, each one multiplication from an earlier one.
+
+        The other methods work in their precision. In single precision, rows of zeros may follow.
+        """
+        count = self._shape[1]
+        room = _tiled(count) if self._bilinear and precision is np.float32 else count
+        if room == len(variables):
+            return variables.astype(precision, copy=False)
+        factors = np.empty((room, variables.shape[1]), precision)
         factors[: len(variables)] = variables
+        if room > count:
+            factors[count:] = 0
         for made, parents, variable in self._runs:
-            np.multiply(factors[parents], variables[variable], out=factors[made])
+            np.multiply(factors[parents], factors[variable], out=factors[made])
         return factors
 
     def combine(self, factors: Matrix, coefficients: Vector) -> Vector:
@@ -76,7 +81,7 @@ class TermMap:
         if not self._bilinear:
             return coefficients.astype(factors.dtype, copy=False) @ self.expand(factors)
         form = np.bincount(self._cells, coefficients, self.work).reshape(self._shape)  # adds up duplicates
-        inner = form.astype(factors.dtype, copy=False) @ factors
+        inner = form.astype(factors.dtype, copy=False) @ factors[: self._shape[1]]
         combined: Vector = inner[0] + np.einsum("ij,ij->j", factors[self._outers], inner[1:])
         return combined
 
@@ -85,10 +90,11 @@ class TermMap:
         if not self._bilinear:
             correlations: Vector = self.expand(factors).dot(values)
             return correlations
-        outer = np.empty((self._shape[0], len(values)), values.dtype)
-        outer[0] = values
-        np.multiply(factors[self._outers], values, out=outer[1:])
-        sums: Vector = outer.dot(factors.T).take(self._cells)
+        outers, inners = self._shape
+        outer = np.empty((_tiled(outers), len(values)), values.dtype)
+        outer[0], outer[outers:] = values, 0
+        np.multiply(factors[self._outers], values, out=outer[1:outers])
+        sums: Vector = factors.dot(outer.T)[:inners, :outers].T.take(self._cells)
         return sums
 
     def expand(self, factors: Matrix) -> Matrix:
@@ -109,6 +115,11 @@ class TermMap:
             rooted *= (factors[: self._outers.stop] * roots).take(self._outer, 0)
         moments: Matrix = rooted.dot(rooted.T)
         return moments
+
+
+def _tiled(rows: int) -> int:
+    """BLAS works in tiles of four rows, and a ragged edge can take longer than all the rest."""
+    return rows + -rows % 4
 
 
 def padded(products: Sequence[Monomial]) -> Indices:

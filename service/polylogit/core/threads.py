@@ -22,8 +22,11 @@ np.empty(31 * 2**20, np.uint8)
 
 
 def stretches(rows: int, most: int) -> list[slice]:
-    """Even stretches of at most `most` rows; one, if there are no rows."""
-    count = max(1, math.ceil(rows / most))
+    """Even stretches of at most `most` rows; one, if there are no rows. Two cores share them equally."""
+    return _cut(rows, 1 if rows <= most else 2 * math.ceil(rows / most / 2))
+
+
+def _cut(rows: int, count: int) -> list[slice]:
     return [slice(rows * at // count, rows * (at + 1) // count) for at in range(count)]
 
 
@@ -40,7 +43,7 @@ def add_on_threads(measure: Callable[[Any], T], pieces: Sequence[Any]) -> T:
     """Each thread adds up a fixed stretch of the pieces, so that the same data gives the same sum."""
     if len(pieces) < 2 or cores() < 2:
         return add_in_turn(measure, pieces)
-    first, *rest = stretches(len(pieces), math.ceil(len(pieces) / cores()))
+    first, *rest = _cut(len(pieces), min(len(pieces), cores()))
     others = [_pool(os.getpid()).submit(add_in_turn, measure, pieces[stretch]) for stretch in rest]
     return add_up([add_in_turn(measure, pieces[first]), *(other.result() for other in others)])
 

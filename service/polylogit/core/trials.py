@@ -17,8 +17,9 @@ from polylogit.core.arrays import Mask, Matrix, Vector
 from polylogit.core.curvature import Curvature
 from polylogit.core.envelope import squared_length
 from polylogit.core.folds import folds_of
+from polylogit.core.loss import Pointwise
 from polylogit.core.newton import CONVERGED, Fit, curvature_at, hessian_at, newton
-from polylogit.core.objective import Objective, pointwise
+from polylogit.core.objective import Objective
 from polylogit.core.parts import Block, Parts
 from polylogit.core.terms import TermMap, linear_map
 
@@ -57,7 +58,7 @@ class Trials:
     def promising(self, start: Vector) -> bool:
         """Whether any term that `start` lacks goes with its residuals by more than chance."""
         block = self._block
-        pull = pointwise(start @ block.scores, block.signs).slope * block.weights
+        pull = Pointwise(start @ block.scores, block.signs).slope * block.weights
         new = block.scores[start == 0]
         new -= new.mean(1, keepdims=True)
         return bool((np.abs(new @ pull) > TELLING * np.sqrt(np.square(new) @ np.square(pull))).any())
@@ -90,7 +91,7 @@ class Trials:
                 self._parts.total(lambda some: [_left_out(some, fit.coefficients, root)])
             )
         fit = replace(fit, curvature=None)  # A search keeps every trial, and this is terms² numbers.
-        losses = np.fmin(pointwise(log_odds, block.signs).loss, WORST_LOSS)
+        losses = np.fmin(Pointwise(log_odds, block.signs).loss, WORST_LOSS)
         return Trial(
             self._terms, lambda_, fit, losses, float(losses @ block.weights) / self._parts.census.weight
         )
@@ -98,7 +99,7 @@ class Trials:
 
 def _left_out(block: Block, coefficients: Vector, root: Matrix) -> Vector:
     log_odds = coefficients @ block.scores
-    _, slope, curvature = pointwise(log_odds, block.signs)
+    each = Pointwise(log_odds, block.signs)
     leverage = squared_length(root @ block.scores) * block.weights
-    left_out: Vector = log_odds + slope * leverage / np.maximum(1 - curvature * leverage, 1e-12)
+    left_out: Vector = log_odds + each.slope * leverage / np.maximum(1 - each.curvature() * leverage, 1e-12)
     return left_out

@@ -3,7 +3,7 @@
 import numpy as np
 
 from polylogit.core.arrays import Mask, Matrix
-from polylogit.core.objective import sigmoid
+from polylogit.core.loss import sigmoid
 
 FEATURES = ["test1", "test2"]
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from polylogit.core.arrays import Matrix, Vector
-from polylogit.core.objective import sigmoid
+from polylogit.core.loss import sigmoid
 from polylogit.core.predictor import Predictor
 from polylogit.core.terms import CELLS
 from polylogit.schemas.stored import StoredModel

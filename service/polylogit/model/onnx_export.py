@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from polylogit.core.objective import sigmoid
+from polylogit.core.loss import sigmoid
 from polylogit.core.policy import DECISIONS, band, settle, verdicts
 from polylogit.core.polynomial import Polynomial
 from polylogit.core.terms import padded
