@@ -218,6 +218,18 @@ def test_classes_that_mix_at_one_value_only_are_separated(seed, degree):
         polylogit.train(scores, labels, degree=degree, lambda_=0)
 
 
+@pytest.mark.parametrize(("offset", "order"), [(0, "C"), (9000, "C"), (9000, "F"), (1e8, "C")])
+def test_many_scores_at_degree_1_reach_the_optimum_wherever_they_lie(offset, order):
+    random = np.random.default_rng(0)
+    scores = random.normal(size=(80_000, 40))
+    labels = (random.logistic(size=80_000) < 1 + scores[:, :5].sum(1)).astype(int)
+    scores[:, 7] = 3
+    moved = np.asarray((scores + offset) * np.logspace(-6, 6, 40), order=order)
+    model = polylogit.train(moved, labels, degree=1, lambda_=1, validate=False)
+    assert model.card.training.cost == pytest.approx(peer_optimum(scores, labels, 1, 1)[0], abs=1e-9)
+    assert model.predict(moved).probability.mean() == pytest.approx(labels.mean(), abs=1e-5)
+
+
 def test_a_level_of_one_class_is_separation():
     scores, labels = oval(20_000)
     site = np.zeros(20_000)

@@ -8,9 +8,12 @@ import numpy as np
 
 from polylogit.core.arrays import Matrix, Vector
 from polylogit.core.envelope import Ellipsoid, Envelope, ellipsoid_of, medians_of
-from polylogit.core.parts import Block, Parts
+from polylogit.core.objective import Objective
+from polylogit.core.parts import HEAP_CELLS, Block, Parts
 from polylogit.core.scaling import Scaling
 from polylogit.core.summary import summarise
+from polylogit.core.terms import TermMap
+from polylogit.core.unscaled import Unscaled
 
 # Past this many indicators for each feature, they are built anew on each pass and never all held.
 KEPT_INDICATORS = 4
@@ -34,11 +37,16 @@ class Frame:
     def variables(self, scores: Matrix) -> Matrix:
         return self.scaling.variables(_fill(self.envelope.medians, scores) if self.fills else scores)
 
-    def prepare(self, parts: Parts) -> Parts:
-        """The parts as a solver takes them."""
-        prepared = parts.map(self.variables)
+    def objective(self, parts: Parts, terms: TermMap, lambda_: float) -> Objective:
+        variables, outlying = parts.map(self.variables), min(self.extent, 1e20) ** terms.degree
+        if (
+            parts.census.rows * terms.size > HEAP_CELLS
+            and not self.fills
+            and Unscaled.suits(terms, self.scaling)
+        ):
+            return Objective(variables, terms, lambda_, outlying, kept=(parts, Unscaled(terms, self.scaling)))
         few = len(self.scaling.indicators[0]) <= KEPT_INDICATORS * len(self.scaling.centre)
-        return prepared.kept() if few else prepared
+        return Objective(variables.kept() if few else variables, terms, lambda_, outlying)
 
 
 def frame_of(

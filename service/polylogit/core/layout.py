@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from polylogit.core.arrays import Matrix, Vector
+from polylogit.core.arrays import Indices, Matrix, Vector
 
 TILE_CELLS = 2**15
 FOLD_CELLS = 2**11
@@ -20,6 +20,11 @@ def copy_scores(scores: Matrix, into: Matrix) -> Matrix:
 def by_feature(scores: Matrix) -> Matrix:
     """The same scores, with each feature's side by side."""
     return scores if scores.flags.c_contiguous else copy_scores(scores, np.empty(scores.shape))
+
+
+def rows_of(scores: Matrix, rows: Indices) -> Matrix:
+    """Each way reads along memory, and leaves a feature's scores contiguous."""
+    return scores.T.take(rows, 0).T.copy() if scores.flags.f_contiguous else scores.take(rows, 1)
 
 
 def extremes(scores: Matrix) -> tuple[Vector, Vector]:

@@ -24,7 +24,7 @@ WALL = 1e6  # Normal scores stay below this, even a million of them at degree 8.
 
 @dataclass(frozen=True)
 class Objective:
-    """`parts` hold the variables that `terms` multiplies, and `kept` the terms themselves, if they are built.
+    """`parts` hold the variables that `terms` multiplies. `kept` is the same rows and map in a quicker form.
 
     `outlying` is the largest term, were the scores standardised. A `tilt` adds tilt·coefficients to the cost.
 
@@ -39,7 +39,7 @@ class Objective:
     tilt: Vector | None = None
     single: bool = False
     thinned: bool = False
-    kept: Parts | None = None
+    kept: tuple[Parts, TermMap] | None = None
 
     @property
     def has_walls(self) -> bool:
@@ -54,7 +54,8 @@ class Objective:
     def _row_nanoseconds(self) -> tuple[float, float]:
         """For the gradient, and for the Hessian."""
         size, pace = self.terms.size, 0.6 if self.single else 1
-        gradient = 6 + pace * size * 0.3 if self.kept else pace * (10 + self.terms.work / 7)
+        built = self.kept and self.terms.degree > 1
+        gradient = 6 + pace * size * 0.3 if built else pace * (10 + self.terms.work / 7)
         return gradient, pace * size * (0.5 + size / 45)
 
     @cached_property
@@ -74,7 +75,7 @@ class Objective:
         """How to make a pass without the Hessian, and with it."""
         parts, terms, variables = self.parts, self.terms, self.terms.width
         if self.kept:
-            parts, terms, variables = self.kept, linear_map(terms.size - 1), terms.leading_variables
+            parts, terms, variables = *self.kept, terms.leading_variables
         return [
             (parts.shared_out(self.nanoseconds(bool(thinning)) > WORTH_THREADS), terms, thinning)
             for thinning in (None, Thinning(self.hessian_share, 1 + variables, self.terms.degree))
@@ -111,7 +112,7 @@ class Objective:
             return self
         shared = parts.shared_out(self.nanoseconds(False) > WORTH_THREADS)
         blocks = shared.total(partial(_expanded, self.terms, self._precision))
-        return replace(self, kept=Parts(blocks, parts.census))
+        return replace(self, kept=(Parts(blocks, parts.census), linear_map(self.terms.size - 1)))
 
 
 def _expanded(terms: TermMap, precision: Precision, block: Block) -> list[Block]:

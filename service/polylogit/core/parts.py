@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from polylogit.core.arrays import Indices, Mask, Matrix, Vector
+from polylogit.core.layout import rows_of
 from polylogit.core.threads import add_in_turn, add_on_threads, cores, on_threads, stretches
 
 T = TypeVar("T")
@@ -36,10 +37,9 @@ class Block(NamedTuple):
     def take(self, rows: Indices | Mask | slice) -> "Block":
         if isinstance(rows, slice):
             scores = self.scores[:, rows]
-        else:  # Each way reads along memory, and leaves a feature's scores contiguous.
+        else:
             rows = np.flatnonzero(rows) if rows.dtype == bool else rows
-            by_part = self.scores.flags.f_contiguous
-            scores = self.scores.T.take(rows, 0).T.copy() if by_part else self.scores.take(rows, 1)
+            scores = rows_of(self.scores, rows)
         groups = None if self.groups is None else self.groups[rows]
         return Block(scores, self.signs[rows], self.weights[rows], groups)
 
@@ -145,11 +145,14 @@ class Parts:
     def sample(self, size: int) -> Block:
         """About `size` rows, up to half of them from the rarer class, weighted to stand for all the rows."""
         good, bad = self.census.good, self.census.bad
-        if good + bad <= size:
-            return join(self.total(_listed))
         rare = min(good, bad, size // 2)
         wanted = (rare, size - rare) if good <= bad else (size - rare, rare)
-        return join(self.total(partial(_draw, wanted[0] / max(good, 1), wanted[1] / max(bad, 1))))
+        draw = (
+            _listed
+            if good + bad <= size
+            else partial(_draw, wanted[0] / max(good, 1), wanted[1] / max(bad, 1))
+        )
+        return _stepped(self.steps, join(Parts(self.pieces, self.census, self.adder).total(draw)))
 
 
 @dataclass(frozen=True, slots=True)

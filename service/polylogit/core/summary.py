@@ -55,7 +55,8 @@ def _summarise(ellipsoids: Sequence[Ellipsoid], categories: Sequence[int], block
         digest.update(np.ascontiguousarray(array).data)
     good = scores.take(np.flatnonzero(block.signs > 0), 1)
     low, high = map(np.array, zip(extremes(scores), extremes(good), strict=True))
-    good -= ellipsoids[GOOD].centre[:, None]
+    if len(ellipsoids[GOOD].whitening):
+        good -= ellipsoids[GOOD].centre[:, None]
     centred = scores - ellipsoids[ALL].centre[:, None]
     farthest = np.array([ellipsoids[ALL].farthest(centred), ellipsoids[GOOD].farthest(good)])
     first = centred.dot(block.weights)

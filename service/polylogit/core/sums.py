@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from polylogit.core.arrays import Matrix, Precision, Vector
+from polylogit.core.layout import rows_of
 from polylogit.core.loss import Pointwise
 from polylogit.core.parts import Block
 from polylogit.core.pilot import telling_rows
@@ -71,7 +72,7 @@ class Pass(NamedTuple):
             (share, variables, degree), curvature = self.thinning, each.curvature() * weights
             if share < 1:
                 rows, chance = telling_rows(factors[:variables], degree, curvature, share)
-                factors, curvature = factors.take(rows, 1), curvature[rows] / chance
+                factors, curvature = rows_of(factors, rows), curvature[rows] / chance
             hessian = terms.moments(factors, curvature).astype(np.float64, copy=False)
         wrong = np.nan if single else weights.dot((log_odds < 0) == (signs > 0))
         return Sums(float(block.weights.dot(each.loss)), gradient, hessian, float(wrong), single)

@@ -6,7 +6,6 @@ from polylogit.core.curvature import Curvature
 from polylogit.core.folds import FEWEST_OF_A_CLASS
 from polylogit.core.frame import Frame, frame_of, typical_rows
 from polylogit.core.newton import Fit, Progress
-from polylogit.core.objective import Objective
 from polylogit.core.parts import Block
 from polylogit.core.solvers import final_curvature
 from polylogit.errors import InvalidInput, UntrustedFit
@@ -54,8 +53,7 @@ def learn(
     policy = vocabulary.settled(policy)
     maps, wide = candidate_maps(options, frame, vocabulary, max_terms)
     setting = setting_for(history.parts, frame, maps, wide, options, stage(0.15, 0.45))
-    outlying = min(frame.extent, 1e20) ** setting.terms.degree
-    objective = Objective(frame.prepare(history.parts), setting.terms, setting.lambda_, outlying)
+    objective = frame.objective(history.parts, setting.terms, setting.lambda_)
     if options.scaling == "none" and options.solver != "gradient_descent":
         check_digits(objective, frame.envelope)
     fit = trusted_fit(objective, options, stage(0.45, 0.75))

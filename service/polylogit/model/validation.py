@@ -61,7 +61,7 @@ def refitter(
         )
         # The indicators stay as they are, even for a level that these parts lack.
         mapped = replace(own, scaling=replace(own.scaling, levels=levels))
-        smaller = Objective(mapped.prepare(parts), objective.terms, objective.lambda_)
+        smaller = mapped.objective(parts, objective.terms, objective.lambda_)
         if options.solver == "gradient_descent":
             refitted = run_solver(smaller, options, unreported)
         else:
