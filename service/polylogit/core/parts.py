@@ -38,7 +38,7 @@ class Block(NamedTuple):
         if isinstance(rows, slice):
             scores = self.scores[:, rows]
         else:
-            rows = np.flatnonzero(rows) if rows.dtype == bool else rows
+            rows = np.flatnonzero(rows) if rows.dtype == bool else rows.astype(np.intp, copy=False)
             scores = rows_of(self.scores, rows)
         groups = None if self.groups is None else self.groups[rows]
         return Block(scores, self.signs[rows], self.weights[rows], groups)
