@@ -9,7 +9,9 @@ from sklearn.preprocessing import PolynomialFeatures
 
 from polylogit.core.objective import Objective
 from polylogit.core.parts import Block, Census, Parts
+from polylogit.core.scaling import Scaling
 from polylogit.core.terms import TermMap, monomials
+from polylogit.core.unscaled import Unscaled
 
 seeds = st.integers(0, 10**6)
 term_lists = st.lists(st.lists(st.integers(1, 4), min_size=1, max_size=7).map(sorted).map(tuple), min_size=1)
@@ -86,3 +88,31 @@ def test_the_savings_keep_the_gradient_and_most_of_the_hessian(width, degree):
     assert rough.cost == pytest.approx(exact.cost, rel=1e-6)
     assert rough.gradient == pytest.approx(exact.gradient, abs=1e-6)
     assert eigvalsh(rough.hessian, exact.hessian) == pytest.approx(1, abs=0.5)
+
+
+@pytest.mark.parametrize(("single", "tolerance"), [(False, 1e-12), (True, 1e-5)])
+def test_kept_terms_give_the_same_sums(single, tolerance):
+    random = np.random.default_rng(0)
+    some = Block(variables(random, 3, 5000), random.choice([-1.0, 1.0], 5000), random.random(5000))
+    built_anew = Objective(Parts.of(some), TermMap(monomials(range(1, 4), 4), 3), 1.0)
+    kept, point = replace(built_anew, single=single).expanded(), random.normal(size=built_anew.terms.size)
+    assert kept.kept
+    same_sums(kept.at(point, True), built_anew.at(point, True), tolerance)
+    same_sums(kept.in_double().at(point, True), built_anew.at(point, True), 1e-12)
+
+
+@pytest.mark.parametrize("order", ["C", "F"])
+def test_unscaled_scores_give_the_same_sums(order):
+    random = np.random.default_rng(0)
+    scaling = Scaling(np.array([5.0, -300, 0.01]), np.array([2, 10, 1e-4]), {})
+    scores = np.asarray(random.normal(scaling.centre, scaling.scale, (500, 3)).T, order=order)
+    parts = Parts.of(Block(scores, random.choice([-1.0, 1.0], 500), random.random(500)))
+    terms, point = TermMap([(3,), (1,), (3,)], 3), random.normal(size=4)
+    scaled = Objective(parts.map(scaling.variables), terms, 1.0)
+    unscaled = replace(scaled, kept=(parts, Unscaled(terms, scaling)))
+    same_sums(unscaled.at(point, True), scaled.at(point, True), 1e-12)
+
+
+def same_sums(found, expected, tolerance):
+    for name in ("cost", "gradient", "hessian"):
+        assert getattr(found, name) == pytest.approx(getattr(expected, name), rel=tolerance, abs=tolerance)

@@ -35,6 +35,14 @@ def test_durations_are_seconds_in_every_holder(cells, unit):
     assert model.predict(times[:1]).probability == pytest.approx(model.predict([1.5]).probability)
 
 
+@pytest.mark.parametrize("unit", ["s", "ns"])
+def test_timestamps_in_an_array_are_no_scores(cells, unit):
+    times = np.array(["2026-03-01T08:00:00", "NaT"], f"M8[{unit}]")
+    first, second = cells(table_from({"tested": times}, FileOptions()))["tested"]
+    assert first.startswith("2026-03-01")
+    assert second is None
+
+
 def test_a_lone_surrogate_is_kept_as_an_escape(cells):
     column = ["u\ud800", "µ", None]
     frame = pd.DataFrame(

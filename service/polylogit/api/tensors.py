@@ -76,7 +76,9 @@ def reply(model: Model, request: InferRequest, answers: Answers) -> tuple[bytes,
         tensor: dict[str, Any] = {"name": name, "datatype": OUTPUTS[name], "shape": [len(answers.decision)]}
         if binary:
             tails.append(
-                _packed(*words[name]) if name in words else answers.probability.astype("<f8").tobytes()
+                _packed(*words[name])
+                if name in words
+                else answers.probability.astype("<f8", copy=False).tobytes()
             )
             tensor["parameters"] = {"binary_data_size": len(tails[-1])}
         else:

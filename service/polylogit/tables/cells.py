@@ -225,11 +225,13 @@ def plain(scores: Any) -> Any:
 
 
 def _plain_array(cells: Any) -> Any:
-    """numpy's own conversions would leave what a mask hid, and give durations in their own unit."""
+    """numpy's own conversions would leave what a mask hid, and make whole numbers of times."""
     if not isinstance(cells, np.ndarray):
         return cells
     if cells.dtype.kind == "m":
         cells = cells / SECOND
+    if cells.dtype.kind == "M":
+        cells = np.ma.masked_where(np.isnat(cells), cells.astype(str))
     if not hasattr(cells, "mask"):
         return cells
     return np.where(cells.mask, GAP if cells.dtype.kind in "fiu" else None, np.asarray(cells))  # type: ignore[arg-type]
