@@ -65,10 +65,12 @@ def newton(
     tolerance: float = OPTIMUM,
     progress: Progress = unreported,
     max_steps: int = MAX_STEPS,
+    close: float = 0.0,
 ) -> Fit:
     """L-BFGS updates carry a Hessian along, until progress is slow and has cost as much as a new one.
 
     `curvature` stands in for the first Hessian. A `start` that is a fit on this objective saves a pass.
+    `close` asks for a Hessian from within that share of the optimum's cost, while it can still save steps.
     At a tolerance of CONVERGED or less, the last pass is always in double precision.
     """
     patience, strict, walled = _patience(objective), tolerance <= CONVERGED, objective.has_walls
@@ -103,12 +105,14 @@ def newton(
         progress(min(1.0, max(0.0, math.log(gain) / math.log(min(tolerance, OPTIMUM)))))
         ahead = _steps_ahead(gain, last_gain, tolerance)
         slow = gain > SLOW * last_gain and ahead >= 1 and min(guide.age + 2, 2 * ahead) > patience
+        due = 5 * gain < close * here.cost < guide.cost - here.cost + gain
         if objective.single and strict and ahead < 1:
             objective = objective.in_double()
 
         # The curvature is greatest at zero, so the more there is to gain, the shorter a first step falls.
         length = 1 + 5 * gain if steps == 0 and patience == 0 and not point.any() else 1.0
-        step, steps = line_search(objective, point, here, direction, length, slow or patience == 0), steps + 1
+        step = line_search(objective, point, here, direction, length, slow or due or patience == 0)
+        steps += 1
         misled = not step or (guide.age == 0 and step.length < SHORT_STEP and objective.tilt is None)
         if step:
             guide.learn(moved := step.length * direction, step.sums.gradient - here.gradient)

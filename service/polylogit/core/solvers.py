@@ -12,6 +12,7 @@ from polylogit.core.objective import Objective
 
 POLISHED = 1e-17  # with few rows, going on to the last digit costs one cheap step
 CLOSE = 0.01  # of the cost: a Hessian from no further above the optimum gives intervals within a few percent
+MOST_TERMS_WITH_INTERVAL = 300
 ROUGH = 0.1  # times terms over rows: far less than a sample's optimum is off by anyway
 HIDDEN = 5e-9  # of the cost: the most that far-out parts may hide
 LOWEST_TOLERANCE = 1e-24
@@ -19,6 +20,7 @@ WORTH_SAVING = 200_000  # nanoseconds for a pass with its Hessian
 SINGLE_TERMS = 12  # With fewer, or at degree 1, rounding the variables takes as long as it saves.
 # From this degree on, a few far-out parts make the cost anything but quadratic.
 STEEP_DEGREE = 5
+TAME_DEGREE = 3  # Up to here, a sample's Hessian is a fair guide for a step or two.
 STEEP_ROWS = 300  # for each term; with fewer, thinned steps on all the rows are as quick as corrections
 CORRECTIONS = 4
 CORRECTION_STEPS = 15
@@ -28,24 +30,28 @@ def solve(objective: Objective, progress: Progress = unreported, tolerance: floa
     """The tuned path: solve a sample first, so that all the rows take only a few passes."""
     rows, size, degree = objective.parts.census.rows, objective.terms.size, objective.terms.degree
     zeros = np.zeros(size)
+    close = CLOSE if tolerance is None and size <= 1 + MOST_TERMS_WITH_INTERVAL else 0
     wanted = max(1200, 12 * size, min(rows // 10, 300 * size * degree, 2**24 // size))
     if wanted > rows // 3 or (sample := objective.on_sample(wanted)).parts.census.rows > rows // 2:
         whole = _quickest(objective, None).expanded()
         polishes = objective.lambda_ and not whole.thinned
         tolerance = tolerance or min(_tolerance(objective), POLISHED if polishes else OPTIMUM)
-        return newton(whole, zeros, None, tolerance, progress)
+        return newton(whole, zeros, None, tolerance, progress, close=close)
     tolerance = tolerance or _tolerance(objective)
     pilot = solve(sample, tolerance=ROUGH * size / wanted)
     whole = _quickest(objective, pilot).expanded()
     steep = degree >= STEEP_DEGREE and (rows > STEEP_ROWS * size or not whole.thinned)
-    start = Fit(pilot.coefficients, whole.at(pilot.coefficients, hessian=not steep), 0, False)
+    # A sample's optimum is about terms / (2·rows) too high. A Hessian from there may not serve the intervals.
+    too_soon = degree <= TAME_DEGREE and 0 < close * pilot.sums.cost < size / (2 * wanted)
+    sums = whole.at(pilot.coefficients, hessian=not (steep or too_soon))
+    start = Fit(pilot.coefficients, sums, 0, False, pilot.curvature)
     if not (pilot.converged and start.sums.cost < math.log(2)):  # A separable sample is worse than none.
-        return newton(whole, zeros, None, tolerance, progress)
+        return newton(whole, zeros, None, tolerance, progress, close=close)
     if steep:
         start = _corrected(
             whole, _quickest(sample, pilot).expanded(), pilot, start, max(tolerance, CONVERGED)
         )
-    fit = newton(whole, start, start.curvature, tolerance, progress)
+    fit = newton(whole, start, start.curvature, tolerance, progress, close=close)
     return replace(fit, iterations=start.iterations + fit.iterations)
 
 
@@ -102,8 +108,10 @@ def _corrected(whole: Objective, sample: Objective, local: Fit, fit: Fit, tolera
     return fit
 
 
-def final_curvature(objective: Objective, fit: Fit) -> Curvature:
-    """The solver's last curvature if that was taken close to the optimum, or else a new one."""
+def final_curvature(objective: Objective, fit: Fit) -> Curvature | None:
+    """For intervals: the solver's last curvature if it was taken close to the optimum, or else a new one."""
+    if objective.terms.size > 1 + MOST_TERMS_WITH_INTERVAL:
+        return None
     if fit.curvature and fit.drift < CLOSE * fit.sums.cost:
         return fit.curvature
     return curvature_at(_quickest(objective, fit), fit)

@@ -22,7 +22,6 @@ from polylogit.tables.questions import gaps_question
 # The held-out log-likelihood must beat the yield's by this much. The best of a search on coin flips
 # rarely does, while real but weak signals do.
 LEAST_SKILL = 2.5
-MOST_TERMS_WITH_INTERVAL = 300
 
 
 @dataclass(frozen=True)
@@ -63,9 +62,7 @@ def learn(
         notes.append("Terms with a feature that has one value in all rows are left out.")
     if not fit.converged:
         notes.append("Gradient descent stopped short of the optimum; more iterations would lower the cost.")
-    curvature, validated = None, None
-    if len(setting.terms.terms) <= MOST_TERMS_WITH_INTERVAL:
-        curvature = final_curvature(objective, fit)
+    curvature, validated = final_curvature(objective, fit), None
     if options.validate_:
         refit = refitter(frame, objective, fit, curvature, options)
         try:
