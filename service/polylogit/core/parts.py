@@ -145,14 +145,13 @@ class Parts:
     def sample(self, size: int) -> Block:
         """About `size` rows, up to half of them from the rarer class, weighted to stand for all the rows."""
         good, bad = self.census.good, self.census.bad
-        rare = min(good, bad, size // 2)
-        wanted = (rare, size - rare) if good <= bad else (size - rare, rare)
-        draw = (
-            _listed
-            if good + bad <= size
-            else partial(_draw, wanted[0] / max(good, 1), wanted[1] / max(bad, 1))
-        )
-        return _stepped(self.steps, join(Parts(self.pieces, self.census, self.adder).total(draw)))
+        draw: Callable[[Block], list[Block]] = _listed
+        if good + bad > size:
+            rare = min(good, bad, size // 2)
+            wanted = (rare, size - rare) if good <= bad else (size - rare, rare)
+            draw = partial(_draw, wanted[0] / max(good, 1), wanted[1] / max(bad, 1))
+        unstepped = Parts(self.pieces, self.census, self.adder)  # Only the drawn rows need the steps.
+        return _stepped(self.steps, join(unstepped.total(draw)))
 
 
 @dataclass(frozen=True, slots=True)

@@ -30,7 +30,7 @@ def solve(objective: Objective, progress: Progress = unreported, tolerance: floa
     """The tuned path: solve a sample first, so that all the rows take only a few passes."""
     rows, size, degree = objective.parts.census.rows, objective.terms.size, objective.terms.degree
     zeros = np.zeros(size)
-    close = CLOSE if tolerance is None and size <= 1 + MOST_TERMS_WITH_INTERVAL else 0
+    close = CLOSE if tolerance is None and _has_intervals(objective) else 0
     wanted = max(1200, 12 * size, min(rows // 10, 300 * size * degree, 2**24 // size))
     if wanted > rows // 3 or (sample := objective.on_sample(wanted)).parts.census.rows > rows // 2:
         whole = _quickest(objective, None).expanded()
@@ -108,9 +108,13 @@ def _corrected(whole: Objective, sample: Objective, local: Fit, fit: Fit, tolera
     return fit
 
 
+def _has_intervals(objective: Objective) -> bool:
+    return len(objective.terms.terms) <= MOST_TERMS_WITH_INTERVAL
+
+
 def final_curvature(objective: Objective, fit: Fit) -> Curvature | None:
     """For intervals: the solver's last curvature if it was taken close to the optimum, or else a new one."""
-    if objective.terms.size > 1 + MOST_TERMS_WITH_INTERVAL:
+    if not _has_intervals(objective):
         return None
     if fit.curvature and fit.drift < CLOSE * fit.sums.cost:
         return fit.curvature

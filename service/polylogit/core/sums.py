@@ -57,17 +57,13 @@ class Pass(NamedTuple):
 
     def _sums(self, block: Block) -> Sums:
         terms, precision, single = self.terms, self.precision, self.precision is np.float32
-        signs, weights = (
-            block.signs.astype(precision, copy=False),
-            block.weights.astype(precision, copy=False),
-        )
+        signs = block.signs.astype(precision, copy=False)
+        weights = block.weights.astype(precision, copy=False)
         factors = terms.factors(block.scores, precision)
         log_odds = terms.combine(factors, self.coefficients)
         each = Pointwise(log_odds, signs)
-        gradient, hessian = (
-            terms.correlate(factors, each.slope * weights).astype(np.float64, copy=False),
-            None,
-        )
+        gradient = terms.correlate(factors, each.slope * weights).astype(np.float64, copy=False)
+        hessian = None
         if self.thinning:
             (share, variables, degree), curvature = self.thinning, each.curvature() * weights
             if share < 1:

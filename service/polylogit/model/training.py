@@ -104,11 +104,12 @@ def _stored(history: History, learnt: Learnt, options: TrainOptions, seconds: fl
         "held_out": validated and [storing.stored_held_out(held) for held in validated.classes],
         "notes": learnt.notes,
         "warnings": learnt.notes + (validated.warnings if validated else []),
+        "covariance_root": None,
         **storing.frame_fields(learnt.frame, setting.terms.degree),
     }
-    # Checked already, and up to 45,000 numbers.
+    # Up to 45,000 numbers, known to be finite, so the schema need not look at each.
     root = learnt.curvature and _covariance_root(learnt.curvature, census.weight)
-    return StoredModel.check(fields | {"covariance_root": None}).model_copy(update={"covariance_root": root})
+    return StoredModel.check(fields).model_copy(update={"covariance_root": root})
 
 
 def _covariance_root(curvature: Curvature, weight: float) -> list[float] | None:
