@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from polylogit.errors import PolylogitError
     from polylogit.model.model import Model, load
     from polylogit.model.prediction import Prediction
-    from polylogit.model.training import train
+    from polylogit.model.training.pipeline import train
 
 __all__ = ["Client", "Model", "PolylogitError", "Prediction", "load", "train"]
 
@@ -21,7 +21,7 @@ _HOMES = {
     "PolylogitError": "errors",
     "Prediction": "model.prediction",
     "load": "model.model",
-    "train": "model.training",
+    "train": "model.training.pipeline",
 }
 
 

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from polylogit.core.envelope import ellipsoid_of
-from polylogit.core.layout import by_feature, extremes
+from polylogit.core.decision.envelope import ellipsoid_of
+from polylogit.core.memory_order import by_feature, extremes
 
 
 @pytest.mark.parametrize("order", ["C", "F"])

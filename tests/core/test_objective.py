@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 from scipy.linalg import eigvalsh
 from sklearn.preprocessing import PolynomialFeatures
 
-from polylogit.core.objective import Objective
-from polylogit.core.parts import Block, Census, Parts
-from polylogit.core.scaling import Scaling
-from polylogit.core.terms import TermMap, monomials
-from polylogit.core.unscaled import Unscaled
+from polylogit.core.dataset import Block, ClassCounts, Dataset
+from polylogit.core.features.scaling import Scaling
+from polylogit.core.features.terms import TermMap, monomials
+from polylogit.core.features.unscaled import Unscaled
+from polylogit.core.objective.objective import Objective
 
 seeds = st.integers(0, 10**6)
 term_lists = st.lists(st.lists(st.integers(1, 4), min_size=1, max_size=7).map(sorted).map(tuple), min_size=1)
@@ -46,7 +46,7 @@ def test_any_terms_sum_as_their_products_do(listed, width, seed):
 @given(term_lists, st.floats(0, 10), seeds)
 def test_derivatives_agree_with_finite_differences(listed, lambda_, seed):
     random = np.random.default_rng(seed)
-    objective = Objective(Parts.of(block(random, 4)), TermMap(listed, 4), lambda_)
+    objective = Objective(Dataset.of(block(random, 4)), TermMap(listed, 4), lambda_)
     point, direction = random.normal(size=(2, objective.terms.size))
     here = objective.at(point, hessian=True)
     ahead, behind = objective.at(point + 1e-5 * direction), objective.at(point - 1e-5 * direction)
@@ -59,18 +59,18 @@ def test_blocks_add_up_to_the_whole_even_if_some_are_empty():
     terms = TermMap(monomials([1, 2], 3), 2)
     pieces = [whole.take(slice(0)), *whole.split(7), list]
     point = np.linspace(-1, 1, terms.size)
-    split = Objective(Parts(pieces, Census.of(whole)), terms, 1.0).at(point, hessian=True)
-    assert split.hessian == pytest.approx(Objective(Parts.of(whole), terms, 1.0).at(point, True).hessian)
+    split = Objective(Dataset(pieces, ClassCounts.of(whole)), terms, 1.0).at(point, hessian=True)
+    assert split.hessian == pytest.approx(Objective(Dataset.of(whole), terms, 1.0).at(point, True).hessian)
 
 
 def test_huge_log_odds_give_their_exact_loss():
     wrong = Block(np.array([[1.0], [1.0]]), np.array([-1.0]), np.ones(1))
-    assert Objective(Parts.of(wrong), TermMap([(1,)], 1), 0.0).at(np.array([0, 1e4])).cost == 1e4
+    assert Objective(Dataset.of(wrong), TermMap([(1,)], 1), 0.0).at(np.array([0, 1e4])).cost == 1e4
 
 
 def test_a_sample_keeps_the_rare_class_and_the_total_weight():
     signs = np.where(np.arange(100_000) % 2500 == 0, -1.0, 1.0)
-    sample = Parts.of(Block(np.zeros((1, len(signs))), signs, np.ones(len(signs)))).sample(1000)
+    sample = Dataset.of(Block(np.zeros((1, len(signs))), signs, np.ones(len(signs)))).sample(1000)
     assert (sample.signs < 0).sum() == 40
     assert sample.rows < 1100
     assert sample.weights.sum() == pytest.approx(100_000)
@@ -80,7 +80,7 @@ def test_a_sample_keeps_the_rare_class_and_the_total_weight():
 def test_the_savings_keep_the_gradient_and_most_of_the_hessian(width, degree):
     random = np.random.default_rng(0)
     many = Block(variables(random, width, 100_000), random.choice([-1.0, 1.0], 100_000), np.ones(100_000))
-    whole = Objective(Parts.of(many), TermMap(monomials(range(1, width + 1), degree), width), 1.0)
+    whole = Objective(Dataset.of(many), TermMap(monomials(range(1, width + 1), degree), width), 1.0)
     saving = replace(whole, single=True, thinned=True)
     point = random.normal(size=whole.terms.size)
     exact, rough = whole.at(point, hessian=True), saving.at(point, hessian=True)
@@ -94,7 +94,7 @@ def test_the_savings_keep_the_gradient_and_most_of_the_hessian(width, degree):
 def test_kept_terms_give_the_same_sums(single, tolerance):
     random = np.random.default_rng(0)
     some = Block(variables(random, 3, 5000), random.choice([-1.0, 1.0], 5000), random.random(5000))
-    built_anew = Objective(Parts.of(some), TermMap(monomials(range(1, 4), 4), 3), 1.0)
+    built_anew = Objective(Dataset.of(some), TermMap(monomials(range(1, 4), 4), 3), 1.0)
     kept, point = replace(built_anew, single=single).expanded(), random.normal(size=built_anew.terms.size)
     assert kept.kept
     same_sums(kept.at(point, True), built_anew.at(point, True), tolerance)
@@ -106,7 +106,7 @@ def test_unscaled_scores_give_the_same_sums(order):
     random = np.random.default_rng(0)
     scaling = Scaling(np.array([5.0, -300, 0.01]), np.array([2, 10, 1e-4]), {})
     scores = np.asarray(random.normal(scaling.centre, scaling.scale, (500, 3)).T, order=order)
-    parts = Parts.of(Block(scores, random.choice([-1.0, 1.0], 500), random.random(500)))
+    parts = Dataset.of(Block(scores, random.choice([-1.0, 1.0], 500), random.random(500)))
     terms, point = TermMap([(3,), (1,), (3,)], 3), random.normal(size=4)
     scaled = Objective(parts.map(scaling.variables), terms, 1.0)
     unscaled = replace(scaled, kept=(parts, Unscaled(terms, scaling)))

@@ -10,7 +10,7 @@ from sklearn.metrics import log_loss
 from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 
 import polylogit
-from polylogit.core.newton import MAX_STEPS
+from polylogit.core.solvers.newton import MAX_STEPS
 from polylogit.errors import InvalidInput, UntrustedFit
 from tests.examples import QUARTERS, oval
 

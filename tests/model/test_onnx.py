@@ -50,7 +50,7 @@ def test_any_map_exports(features, options):
 
 
 def test_a_missing_extra_says_what_to_install(monkeypatch):
-    monkeypatch.delitem(sys.modules, "polylogit.model.onnx_export", raising=False)
+    monkeypatch.delitem(sys.modules, "polylogit.model.onnx.export", raising=False)
     monkeypatch.setitem(sys.modules, "onnx", None)
     with pytest.raises(MissingExtra, match=r'pip install ".\[onnx\]"'):
         polylogit.train(*oval()).to_onnx()

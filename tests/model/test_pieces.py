@@ -13,7 +13,7 @@ from distributed import Client
 
 import polylogit
 from polylogit.errors import InvalidInput, Unavailable
-from polylogit.model import cluster
+from polylogit.model.training import cluster
 from tests.examples import with_sites
 from tests.running import free_port
 
@@ -83,7 +83,7 @@ def test_workers_send_back_sums_and_samples_and_never_all_rows(files, whole, sch
         return total
 
     monkeypatch.setattr(cluster, "_add", measured)
-    monkeypatch.setattr("polylogit.tables.parquet.pl", None)  # This process cannot read a row itself.
+    monkeypatch.setattr("polylogit.tables.readers.parquet.pl", None)  # This process cannot read a row itself.
     assert_same(polylogit.train(files, scheduler=scheduler[0], validate=False, **FIXED), whole)
     assert max(sizes) < ROWS * 3 * 8 / 2
 

@@ -1,8 +1,8 @@
 import pytest
 
 from polylogit.schemas.options import FileOptions, TrainOptions
-from polylogit.tables.files import read_table
-from polylogit.tables.plan import make_plan
+from polylogit.tables.readers.files import read_table
+from polylogit.tables.roles.plan import make_plan
 
 
 @pytest.fixture(scope="session")

@@ -2,7 +2,7 @@ import pytest
 
 from polylogit.errors import InvalidInput, TooLarge
 from polylogit.schemas.options import FileOptions
-from polylogit.tables.files import pieces
+from polylogit.tables.readers.files import pieces
 
 CLEAN = "serial,Idd µA,gain,result\nS1,-0.25,1500.5,PASS\nS2,1.5,980,FAIL\nS3,2,1200.25,PASS\n"
 HEADER, BODY = CLEAN.split("\n", 1)

@@ -12,8 +12,8 @@ import xlsxwriter
 from polylogit.errors import InvalidInput, TooLarge, UnsupportedType
 from polylogit.schemas.options import FileOptions
 from polylogit.tables.cells import table_of
-from polylogit.tables.files import pieces, read_table
 from polylogit.tables.frames import table_of_frame
+from polylogit.tables.readers.files import pieces, read_table
 
 
 def workbook(corner=(0, 0), far=None, **sheets):
@@ -133,7 +133,7 @@ FRAME = pl.DataFrame({"note": [f"é\n{row}" for row in range(100)], "a": np.aran
     ids=["utf-8", "cp1252", "utf-16", "row groups", "one group"],
 )
 def test_pieces_are_small_and_together_are_the_file(tmp_path, cells, monkeypatch, content, lines):
-    monkeypatch.setattr("polylogit.tables.delimited.BLOCK_BYTES", 64)
+    monkeypatch.setattr("polylogit.tables.readers.delimited.BLOCK_BYTES", 64)
     (tmp_path / "file").write_bytes(content)
     readers = pickle.loads(pickle.dumps(pieces(tmp_path / "file", FileOptions(), rows_each=25)))
     tables = [reader() for reader in readers]

@@ -7,7 +7,7 @@ from polylogit.errors import InvalidInput
 from polylogit.schemas.card import LabelValues
 from polylogit.schemas.options import LabelOptions
 from polylogit.tables.cells import column_of
-from polylogit.tables.labels import BAD, GOOD, NEITHER, UNLABELLED, verdicts_of
+from polylogit.tables.roles.labels import BAD, GOOD, NEITHER, UNLABELLED, verdicts_of
 
 
 def settle(values, name="labels", known=None, **options):

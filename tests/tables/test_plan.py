@@ -8,8 +8,8 @@ from polylogit.errors import InvalidInput
 from polylogit.schemas.options import LabelOptions, TrainOptions
 from polylogit.tables.cells import column_of, table_of
 from polylogit.tables.frames import table_of_frame
-from polylogit.tables.plan import inspect, label_column
-from polylogit.tables.questions import gaps_question
+from polylogit.tables.roles.plan import inspect, label_column
+from polylogit.tables.roles.questions import gaps_question
 
 ROWS = range(60)
 SCORES = [row * 37 % 61 / 7 for row in ROWS]

@@ -10,7 +10,7 @@ from starlette.types import Receive, Scope
 from polylogit.api import bodies
 from polylogit.api.access import Headers
 from polylogit.api.service import Service
-from polylogit.core.policy import DECISIONS
+from polylogit.core.decision.policy import DECISIONS
 from polylogit.jobs import tasks
 from polylogit.jobs.workspace import Workspace
 from polylogit.model.model import Model

@@ -11,8 +11,8 @@ import orjson
 
 from polylogit.api.bodies import too_large
 from polylogit.core.arrays import Indices, Matrix
-from polylogit.core.policy import DECISIONS
-from polylogit.core.predictor import Answers
+from polylogit.core.decision.policy import DECISIONS
+from polylogit.core.decision.predictor import Answers
 from polylogit.errors import InvalidInput, UnsupportedType
 from polylogit.model.model import Model
 from polylogit.model.reply import joined, json_list

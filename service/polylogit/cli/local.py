@@ -32,7 +32,7 @@ class Local:
         scheduler: str | None = None,
         **options: Any,
     ) -> CreatedCard:
-        from polylogit.model.training import train_on
+        from polylogit.model.training.pipeline import train_on
 
         checked = TrainOptions.check(options)
         name = checked.required_name()

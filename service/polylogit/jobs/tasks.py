@@ -49,7 +49,7 @@ def train(settings: Settings, job_id: str, upload: Upload) -> CreatedCard:
     # Ending the process stops even the longest numpy call, and costs only a new start.
     done = watch(lambda: records.read(job_id).finished)
     try:
-        from polylogit.model.training import train_on
+        from polylogit.model.training.pipeline import train_on
 
         options = upload.options(TrainOptions, TrainRequest)
         name = options.required_name()
@@ -68,7 +68,8 @@ def train(settings: Settings, job_id: str, upload: Upload) -> CreatedCard:
 
 
 def inspect(settings: Settings, upload: Upload) -> Inspection:
-    from polylogit.tables import history, plan
+    from polylogit.tables.roles import plan
+    from polylogit.tables.training import training_data
 
     options = upload.options(TrainOptions, TrainRequest)
     store = _store(settings)
@@ -76,8 +77,8 @@ def inspect(settings: Settings, upload: Upload) -> Inspection:
         store.next_policy(options.name, options.policy) if options.name else Policy().changed(options.policy)
     )
     table, labels = upload.data(options, settings)
-    given, imputes = history.given_labels(table, labels), policy.missing == "impute"
-    table = history.named(table, options)
+    given, imputes = training_data.given_labels(table, labels), policy.missing == "impute"
+    table = training_data.named(table, options)
     return plan.inspect(table, given, options, impute=imputes, max_features=settings.max_features)
 
 

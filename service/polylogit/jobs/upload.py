@@ -30,6 +30,6 @@ class Upload:
         """The table, and the labels if they came apart from it."""
         if self.fields is None:
             return table_of(options.scores), options.labels
-        from polylogit.tables.files import read_table
+        from polylogit.tables.readers.files import read_table
 
         return read_table(self.path, options, max_bytes=settings.max_upload_bytes, expected=expected), None

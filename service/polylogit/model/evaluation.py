@@ -5,17 +5,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from polylogit.core import quality
-from polylogit.core.parts import Block
-from polylogit.core.policy import REVIEW
+from polylogit.core.dataset import Block
+from polylogit.core.decision.policy import REVIEW
+from polylogit.core.selection.held_out import judge
 from polylogit.errors import InvalidInput
 from polylogit.model import report
 from polylogit.schemas.card import LabelValues
 from polylogit.schemas.options import LabelOptions
 from polylogit.schemas.replies import Evaluation
 from polylogit.schemas.stored import StoredModel
-from polylogit.tables.history import given_labels
-from polylogit.tables.labels import (
+from polylogit.tables.roles.labels import (
     FLAGS,
     GOOD,
     NEITHER,
@@ -25,11 +24,12 @@ from polylogit.tables.labels import (
     pair_among,
     verdicts_of,
 )
-from polylogit.tables.left_out import LeftOut
-from polylogit.tables.per_row import groups_of, weights_of
-from polylogit.tables.plan import label_column
+from polylogit.tables.roles.plan import label_column
 from polylogit.tables.table import Column, Table, fold
 from polylogit.tables.tally import rows_text, tally
+from polylogit.tables.training.left_out import LeftOut
+from polylogit.tables.training.per_row import groups_of, weights_of
+from polylogit.tables.training.training_data import given_labels
 
 if TYPE_CHECKING:
     from polylogit.model.model import Model
@@ -55,7 +55,7 @@ def evaluate(model: "Model", table: Table, labels: Any, options: LabelOptions) -
     if not block.rows:
         raise InvalidInput("No row has both a label and a weight above 0.")
 
-    judged = quality.judge(model.predictor, block)
+    judged = judge(model.predictor, block)
     classes = report.classes_of(judged, block)
     validation = report.validation_of("the given parts", judged, block, classes, stored.policy)
     left_out = LeftOut(unlabelled=int((said == UNLABELLED).sum()), neither=int((said == NEITHER).sum()))

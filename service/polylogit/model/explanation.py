@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from polylogit.core.arrays import Matrix, Vector
+from polylogit.core.decision.predictor import Predictor
+from polylogit.core.features.terms import CELLS
 from polylogit.core.loss import sigmoid
-from polylogit.core.predictor import Predictor
-from polylogit.core.terms import CELLS
 from polylogit.schemas.stored import StoredModel
 
 Z_95 = 1.959964

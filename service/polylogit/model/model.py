@@ -9,9 +9,9 @@ from typing import Any, Literal
 import numpy as np
 
 from polylogit.core.arrays import Indices, Matrix
-from polylogit.core.one_part import OnePart
-from polylogit.core.policy import DECISIONS, REVIEW
-from polylogit.core.predictor import PLAIN_REASONS, Answers, Predictor, reason_names
+from polylogit.core.decision.one_part import OnePart
+from polylogit.core.decision.policy import DECISIONS, REVIEW
+from polylogit.core.decision.predictor import PLAIN_REASONS, Answers, Predictor, reason_names
 from polylogit.core.threads import on_threads, stretches
 from polylogit.errors import InvalidInput
 from polylogit.model.explanation import Explainer
@@ -157,7 +157,7 @@ class Model:
         format: Literal["svg", "png"] | None = None,
     ) -> bytes:
         """The training parts and the decision boundary, also written to `path` if there is one."""
-        from polylogit.model.plot import draw
+        from polylogit.model.plot.drawing import draw
 
         image = draw(self, x, y, format or ("png" if str(path).lower().endswith(".png") else "svg"))
         if path is not None:
@@ -166,7 +166,7 @@ class Model:
 
     def to_onnx(self) -> bytes:
         """The whole decision as an ONNX graph."""
-        from polylogit.model.onnx_export import export
+        from polylogit.model.onnx.export import export
 
         return export(self)
 

@@ -8,8 +8,8 @@ import numpy as np
 import orjson
 
 from polylogit.core.arrays import UNREADABLE, Indices, Matrix
-from polylogit.core.policy import ACCEPT, DECISIONS, REJECT
-from polylogit.core.predictor import Answers
+from polylogit.core.decision.policy import ACCEPT, DECISIONS, REJECT
+from polylogit.core.decision.predictor import Answers
 from polylogit.model.model import Model
 from polylogit.model.prediction import Prediction
 from polylogit.tables.table import Column, Table

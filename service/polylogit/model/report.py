@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from polylogit.core import quality
-from polylogit.core.parts import Block
-from polylogit.core.policy import ACCEPT, REJECT, REVIEW
-from polylogit.core.quality import HeldOut, Judged
+from polylogit.core.dataset import Block
+from polylogit.core.decision.policy import ACCEPT, REJECT, REVIEW
+from polylogit.core.selection import metrics
+from polylogit.core.selection.held_out import HeldOut, Judged, held_out
 from polylogit.schemas.card import CalibrationBin, Rate, Validation
 from polylogit.schemas.policy import Policy
 from polylogit.tables.table import listing
@@ -30,7 +30,7 @@ Classes = tuple[HeldOut, HeldOut]
 
 def classes_of(judged: Judged, block: Block) -> Classes:
     """The bad parts, then the good."""
-    return quality.held_out(judged, block, block.signs < 0), quality.held_out(judged, block, block.signs > 0)
+    return held_out(judged, block, block.signs < 0), held_out(judged, block, block.signs > 0)
 
 
 def validation_of(
@@ -50,15 +50,15 @@ def validation_of(
             {"threshold": threshold, "escape_rate": escapes, "overkill_rate": overkill}
             for threshold, escapes, overkill in np.transpose(curve).tolist()
         ]
-    bins = quality.calibration(probability, good, weights, EDGES)
+    bins = metrics.calibration(probability, good, weights, EDGES)
     return Validation.check(
         {
             "method": method,
             "rows": block.rows,
-            "log_loss": mean(quality.log_losses(probability, good)),
-            "baseline_log_loss": quality.baseline_log_loss(block),
+            "log_loss": mean(metrics.log_losses(probability, good)),
+            "baseline_log_loss": metrics.baseline_log_loss(block),
             "accuracy": mean((probability >= 0.5) == good),
-            "auc": quality.auc(probability, good, weights),
+            "auc": metrics.auc(probability, good, weights),
             "calibration": [dict(zip(CalibrationBin.model_fields, values, strict=True)) for values in bins],
             "trade_off": trade_off,
             **rates(classes, policy, worth),
@@ -79,7 +79,7 @@ def rates(classes: Classes, policy: Policy, worth: float) -> dict[str, Any]:
 def _rate(some: float, whole: float, parts: float) -> Rate | None:
     if not whole:
         return None
-    low, high = quality.bounds(some / whole, parts)
+    low, high = metrics.bounds(some / whole, parts)
     return Rate(value=some / whole, low=low, high=high)
 
 

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from polylogit.core.arrays import Vector
-from polylogit.core.envelope import ALL, GOOD, Ellipsoid, Envelope
-from polylogit.core.frame import Frame
-from polylogit.core.polynomial import Polynomial
-from polylogit.core.predictor import Predictor
-from polylogit.core.quality import HeldOut
-from polylogit.core.scaling import Scaling
-from polylogit.core.terms import TermMap
+from polylogit.core.decision.envelope import ALL, GOOD, Ellipsoid, Envelope
+from polylogit.core.decision.predictor import Predictor
+from polylogit.core.features.polynomial import Polynomial
+from polylogit.core.features.scaling import Scaling
+from polylogit.core.features.terms import TermMap
+from polylogit.core.preprocessing.preprocessor import Preprocessor
+from polylogit.core.selection.held_out import HeldOut
 from polylogit.model.vocabulary import Vocabulary
 from polylogit.schemas.stored import StoredHeldOut, StoredModel
 
@@ -42,8 +42,8 @@ def predictor_of(stored: StoredModel) -> Predictor:
     return Predictor(polynomial, vocabulary.rules(stored.policy, envelope, levels))
 
 
-def frame_fields(frame: Frame, degree: int) -> dict[str, Any]:
-    envelope = frame.envelope.for_degree(degree)
+def preprocessor_fields(preprocessor: Preprocessor, degree: int) -> dict[str, Any]:
+    envelope = preprocessor.envelope.for_degree(degree)
     regions = {
         name: {
             "low": envelope.low[side].tolist(),
@@ -54,8 +54,8 @@ def frame_fields(frame: Frame, degree: int) -> dict[str, Any]:
         }
         for name, side in (("all", ALL), ("good", GOOD))
     }
-    medians = renumbered(envelope.medians, frame.scaling.levels).tolist()
-    scaling = {"centre": frame.scaling.centre.tolist(), "scale": frame.scaling.scale.tolist()}
+    medians = renumbered(envelope.medians, preprocessor.scaling.levels).tolist()
+    scaling = {"centre": preprocessor.scaling.centre.tolist(), "scale": preprocessor.scaling.scale.tolist()}
     return scaling | {"envelope": regions | {"medians": medians}}
 
 

@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from polylogit.core.arrays import Matrix, Vector
-from polylogit.core.envelope import Envelope
-from polylogit.core.policy import Rules
-from polylogit.core.terms import Monomial
+from polylogit.core.decision.envelope import Envelope
+from polylogit.core.decision.policy import Rules
+from polylogit.core.features.terms import Monomial
 from polylogit.errors import InvalidInput
 from polylogit.schemas.policy import Policy
 from polylogit.tables.encode import Levels

@@ -15,6 +15,16 @@ class LabelValues(Schema):
     reject: list[Label]
 
 
+class Roles(Schema):
+    """What the options said of the columns. A retrain starts from these."""
+
+    ignore: list[str] = Field(default_factory=list)
+    keep: list[str] = Field(default_factory=list)
+    categorical: list[str] = Field(default_factory=list)
+    group: str | None = None
+    sample_weight: str | None = None
+
+
 class Training(Schema):
     rows: int
     accepted: int
@@ -96,6 +106,7 @@ class Description(Schema):
     ignored: dict[str, str]
     label: str | None = Field(description="The column that held the verdicts.")
     labels: LabelValues
+    roles: Roles | None = Field(None, description="Null for a version stored in format 1.")
     degree: Power
     lambda_: float = Field(alias="lambda", ge=0)
     scaling: Literal["standard", "none"]

@@ -15,8 +15,8 @@ from polylogit.schemas.stored import StoredModel
 from polylogit.settings import Settings
 from polylogit.store.disk import disk_errors
 from polylogit.store.ids import PRODUCTION, parse_id, parse_name
+from polylogit.store.model_folder import ModelFolder
 from polylogit.store.reader import Reader, no_alias, no_version
-from polylogit.store.shelf import Shelf
 
 
 class Store:
@@ -25,42 +25,44 @@ class Store:
         self.root = settings.models_dir.absolute()
         self.get = Reader(self.root, settings.cached_models).get
 
-    def _shelf(self, name: str) -> Shelf:
-        return Shelf(self.root, parse_name(name))
+    def _folder(self, name: str) -> ModelFolder:
+        return ModelFolder(self.root, parse_name(name))
 
-    def _existing(self, name: str) -> Shelf:
-        shelf = self._shelf(name)
-        if not shelf.folder.is_dir():
-            raise shelf.unknown()
-        return shelf
+    def _existing(self, name: str) -> ModelFolder:
+        folder = self._folder(name)
+        if not folder.directory.is_dir():
+            raise folder.unknown()
+        return folder
 
     def with_parts(self, model_id: str) -> Model:
         stored = self.get(model_id).stored
-        return Model(stored, self._shelf(stored.name or "").parts(stored.version or 0, len(stored.features)))
+        return Model(stored, self._folder(stored.name or "").parts(stored.version or 0, len(stored.features)))
 
     @disk_errors()
     def card(self, model_id: str) -> ModelCard:
         card = self.get(model_id).card
-        aliases = self._shelf(card.name or "").aliases()
+        aliases = self._folder(card.name or "").aliases()
         return card.model_copy(update={"aliases": _pointing_to(card.version, aliases)})
 
     @disk_errors()
     def models(self, limit: int = 100, offset: int = 0) -> ModelList:
         names = sorted(path.name for path in self.root.glob("*/") if re.fullmatch(NAME_PATTERN, path.name))
-        listed = [(shelf, versions) for shelf in map(self._shelf, names) if (versions := shelf.versions())]
+        listed = [
+            (folder, versions) for folder in map(self._folder, names) if (versions := folder.versions())
+        ]
         return ModelList(
             models=[_entry(*pair) for pair in listed[offset : offset + limit]], total=len(listed)
         )
 
     @disk_errors()
     def versions(self, name: str, limit: int = 100, offset: int = 0) -> VersionList:
-        shelf = self._shelf(name)
-        if not (versions := shelf.versions()):
-            raise shelf.unknown()
-        aliases, entries = shelf.aliases(), []
+        folder = self._folder(name)
+        if not (versions := folder.versions()):
+            raise folder.unknown()
+        aliases, entries = folder.aliases(), []
         for version in versions[offset : offset + limit]:
             with suppress(FileNotFoundError):  # deleted meanwhile
-                entries.append(_version_entry(shelf, version, aliases))
+                entries.append(_version_entry(folder, version, aliases))
         return VersionList(versions=entries, total=len(versions))
 
     def next_policy(self, name: str, change: PolicyChange) -> Policy:
@@ -71,22 +73,22 @@ class Store:
             return Policy().changed(change)
 
     def add_trained(self, name: str, model: Model, change: PolicyChange) -> CreatedCard:
-        shelf = self._shelf(name)
-        with shelf.writing():
+        folder = self._folder(name)
+        with folder.writing():
             # Limits set while the model was training must not be lost.
             if (policy := self.next_policy(name, change)) != model.stored.policy:
                 stored = revised(model.stored, policy)
                 model = model if stored.policy == model.stored.policy else Model(stored, model.parts)
-            return _publish(shelf, model)
+            return _publish(folder, model)
 
     def change_policy(self, model_id: str, change: PolicyChange) -> CreatedCard:
         if not change.model_fields_set:
             raise InvalidInput("Give at least one policy field to change, such as threshold or costs.")
-        shelf = self._existing(parse_id(model_id).name)
-        with shelf.writing():
+        folder = self._existing(parse_id(model_id).name)
+        with folder.writing():
             model = self.with_parts(model_id)
             return _publish(
-                shelf, Model(revised(model.stored, model.stored.policy.changed(change)), model.parts)
+                folder, Model(revised(model.stored, model.stored.policy.changed(change)), model.parts)
             )
 
     def import_model(self, content: bytes, name: str | None = None) -> CreatedCard:
@@ -99,8 +101,8 @@ class Store:
             raise InvalidInput(f"This is not a model that can be imported. {error.detail}") from None
         if not (name := name or stored.name):
             raise InvalidInput('The model has no name; give one with the "name" option.')
-        shelf = self._shelf(name)
-        with shelf.writing():
+        folder = self._folder(name)
+        with folder.writing():
             with suppress(NotFound, DamagedModel):
                 serving = self.get(name)
                 if lost := [
@@ -110,70 +112,70 @@ class Store:
                         f"{serving.id} has limits on {', '.join(lost)}, and this imported version has none."
                     )
                     stored = stored.model_copy(update={"warnings": [*stored.warnings, warning]})
-            return _publish(shelf, Model(stored))
+            return _publish(folder, Model(stored))
 
     def set_alias(self, name: str, alias: str, version: int) -> ModelCard:
-        shelf, alias = self._existing(name), parse_name(alias)
-        with shelf.writing():
+        folder, alias = self._existing(name), parse_name(alias)
+        with folder.writing():
             self.get(f"{name}:{version}")  # A version that cannot be loaded is never promoted.
-            shelf.set_aliases(shelf.aliases() | {alias: version})
+            folder.set_aliases(folder.aliases() | {alias: version})
             return self.card(f"{name}:{version}")
 
     def delete_alias(self, name: str, alias: str) -> None:
-        shelf, alias = self._existing(name), parse_name(alias)
-        with shelf.writing():
-            aliases = shelf.aliases()
+        folder, alias = self._existing(name), parse_name(alias)
+        with folder.writing():
+            aliases = folder.aliases()
             if aliases.pop(alias, None) is None:
-                raise no_alias(shelf, alias)
-            shelf.set_aliases(aliases)
+                raise no_alias(folder, alias)
+            folder.set_aliases(aliases)
 
     def delete(self, model_id: str) -> None:
         name, version, _ = parse_id(model_id)
         if version is None:
             raise InvalidInput(f"Say which version to delete, such as {name}:1.")
-        shelf = self._existing(name)
-        with shelf.writing():
-            if not shelf.path(version).exists():
-                raise no_version(shelf, version)
-            if aliases := _pointing_to(version, shelf.aliases()):
+        folder = self._existing(name)
+        with folder.writing():
+            if not folder.path(version).exists():
+                raise no_version(folder, version)
+            if aliases := _pointing_to(version, folder.aliases()):
                 raise Conflict(
                     f'The alias "{aliases[0]}" points to {name}:{version}; move or delete it first.'
                 )
-            shelf.bury(version)
+            folder.delete(version)
 
 
-def _publish(shelf: Shelf, model: Model) -> CreatedCard:
-    version, production = shelf.next_version(), shelf.aliases().get(PRODUCTION)
+def _publish(folder: ModelFolder, model: Model) -> CreatedCard:
+    version, production = folder.next_version(), folder.aliases().get(PRODUCTION)
     identity = {
-        "name": shelf.name,
+        "name": folder.name,
         "version": version,
         "created_at": datetime.now(UTC).replace(microsecond=0),
     }
     stored = Model(model.stored.model_copy(update=identity))
-    shelf.publish(version, stored.to_json(), model.parts)
-    return CreatedCard(**dict(stored.card), serving=f"{shelf.name}:{production or version}")
+    folder.publish(version, stored.to_json(), model.parts)
+    return CreatedCard(**dict(stored.card), serving=f"{folder.name}:{production or version}")
 
 
 def _pointing_to(version: int | None, aliases: dict[str, int]) -> list[str]:
     return [alias for alias, target in aliases.items() if target == version]
 
 
-def _entry(shelf: Shelf, versions: list[int]) -> ModelEntry:
-    counts = {"name": shelf.name, "newest": versions[0], "versions": len(versions)}
+def _entry(folder: ModelFolder, versions: list[int]) -> ModelEntry:
+    counts = {"name": folder.name, "newest": versions[0], "versions": len(versions)}
     try:
-        aliases = shelf.aliases()
+        aliases = folder.aliases()
     except DamagedModel as error:
         return ModelEntry.check(counts | {"serving": None, "aliases": {}, "error": error.detail})
-    serving = f"{shelf.name}:{aliases.get(PRODUCTION, versions[0])}"
+    serving = f"{folder.name}:{aliases.get(PRODUCTION, versions[0])}"
     return ModelEntry.check(counts | {"serving": serving, "aliases": aliases})
 
 
-def _version_entry(shelf: Shelf, version: int, aliases: dict[str, int]) -> VersionEntry:
+def _version_entry(folder: ModelFolder, version: int, aliases: dict[str, int]) -> VersionEntry:
     """Read past the cache, so that a long list pushes no serving model out of it."""
-    identity = {"id": f"{shelf.name}:{version}", "name": shelf.name, "version": version}
+    identity = {"id": f"{folder.name}:{version}", "name": folder.name, "version": version}
     entry = VersionEntry.check(identity | {"aliases": _pointing_to(version, aliases)})
     try:
-        stored = StoredModel.read(shelf.path(version).read_bytes())
+        stored = StoredModel.read(folder.path(version).read_bytes())
     except InvalidInput as error:
         return entry.model_copy(update={"error": f"Its file is damaged or too new. {error.detail}"})
     brief = stored.validation and stored.validation.model_copy(update={"calibration": [], "trade_off": []})

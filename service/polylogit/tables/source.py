@@ -20,7 +20,7 @@ def table_from(
     if isinstance(source, Table):
         return source
     if isinstance(source, str | PathLike):
-        from polylogit.tables.files import read_table
+        from polylogit.tables.readers.files import read_table
 
         return read_table(
             Path(source),

@@ -3,7 +3,7 @@
 import numpy as np
 
 from polylogit.core.arrays import Indices
-from polylogit.core.parts import spread_rows
+from polylogit.core.dataset import spread_rows
 from polylogit.tables.table import Column, Table, Value, fold, listing, plural, tidy
 
 Tally = dict[Value, int]

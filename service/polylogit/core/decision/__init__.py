@@ -1,0 +1,1 @@
+"""From a part's scores to accept, review or reject."""

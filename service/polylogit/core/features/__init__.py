@@ -1,0 +1,1 @@
+"""From scores to the terms that the model weighs."""

@@ -1,0 +1,1 @@
+"""The penalised log-loss, and its derivatives."""

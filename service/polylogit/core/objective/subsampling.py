@@ -1,0 +1,68 @@
+"""Samples whose optimum or Hessian is close to that of all the rows.
+
+At a high degree, the few parts far from the centre decide the outer terms. An even sample misses them,
+and then misleads the solver; so parts are drawn by how far out they lie, and weighted to make up for it.
+"""
+
+from functools import cache, partial
+
+import numpy as np
+
+from polylogit.core.arrays import Indices, Matrix, Vector
+from polylogit.core.dataset import Block, Dataset, join
+from polylogit.core.decision.envelope import Ellipsoid, ellipsoid_of, squared_length
+
+SCOUTS = 2000
+
+
+def pilot_sample(parts: Dataset, degree: int, size: int) -> Block:
+    """About `size` rows: half of them spread evenly over each class, and half by their distance."""
+    if degree == 1:
+        return parts.sample(size)
+    scouts = parts.sample(SCOUTS)
+    ellipsoid = ellipsoid_of(scouts.scores, (), fewest=1)
+    weight, good = parts.counts.weight, float(scouts.weights @ (scouts.signs > 0))
+    per_class = size / 4 / np.array([weight - good, good])
+    remoteness = _remoteness(ellipsoid, degree, scouts)
+    rate = size / 2 / (scouts.weights @ remoteness)
+    for _ in range(6):  # No part can be drawn twice, so raise the rate until the count is right.
+        rate *= size / 2 / (scouts.weights @ np.minimum(parts.counts.rows / weight, rate * remoteness))
+    return join(parts.total(partial(_draw, ellipsoid, degree, per_class, float(rate))))
+
+
+def _remoteness(ellipsoid: Ellipsoid, degree: int, block: Block) -> Vector:
+    distance = ellipsoid.distance(block.scores)
+    return (0.1 + distance / max(1, len(ellipsoid.whitening))) ** degree
+
+
+def _draw(ellipsoid: Ellipsoid, degree: int, per_class: Vector, rate: float, block: Block) -> list[Block]:
+    even = per_class.mean() + block.signs * (per_class[1] - per_class[0]) / 2
+    chance = np.fmin(1, block.weights * (even + rate * _remoteness(ellipsoid, degree, block)))
+    rows = _by_lot(chance)
+    drawn = block.take(rows)
+    return [drawn._replace(weights=drawn.weights / chance[rows])]
+
+
+def telling_rows(variables: Matrix, degree: int, curvature: Vector, share: float) -> tuple[Indices, Vector]:
+    """About `share` of the rows for a Hessian, and the chance that each had.
+
+    A part that the model is sure of has next to no curvature, so at a high yield very few parts matter.
+    """
+    total = curvature.sum()
+    chance = curvature * (share * len(curvature) / total)
+    if degree > 1:
+        distance = squared_length(variables)
+        distance *= total / distance.dot(curvature)
+        chance *= distance.clip(1, np.inf) ** degree / 2
+    rows = _by_lot(chance)
+    return rows, np.minimum(chance[rows], 1)
+
+
+def _by_lot(chance: Vector) -> Indices:
+    return np.flatnonzero(chance > _lots(len(chance).bit_length())[: len(chance)])
+
+
+@cache
+def _lots(bits: int) -> Vector:
+    """Steps of the golden ratio: even over [0, 1), and in step with no cycle of test sites."""
+    return np.arange(1, 2**bits) * 0.6180339887498949 % 1

@@ -1,0 +1,80 @@
+"""Everything that is learnt from the scores before the fit: the filling, the scaling and the envelope."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from polylogit.core.arrays import Matrix, Vector
+from polylogit.core.dataset import HEAP_CELLS, Block, Dataset
+from polylogit.core.decision.envelope import Ellipsoid, Envelope, ellipsoid_of, medians_of
+from polylogit.core.features.scaling import Scaling
+from polylogit.core.features.terms import TermMap
+from polylogit.core.features.unscaled import Unscaled
+from polylogit.core.objective.objective import Objective
+from polylogit.core.preprocessing.summary import summarise
+
+# Past this many indicators for each feature, they are built anew on each pass and never all held.
+KEPT_INDICATORS = 4
+
+
+def typical_rows(features: int) -> int:
+    """How many rows give the medians, the wild-value fences and the covariance."""
+    return min(5000, max(2000, 50_000 // features))
+
+
+@dataclass(frozen=True)
+class Preprocessor:
+    """`extent` is how many standard deviations the farthest score lies from its mean."""
+
+    scaling: Scaling
+    envelope: Envelope
+    data_hash: str
+    fills: bool
+    extent: float
+
+    def variables(self, scores: Matrix) -> Matrix:
+        return self.scaling.variables(_fill(self.envelope.medians, scores) if self.fills else scores)
+
+    def objective(self, parts: Dataset, terms: TermMap, lambda_: float) -> Objective:
+        variables, outlying = parts.map(self.variables), min(self.extent, 1e20) ** terms.degree
+        if (
+            parts.counts.rows * terms.size > HEAP_CELLS
+            and not self.fills
+            and Unscaled.suits(terms, self.scaling)
+        ):
+            return Objective(variables, terms, lambda_, outlying, kept=(parts, Unscaled(terms, self.scaling)))
+        few = len(self.scaling.indicators[0]) <= KEPT_INDICATORS * len(self.scaling.centre)
+        return Objective(variables.kept() if few else variables, terms, lambda_, outlying)
+
+
+def fit_preprocessor(
+    parts: Dataset, sample: Block, categories: Sequence[int], *, standard: bool, fills: bool, curved: bool
+) -> Preprocessor:
+    """Ranges and moments come from every part; medians and correlations from `sample`."""
+    features = len(sample.scores)
+    most = typical_rows(features)
+    medians = medians_of(typical := sample.typical(most), categories)
+    if fills:
+        fill = partial(_fill, medians)
+        typical, sample, parts = fill(typical), sample._replace(scores=fill(sample.scores)), parts.map(fill)
+    ellipsoid = ellipsoid_of(typical, categories)
+    if curved:
+        of_good = ellipsoid_of(sample.take(sample.signs > 0).typical(most), categories)
+    else:
+        of_good = Ellipsoid.without_directions(ellipsoid.centre)
+    summary = summarise(parts, (ellipsoid, of_good), categories)
+    shift = summary.first / parts.counts.weight
+    variance = summary.second / parts.counts.weight - shift**2
+    varies = (summary.low[0] < summary.high[0]) & (variance > 0)
+    centre, scale = ellipsoid.centre + shift, np.sqrt(np.where(varies, variance, 1))
+    extent = float((np.maximum(summary.high[0] - centre, centre - summary.low[0]) / scale).max())
+    if not standard:
+        centre, scale = np.zeros(features), np.ones(features)
+    envelope = Envelope(summary.low, summary.high, (ellipsoid, of_good), summary.farthest, medians)
+    return Preprocessor(Scaling(centre, scale, summary.levels), envelope, summary.data_hash, fills, extent)
+
+
+def _fill(medians: Vector, scores: Matrix) -> Matrix:
+    return np.where(np.isnan(scores), medians[:, None], scores)

@@ -1,0 +1,1 @@
+"""Choosing among models, and measuring them on held-out parts."""

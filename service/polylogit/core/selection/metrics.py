@@ -1,0 +1,62 @@
+"""How good a model is on held-out parts."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from polylogit.core.arrays import Mask, Vector
+from polylogit.core.dataset import Block
+
+CLIP = 1e-15
+WORST_MISS = 5.0
+
+
+def bounds(share: float, parts: float) -> tuple[float, float]:
+    """The 95% Clopper–Pearson interval."""
+    from scipy.special import betaincinv
+
+    hits, misses = share * parts, (1 - share) * parts
+    low = float(betaincinv(hits, misses + 1, 0.025)) if hits > 1e-9 else 0.0
+    return low, float(betaincinv(hits + 1, misses, 0.975)) if misses > 1e-9 else 1.0
+
+
+def log_losses(probability: Vector | float, good: Mask) -> Vector:
+    return -np.log(np.maximum(np.where(good, probability, 1 - probability), CLIP))
+
+
+def _baseline_losses(block: Block) -> Vector:
+    good = block.signs > 0
+    return log_losses(float(block.weights @ good / block.weights.sum()), good)
+
+
+def baseline_log_loss(block: Block) -> float:
+    """The log-loss of always predicting the yield."""
+    return float(np.average(_baseline_losses(block), weights=block.weights))
+
+
+def skill(losses: Vector, block: Block) -> float:
+    """The mean gain in log-loss over predicting the yield. One far-out part can cost only so much of it."""
+    gains = np.fmax(_baseline_losses(block) - losses, -WORST_MISS)
+    return float(gains @ block.weights / block.weights.sum())
+
+
+def auc(probability: Vector, good: Mask, weights: Vector) -> float | None:
+    """The chance that a good part has a higher probability than a bad one, ties counting half."""
+    if good.all() or not good.any():
+        return None
+    rank = np.unique(probability, return_inverse=True)[1]
+    goods, bads = np.bincount(rank, weights * good), np.bincount(rank, weights * ~good)
+    return float(goods @ (np.cumsum(bads) - bads / 2) / (goods.sum() * bads.sum()))
+
+
+def calibration(
+    probability: Vector, good: Mask, weights: Vector, edges: Sequence[float]
+) -> list[tuple[float, float, int, float, float]]:
+    """For each bin with parts: its ends, their number, their mean probability and their yield."""
+    index = np.searchsorted(edges[1:-1], probability, "right")
+    parts, total = np.bincount(index), np.bincount(index, weights)
+    predicted, observed = np.bincount(index, weights * probability), np.bincount(index, weights * good)
+    return [
+        (edges[at], edges[at + 1], int(parts[at]), predicted[at] / total[at], observed[at] / total[at])
+        for at in np.flatnonzero(parts).tolist()
+    ]

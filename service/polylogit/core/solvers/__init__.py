@@ -1,0 +1,1 @@
+"""Ways to the objective's minimum."""

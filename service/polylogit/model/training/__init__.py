@@ -1,0 +1,1 @@
+"""From past parts to a model."""

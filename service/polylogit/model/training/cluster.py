@@ -1,0 +1,56 @@
+"""Adding the pieces up on Dask's workers. Only sums, and samples of a stated size, come back."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from typing import Any
+
+from polylogit.core.dataset import Adder
+from polylogit.core.threads import add_in_turn, add_up
+from polylogit.errors import Unavailable, needs_extra
+from polylogit.tables.frames import table_of_frame
+
+with needs_extra("cluster", "Training on Dask"):
+    from dask.delayed import Delayed, delayed
+    from distributed import Client, KilledWorker
+
+CONNECT_SECONDS = 10
+WORKER_SECONDS = 60
+FAN_IN = 8
+
+
+@contextmanager
+def adder_on(scheduler: str | None) -> Iterator[Adder]:
+    """Without an address, Dask's own default runs the work: the caller's client, or threads."""
+    with ExitStack() as stack:
+        client = None
+        if scheduler is not None:
+            try:
+                client = stack.enter_context(Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False))
+                client.wait_for_workers(1, WORKER_SECONDS)
+            except (OSError, ValueError) as error:
+                raise Unavailable(f"The Dask scheduler at {scheduler} cannot be used: {error}") from None
+        yield partial(_add, client)
+
+
+def _add(client: Any, measure: Callable[[Any], Any], pieces: Sequence[Any]) -> Any:
+    sums = [delayed(partial(add_in_turn, measure))([piece]) for piece in pieces]
+    while len(sums) > 1:
+        sums = [delayed(add_up)(sums[start : start + FAN_IN]) for start in range(0, len(sums), FAN_IN)]
+    try:
+        return sums[0].compute(scheduler=client)
+    except KilledWorker:
+        raise Unavailable(
+            "Dask's workers keep dying on one piece of the data; give them more memory."
+        ) from None
+
+
+def bind(function: Callable[..., Any], first: Any, read: Any) -> Any:
+    """As `partial`, also for a piece that Dask has yet to compute."""
+    if isinstance(read, Delayed):
+        return delayed(partial(partial, function, first))(read)
+    return partial(function, first, read)
+
+
+def partitions(frame: Any) -> list[Any]:
+    return [delayed(partial(partial, table_of_frame))(partition) for partition in frame.to_delayed()]

@@ -1,0 +1,131 @@
+"""Validation: five refits at the chosen setting, each judged on the parts that it did not see."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from polylogit.core.dataset import Block, Dataset
+from polylogit.core.decision.policy import REVIEW
+from polylogit.core.decision.predictor import Predictor, reason_names
+from polylogit.core.features.polynomial import Polynomial
+from polylogit.core.objective.objective import Objective
+from polylogit.core.preprocessing.preprocessor import Preprocessor, fit_preprocessor
+from polylogit.core.selection import metrics
+from polylogit.core.selection.folds import FEWEST_OF_A_CLASS, folds_of
+from polylogit.core.selection.held_out import Judged, judge
+from polylogit.core.solvers.hessian import Curvature
+from polylogit.core.solvers.newton import OPTIMUM, Fit, Progress, newton, unreported
+from polylogit.model import report
+from polylogit.model.training.fitting import run_solver
+from polylogit.model.vocabulary import Vocabulary
+from polylogit.schemas.card import Validation
+from polylogit.schemas.options import TrainOptions
+from polylogit.schemas.policy import Policy
+from polylogit.tables.training.training_data import TrainingData
+
+MOST_ROWS = 100_000
+MOST_CELLS = 10_000_000
+EXACT_ROWS = 2000  # of each class, whose probabilities are stored one by one
+# Refits start from the full fit, about terms / (8·rows) above their own optimum. To forget the held-out
+# parts, they go on until only this share of terms / rows is left, and less where the cost is low.
+FORGOTTEN = 3e-4
+
+
+class CannotValidate(Exception):
+    """These parts cannot be split; the message says why."""
+
+
+@dataclass(frozen=True)
+class Validated:
+    validation: Validation
+    classes: report.Classes
+    skill: float
+    warnings: list[str]
+
+
+def refitter(
+    preprocessor: Preprocessor,
+    objective: Objective,
+    fit: Fit,
+    curvature: Curvature | None,
+    options: TrainOptions,
+) -> Callable[[Block], tuple[Polynomial, Preprocessor]]:
+    """Training again on fewer parts, with the filling, the scaling and the envelope learnt anew."""
+
+    def refit(block: Block) -> tuple[Polynomial, Preprocessor]:
+        parts, levels = Dataset.of(block), preprocessor.scaling.levels
+        own = fit_preprocessor(
+            parts,
+            block,
+            list(levels),
+            standard=options.scaling == "standard",
+            fills=preprocessor.fills,
+            curved=objective.terms.degree > 1,
+        )
+        # The indicators stay as they are, even for a level that these parts lack.
+        mapped = replace(own, scaling=replace(own.scaling, levels=levels))
+        smaller = mapped.objective(parts, objective.terms, objective.lambda_)
+        if options.solver == "gradient_descent":
+            refitted = run_solver(smaller, options, unreported)
+        else:
+            # With every part on its right side, nothing would move a refit off what it learnt of the rest.
+            start, guess = (fit.coefficients, curvature) if fit.sums.wrong else (0 * fit.coefficients, None)
+            tolerance = min(1e-6, FORGOTTEN * objective.terms.size / block.rows) * min(1, 3 * fit.sums.cost)
+            refitted = newton(smaller.expanded(), start, guess, max(tolerance, OPTIMUM))
+        return Polynomial(mapped.scaling, objective.terms, refitted.coefficients), own
+
+    return refit
+
+
+def validate(
+    data: TrainingData,
+    refit: Callable[[Block], tuple[Polynomial, Preprocessor]],
+    vocabulary: Vocabulary,
+    policy: Policy,
+    progress: Progress,
+) -> Validated:
+    counts = data.parts.counts
+    if min(counts.good, counts.bad) < FEWEST_OF_A_CLASS:
+        raise CannotValidate(
+            f"it needs {FEWEST_OF_A_CLASS} good and {FEWEST_OF_A_CLASS} bad parts, "
+            f"and there are {counts.good:,} and {counts.bad:,}"
+        )
+    sample = data.parts.sample(min(MOST_ROWS, MOST_CELLS // len(vocabulary.features)))
+    folds = folds_of(sample)
+    if not folds:
+        raise CannotValidate("it needs good and bad parts in more than one group")
+
+    judged = Judged(np.empty(sample.rows), np.empty(sample.rows, np.intp))
+    predictors = []
+    for number, fold in enumerate(folds):
+        progress(number / len(folds))
+        polynomial, preprocessor = refit(sample.take(~fold))
+        predictors.append(
+            Predictor(
+                polynomial, vocabulary.rules(policy, preprocessor.envelope, preprocessor.scaling.levels)
+            )
+        )
+        judged.probability[fold], judged.outcome[fold] = judge(predictors[-1], sample.take(fold))
+
+    method = f"{len(folds)}-fold cross-validation" + ("" if sample.groups is None else " by group")
+    if sample.rows < counts.rows:
+        method += f" on a sample of {sample.rows:,} rows"
+    bad, good = report.classes_of(judged, sample)
+    classes = bad.merged(EXACT_ROWS), good.merged(EXACT_ROWS)
+    validation = report.validation_of(method, judged, sample, classes, policy, report.REFIT_WORTH)
+    warnings = report.rate_warnings(validation, classes, policy)
+
+    unusable = data.left_out.unusable if policy.missing != "reject" else 0
+    share = ((validation.review_rate or 0) * counts.rows + unusable) / (counts.rows + unusable)
+    if share > report.MANY_REVIEWS:
+        faults = data.left_out.faults_by_feature if unusable else {}
+        causes = Counter({f'unusable scores in "{name}"': rows for name, rows in faults.items()})
+        names = reason_names(vocabulary.features)
+        for predictor, fold in zip(predictors, folds, strict=True):
+            answers = predictor.decide(sample.scores[:, fold])
+            causes.update(str(names[code]) for code in answers.reason[answers.decision == REVIEW].tolist())
+        warnings.append(report.review_warning(share, causes))
+    losses = metrics.log_losses(judged.probability, sample.signs > 0)
+    return Validated(validation, classes, metrics.skill(losses, sample), warnings)

@@ -1,0 +1,193 @@
+"""CSV and its kin, whole or in pieces."""
+
+import codecs
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice, pairwise
+from pathlib import Path
+
+import numpy as np
+
+from polylogit.core.arrays import Indices, Mask
+from polylogit.errors import Choice, InvalidInput, Question
+from polylogit.schemas.options import FileOptions
+from polylogit.tables.notation import notations_of
+from polylogit.tables.readers.grid import (
+    MARGIN_ROWS,
+    Form,
+    Grid,
+    blank_rows,
+    head_warnings,
+    parts_of,
+    rows_named,
+    table_of_grid,
+)
+from polylogit.tables.readers.header import HEAD_ROWS, layout_of
+from polylogit.tables.readers.splitting import LF, QUOTE, grid_of, records, too_many_cells, unquoted
+from polylogit.tables.readers.text import as_utf8, check_is_table, delimiter_of, encoding_of
+from polylogit.tables.series import Style
+from polylogit.tables.table import Table, check_width, fold, plural
+
+HEAD_BYTES = 2**20
+BLOCK_BYTES = 2**22
+# No cell is this long, so a quote that stays open for longer is a stray, such as an inch mark.
+LONGEST_QUOTE = 2**20
+
+# The decimal mark that goes with a delimiter.
+_USUAL_DECIMAL = {",": ".", ";": ","}
+_is_one_number = re.compile(r"[+\-−]?[0-9]+,[0-9]+(?:[eE][+-]?[0-9]+)?").fullmatch
+_BOMS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
+_CODE_UNITS = {"utf-16-le": "<u2", "utf-16-be": ">u2"}
+
+
+@dataclass(frozen=True, slots=True)
+class Dialect:
+    """`width` counts any empty cell after a closing delimiter too. The parts start at `first_line`."""
+
+    delimiter: str
+    width: int
+    first_line: int
+    form: Form
+
+
+def read_delimited(path: Path, options: FileOptions, expected: Sequence[str]) -> Table:
+    raw = path.read_bytes()
+    encoding = encoding_of(raw, options.encoding)
+    data = as_utf8(raw, encoding)
+    dialect = _dialect_of(data, options, expected, bom=encoding != "utf-8" or raw.startswith(codecs.BOM_UTF8))
+    return _table(data, dialect, 1, expected, bottom=True)
+
+
+def _dialect_of(data: bytes, options: FileOptions, expected: Sequence[str], bom: bool) -> Dialect:
+    head = data[:HEAD_BYTES]
+    if len(data) > HEAD_BYTES:
+        head = head[: head.rfind(b"\n") + 1] or head
+    text = head.decode(errors="ignore")
+    check_is_table(text)
+    delimiter = delimiter_of(text, options.delimiter)
+    found = list(islice(records(text, delimiter, 1, strict=False), HEAD_ROWS))
+    check_width(max((len(cells) for _, cells in found), default=0))
+    lines = [line for line, _ in found] + [text.count("\n") + 2]
+    rows = [[cell.strip() for cell in cells] for _, cells in found]
+    layout = layout_of(rows, options.header, expected)
+    # A model of several features cannot be meant for one column.
+    may_be_one_column = layout.header is None and len(layout.names) == 2 and len(expected) < 2
+    if may_be_one_column and delimiter == "," and options.delimiter is None:
+        first, last = lines[layout.start], lines[len(rows) - 1]
+        if _has_decimal_commas(text.split("\n", last)[first - 1 : last], options.decimal):
+            return _dialect_of(data, options.model_copy(update={"delimiter": ";"}), expected, bom)
+
+    parts = [row for row in rows[layout.start :] if any(row)]
+    usual = Counter(map(len, parts)).most_common(1)[0][0] if parts else 0
+    width = max(usual, len(layout.names), 0 if layout.header is None else len(rows[layout.header]))
+    columns = [[row[at] for row in parts if at < len(row)] for at in range(len(layout.names))]
+    notations = notations_of(layout.names, columns, options.decimal, _USUAL_DECIMAL.get(delimiter))
+    decimal = "," if any(notation.decimal == "," for notation in notations) else "."
+    written = {".": ",", ",": ";"}[decimal] if delimiter == " " else delimiter
+    form = Form(layout, notations, Style(written, decimal, bom), head_warnings(layout, lines))
+    return Dialect(delimiter, width, lines[layout.start], form)
+
+
+def _has_decimal_commas(lines: Sequence[str], decimal: str | None) -> bool:
+    """Whether rows such as 1,5 are one number each, and not two. Beside only 0 and 1, those are labels."""
+    pairs = [line.strip() for line in lines if "," in line]
+    if not pairs or not all(map(_is_one_number, pairs)):
+        return False
+    if decimal is None and {pair.partition(",")[2] for pair in pairs} != {"0", "1"}:
+        text = (
+            f"A row such as {pairs[0][:40]} could be one score or two. "
+            'Say which is the decimal mark, with decimal="," for one or decimal="." for two.'
+        )
+        raise InvalidInput.asking(Question("decimal", text, (Choice("."), Choice(","))))
+    return decimal == ","
+
+
+def _table(data: bytes, dialect: Dialect, line: int, expected: Sequence[str], bottom: bool) -> Table:
+    """The parts in a stretch of text that starts at this line of its file."""
+    top, form = line == 1, dialect.form
+    grid, widths = grid_of(data, line, max(0, dialect.first_line - line), dialect.delimiter, dialect.width)
+    parts, warnings = parts_of(grid, form, expected, top, bottom)
+    columns = len(form.layout.names)
+    if columns < dialect.width and (spilt := parts & ~blank_rows(grid.cells[:, columns:])).any():
+        raise too_many_cells(int(grid.lines[spilt.argmax()]), dialect.width, columns)
+    if widths is not None:
+        warnings += _short_rows(grid, parts, widths, dialect, expected)
+    return table_of_grid(grid, form, parts, [*(form.warnings if top else ()), *warnings])
+
+
+def _short_rows(
+    grid: Grid, parts: Mask, widths: Indices, dialect: Dialect, expected: Sequence[str]
+) -> list[str]:
+    """A tester may end a row at its first failure, but a cell lost in the middle shifts all after it."""
+    names = dialect.form.layout.names
+    short = parts & (widths < len(names)) & (len(names) > 1)
+    if not short.any():
+        return []
+    wanted = set(map(fold, expected))
+    last_wanted = max((at for at, name in enumerate(names) if fold(name) in wanted), default=len(names))
+    risky = short & (widths > 1) if dialect.delimiter == " " else short & (widths > last_wanted)
+    if risky.any():
+        row = risky.argmax()
+        raise InvalidInput(
+            f"Row {grid.lines[row]} has {plural(widths[row], 'cell')} where the table has "
+            f"{len(names):,} columns, so its scores may be in the wrong ones; "
+            "give it a cell for each column, such as NA."
+        )
+    return [f"Too few cells in {rows_named(grid.lines[short].tolist())}; the last columns are read as gaps."]
+
+
+def delimited_pieces(path: Path, options: FileOptions, rows_each: int) -> list[Callable[[], Table]]:
+    with path.open("rb") as file:
+        start = file.read(4)
+    # A piece has no byte-order mark of its own, so it must be told the order.
+    encoding = options.encoding and encoding_of(b"", options.encoding)
+    if encoding in (None, "utf-16"):
+        encoding = _BOMS.get(start[:2], encoding and "utf-16-le")
+    unit = np.dtype(_CODE_UNITS.get(encoding or "", "u1"))
+    head_end, _ = next(_cuts(path, unit, 2 * HEAD_ROWS))
+    head = _stretch(path, 0, head_end, encoding)
+    dialect = _dialect_of(head, options, (), bom=False)
+
+    # The first piece holds all that is above the parts, and the last all that is below them.
+    *inner, (size, last_line) = _cuts(path, unit, rows_each)
+    inner = [cut for cut in inner if dialect.first_line + MARGIN_ROWS <= cut[1] <= last_line - MARGIN_ROWS]
+    return [
+        partial(_piece, path, begin, end, encoding, dialect, line, end == size)
+        for (begin, line), (end, _) in pairwise([(0, 1), *inner, (size, last_line)])
+    ]
+
+
+def _piece(
+    path: Path, begin: int, end: int, encoding: str | None, dialect: Dialect, line: int, bottom: bool
+) -> Table:
+    return _table(_stretch(path, begin, end, encoding), dialect, line, (), bottom)
+
+
+def _stretch(path: Path, begin: int, end: int, encoding: str | None) -> bytes:
+    with path.open("rb") as file:
+        file.seek(begin)
+        raw = file.read(end - begin)
+    return as_utf8(raw, encoding_of(raw, encoding))
+
+
+def _cuts(path: Path, unit: np.dtype[np.generic], rows_each: int) -> Iterator[tuple[int, int]]:
+    """The byte and the line at which every so many rows start, and last those of the file's end."""
+    offset = lines = rows = quotes = 0
+    with path.open("rb") as file:
+        while block := file.read(BLOCK_BYTES):
+            codes = np.frombuffer(block, unit, len(block) // unit.itemsize)
+            following = np.frombuffer(file.peek(2)[: unit.itemsize].ljust(unit.itemsize, b"\0"), unit)
+            feeds = np.append(codes, following) == LF
+            breaks = np.flatnonzero(feeds[:-1] | ((codes == ord("\r")) & ~feeds[1:]))
+            ends = np.flatnonzero(unquoted(breaks, codes, quotes))
+            if not len(ends) and len(codes) > LONGEST_QUOTE and len(breaks):
+                quotes += 1
+                ends = np.flatnonzero(unquoted(breaks, codes, quotes))
+            for end in ends[rows_each - 1 - rows % rows_each :: rows_each].tolist():
+                yield offset + (int(breaks[end]) + 1) * unit.itemsize, lines + end + 2
+            offset, lines, rows = offset + len(block), lines + len(breaks), rows + len(ends)
+            quotes += int(np.count_nonzero(codes == QUOTE))
+    yield offset, lines + 1

@@ -1,0 +1,1 @@
+"""From a table and its roles to the rows that a model is fitted to."""
