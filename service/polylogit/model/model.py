@@ -135,6 +135,7 @@ class Model:
             places_of(table, features, self.stored.label, self.stored.ignored),
             features,
             self.stored.categories,
+            self.stored.units,
         )
 
     def evaluate(self, scores: Any, labels: Any = None, **options: Any) -> Evaluation:

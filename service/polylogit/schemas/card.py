@@ -103,6 +103,7 @@ class Description(Schema):
     created_at: datetime
     features: list[str] = Field(min_length=1)
     categories: dict[str, list[str]] = Field(description="The levels of each feature that is a category.")
+    units: dict[str, str] = Field(default_factory=dict, description="Of the features that came with one.")
     ignored: dict[str, str]
     label: str | None = Field(description="The column that held the verdicts.")
     labels: LabelValues

@@ -63,7 +63,9 @@ def places_of(table: Table, features: Sequence[str], label: str | None, others: 
     return places
 
 
-def scores_of(table: Table, places: Sequence[int], features: Sequence[str], levels: Levels) -> Matrix:
+def scores_of(
+    table: Table, places: Sequence[int], features: Sequence[str], levels: Levels, units: Mapping[str, str]
+) -> Matrix:
     """[features, rows], in any memory order. A category becomes its level's index."""
     if table.matrix is not None and not levels and list(places) == list(range(len(table.names))):
         return table.matrix.T

@@ -46,6 +46,7 @@ class Column:
     other cell; it is None if no cell is a word. Words are stripped; true and false are "true" and "false".
     `spellings` finds the numbers that were written as a CODE: their text, by row.
     `cells` holds the cells as they came, where a number may have lost its leading zeros or last digits.
+    `unit` is that of `numbers`, if the table gave one.
     """
 
     name: str
@@ -54,6 +55,7 @@ class Column:
     codes: NDArray[np.integer[Any]] | None = None
     spellings: Callable[[], dict[int, str]] = dict
     cells: Any = None
+    unit: str | None = None
 
     def as_categories(self) -> "Column":
         """The same cells, with each CODE as a word."""

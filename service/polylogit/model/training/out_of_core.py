@@ -12,6 +12,7 @@ from typing import Any
 from polylogit.core.dataset import Adder, Block, Dataset
 from polylogit.core.threads import add_in_turn, add_on_threads
 from polylogit.errors import InvalidInput
+from polylogit.schemas.card import Description
 from polylogit.schemas.options import TrainOptions
 from polylogit.schemas.policy import Policy
 from polylogit.settings import Settings
@@ -36,7 +37,13 @@ Read = Callable[[], Table]
 
 @contextmanager
 def training_data_in_pieces(
-    source: Any, labels: Any, options: TrainOptions, policy: Policy, settings: Settings, scheduler: str | None
+    source: Any,
+    labels: Any,
+    options: TrainOptions,
+    policy: Policy,
+    settings: Settings,
+    scheduler: str | None,
+    previous: Description | None,
 ) -> Iterator[TrainingData]:
     if labels is not None or not all(
         isinstance(name, str | None) for name in (options.group, options.sample_weight)
@@ -53,13 +60,13 @@ def training_data_in_pieces(
         files = [] if is_frame else _file_pieces(source, options)
         reads = cluster.partitions(source) if is_frame else [read for _, read in files]
 
-        sample, plan, warnings = _planned(reads, adder, options, policy, settings)
+        sample, plan, warnings = _planned(reads, adder, options, policy, settings, previous)
         # Where text and numbers mix, a piece of numbers alone did not know that they were levels.
         declared = set(map(fold, options.categorical))
         found = [plan.levels[name] for name in plan.levels if fold(name) not in declared]
         if any(map(is_number, chain(*found))):
             told_of = options.model_copy(update={"categorical": list(plan.levels)})
-            sample, plan, warnings = _planned(reads, adder, told_of, policy, settings)
+            sample, plan, warnings = _planned(reads, adder, told_of, policy, settings, previous)
         cleaner = cleaner_for(plan, planned_scores(sample, plan), options, policy)
         counted = adder(partial(_counted, cleaner), reads)
         parts = Dataset([bind(_blocks, cleaner, read) for read in reads], counted.counts, adder)
@@ -72,7 +79,12 @@ def training_data_in_pieces(
 
 
 def _planned(
-    reads: Sequence[Read], adder: Adder, options: TrainOptions, policy: Policy, settings: Settings
+    reads: Sequence[Read],
+    adder: Adder,
+    options: TrainOptions,
+    policy: Policy,
+    settings: Settings,
+    previous: Description | None,
 ) -> tuple[Table, Plan, list[Sequence[str]]]:
     """A sample, the plan made on it, and each piece's own warnings."""
     excerpts = adder(partial(_excerpt, max(100, ROLE_ROWS // len(reads)), options), reads)
@@ -81,7 +93,9 @@ def _planned(
         raise InvalidInput(NO_PARTS)
     sample = joined([columns for columns, _ in found], named=all(named for _, named in found))
     imputes = policy.missing == "impute"
-    plan = make_plan(sample, None, options, impute=imputes, max_features=settings.max_features)
+    plan = make_plan(
+        sample, None, options, impute=imputes, max_features=settings.max_features, previous=previous
+    )
     return sample, plan, [warnings for _, _, warnings in excerpts]
 
 

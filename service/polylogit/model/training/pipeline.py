@@ -16,6 +16,7 @@ from polylogit.core.threads import one_blas_thread
 from polylogit.model import storing
 from polylogit.model.model import Model
 from polylogit.model.training.steps import Learnt, learn
+from polylogit.schemas.card import Description
 from polylogit.schemas.options import TrainOptions
 from polylogit.schemas.policy import Policy
 from polylogit.schemas.stored import FORMAT, StoredModel
@@ -52,6 +53,7 @@ def train_on(
     settings: Settings,
     progress: Progress = unreported,
     scheduler: str | None = None,
+    previous: Description | None = None,
 ) -> Model:
     started = time.perf_counter()
     with np.errstate(all="ignore"), one_blas_thread(), ExitStack() as stack:
@@ -59,11 +61,11 @@ def train_on(
             from polylogit.model.training.out_of_core import training_data_in_pieces
 
             data = stack.enter_context(
-                training_data_in_pieces(source, labels, options, policy, settings, scheduler)
+                training_data_in_pieces(source, labels, options, policy, settings, scheduler, previous)
             )
         else:
             table = table_from(source, options, (), settings)
-            data = training_data_of(table, labels, options, policy, settings.max_features)
+            data = training_data_of(table, labels, options, policy, settings.max_features, previous)
         learnt = learn(data, options, policy, settings.max_terms, progress)
         return Model(_stored(data, learnt, options, time.perf_counter() - started), _plotted(learnt))
 
@@ -77,6 +79,8 @@ def _stored(data: TrainingData, learnt: Learnt, options: TrainOptions, seconds: 
         "created_at": datetime.now(UTC).replace(microsecond=0),
         "features": plan.features,
         "categories": learnt.vocabulary.categories,
+        "units": plan.units,
+        "roles": plan.roles,
         "ignored": plan.ignored,
         "label": plan.label,
         "labels": {"accept": plan.verdicts.accept, "reject": plan.verdicts.reject},

@@ -7,7 +7,7 @@ import numpy as np
 
 from polylogit.core.arrays import Indices
 from polylogit.errors import InvalidInput
-from polylogit.schemas.card import LabelValues
+from polylogit.schemas.card import Description, LabelValues, Roles
 from polylogit.schemas.options import LabelOptions, TrainOptions
 from polylogit.schemas.replies import ColumnRole, Inspection
 from polylogit.tables.encode import levels_of
@@ -25,6 +25,8 @@ class Plan:
 
     features: tuple[str, ...]
     levels: dict[str, tuple[str, ...]]
+    units: dict[str, str]
+    roles: Roles
     ignored: dict[str, str]
     label: str | None
     verdicts: Verdicts
@@ -32,7 +34,13 @@ class Plan:
 
 
 def make_plan(
-    table: Table, labels: Column | None, options: TrainOptions, *, impute: bool, max_features: int
+    table: Table,
+    labels: Column | None,
+    options: TrainOptions,
+    *,
+    impute: bool,
+    max_features: int,
+    previous: Description | None = None,
 ) -> Plan:
     """Settle every column's role, or ask all that can be asked at once. `warnings` leaves out the table's."""
     survey = survey_of(table, labels, options, impute, max_features)
@@ -54,6 +62,8 @@ def make_plan(
             for place in survey.features
             if place in survey.categories
         },
+        units={names[place]: unit for place in survey.features if (unit := table.column_at(place).unit)},
+        roles=Roles(ignore=options.ignore, keep=options.keep, categorical=options.categorical),
         ignored=ignored,
         label=names[survey.duties["label"]] if "label" in survey.duties else None,
         verdicts=survey.verdicts,
@@ -97,7 +107,13 @@ def label_column(table: Table, options: LabelOptions, usual: str | None, feature
 
 
 def inspect(
-    table: Table, labels: Column | None, options: TrainOptions, *, impute: bool, max_features: int
+    table: Table,
+    labels: Column | None,
+    options: TrainOptions,
+    *,
+    impute: bool,
+    max_features: int,
+    previous: Description | None = None,
 ) -> Inspection:
     """How `make_plan` would read a table, with its questions as data."""
     survey = survey_of(table, labels, options, impute, max_features)

@@ -14,6 +14,7 @@ from polylogit.core.memory_order import by_feature, extremes
 from polylogit.core.preprocessing.preprocessor import typical_rows
 from polylogit.core.threads import add_on_threads, stretches
 from polylogit.errors import InvalidInput
+from polylogit.schemas.card import Description
 from polylogit.schemas.options import TrainOptions
 from polylogit.schemas.policy import Policy
 from polylogit.tables.encode import scores_of
@@ -120,7 +121,9 @@ def _count(rows: Any) -> int:
 
 
 def planned_scores(table: Table, plan: Plan) -> Matrix:
-    return scores_of(table, [table.place(name) for name in plan.features], plan.features, plan.levels)
+    return scores_of(
+        table, [table.place(name) for name in plan.features], plan.features, plan.levels, plan.units
+    )
 
 
 def cleaner_for(plan: Plan, scores: Matrix, options: TrainOptions, policy: Policy) -> Cleaner:
@@ -157,11 +160,18 @@ def given_labels(table: Table, labels: Any) -> Column | None:
 
 
 def training_data_of(
-    table: Table, labels: Any, options: TrainOptions, policy: Policy, max_features: int
+    table: Table,
+    labels: Any,
+    options: TrainOptions,
+    policy: Policy,
+    max_features: int,
+    previous: Description | None = None,
 ) -> TrainingData:
     given = given_labels(table, labels)
     table = named(table, options)
-    plan = make_plan(table, given, options, impute=policy.missing == "impute", max_features=max_features)
+    plan = make_plan(
+        table, given, options, impute=policy.missing == "impute", max_features=max_features, previous=previous
+    )
     scores = planned_scores(table, plan)
     cleaner = cleaner_for(plan, scores, options, policy)
     cleaned = cleaner.clean(table, scores, given or table.column(plan.label or ""))
