@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from polylogit.core.decision.envelope import ellipsoid_of
+from polylogit.core.features.ellipsoid import ellipsoid_of
 from polylogit.core.memory_order import by_feature, extremes
 
 

@@ -39,8 +39,8 @@ def test_any_terms_sum_as_their_products_do(listed, width, seed):
     scores, terms = variables(random, width), TermMap(listed, width)
     products = np.array([scores[list(term)].prod(0) for term in [(0,), *listed]])
     coefficients, values = random.normal(size=terms.size), random.normal(size=30)
-    assert terms.combine(terms.factors(scores), coefficients) == pytest.approx(coefficients @ products)
-    assert terms.correlate(terms.factors(scores), values) == pytest.approx(products @ values)
+    assert terms.matvec(terms.factors(scores), coefficients) == pytest.approx(coefficients @ products)
+    assert terms.rmatvec(terms.factors(scores), values) == pytest.approx(products @ values)
 
 
 @given(term_lists, st.floats(0, 10), seeds)
@@ -95,7 +95,10 @@ def test_kept_terms_give_the_same_sums(single, tolerance):
     random = np.random.default_rng(0)
     some = Block(variables(random, 3, 5000), random.choice([-1.0, 1.0], 5000), random.random(5000))
     built_anew = Objective(Dataset.of(some), TermMap(monomials(range(1, 4), 4), 3), 1.0)
-    kept, point = replace(built_anew, single=single).expanded(), random.normal(size=built_anew.terms.size)
+    kept, point = (
+        replace(built_anew, single=single).with_cached_terms(),
+        random.normal(size=built_anew.terms.size),
+    )
     assert kept.kept
     same_sums(kept.at(point, True), built_anew.at(point, True), tolerance)
     same_sums(kept.in_double().at(point, True), built_anew.at(point, True), 1e-12)

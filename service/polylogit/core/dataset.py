@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from polylogit.core.arrays import Indices, Mask, Matrix, Vector
-from polylogit.core.memory_order import rows_of
+from polylogit.core.memory_order import take_rows
 from polylogit.core.threads import add_in_turn, add_on_threads, cores, on_threads, stretches
 
 T = TypeVar("T")
@@ -39,7 +39,7 @@ class Block(NamedTuple):
             scores = self.scores[:, rows]
         else:
             rows = np.flatnonzero(rows) if rows.dtype == bool else rows.astype(np.intp, copy=False)
-            scores = rows_of(self.scores, rows)
+            scores = take_rows(self.scores, rows)
         groups = None if self.groups is None else self.groups[rows]
         return Block(scores, self.signs[rows], self.weights[rows], groups)
 

@@ -22,7 +22,7 @@ def by_feature(scores: Matrix) -> Matrix:
     return scores if scores.flags.c_contiguous else copy_scores(scores, np.empty(scores.shape))
 
 
-def rows_of(scores: Matrix, rows: Indices) -> Matrix:
+def take_rows(scores: Matrix, rows: Indices) -> Matrix:
     """Each way reads along memory, and leaves a feature's scores contiguous."""
     return scores.T.take(rows, 0).T.copy() if scores.flags.f_contiguous else scores.take(rows, 1)
 

@@ -2,81 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
 from polylogit.core.arrays import Matrix, Vector
+from polylogit.core.features.ellipsoid import Ellipsoid as Ellipsoid
 
 RANGE_MARGIN = 0.5  # of the range's width, on each side
 # Times the largest Hotelling's T² in training. The good parts alone say less of where the next may lie.
 DISTANCE_MARGINS = (1.5, 2.25)
 # Ranges and ellipsoids come in pairs: of all the training parts, and of the good ones.
-ALL, GOOD = 0, 1
-# With more features than this, their minor directions are mostly noise, and only the leading ones count.
-MOST_FEATURES = 100
-LEADING = 20
-MANY_DIRECTIONS = 16
-
-
-@dataclass(frozen=True)
-class Ellipsoid:
-    """How the scores vary together. `whitening` is [directions, features], and may have no directions."""
-
-    centre: Vector
-    whitening: Matrix
-
-    @classmethod
-    def without_directions(cls, centre: Vector) -> "Ellipsoid":
-        return cls(centre, np.zeros((0, len(centre))))
-
-    def distance(self, scores: Matrix) -> Vector:
-        """Hotelling's T² of each row."""
-        return squared_length(self.whitening @ (scores - self.centre[:, None]))
-
-    def farthest(self, centred: Matrix) -> float:
-        """The largest T² of these rows, from which the centre has been taken."""
-        if not (len(self.whitening) and centred.size):
-            return 0.0
-        if len(self.whitening) >= MANY_DIRECTIONS and np.abs(self.whitening).max() < 1e25:
-            white: Any = self.whitening.astype(np.float32) @ centred.astype(np.float32)  # finds the row
-            centred = centred[:, [int(squared_length(white).argmax())]]
-        return float(squared_length(self.whitening @ centred).max())
-
-
-def squared_length(vectors: Matrix) -> Vector:
-    length: Vector = np.einsum("ij,ij->j", vectors, vectors)
-    return length
-
-
-def ellipsoid_of(scores: Matrix, categories: Sequence[int], fewest: int = 2) -> Ellipsoid:
-    """With under `fewest` varying scores there is no combination to speak of, and so no direction."""
-    features, rows = scores.shape
-    centre = scores.sum(1) / rows
-    varies = scores.min(1) < scores.max(1)
-    varies[list(categories)] = False
-    centred = scores[varies] - centre[varies, None]
-    if len(centred) < fewest:
-        return Ellipsoid.without_directions(centre)
-    spread = np.maximum(np.sqrt(np.einsum("ij,ij->i", centred, centred) / rows), 1e-150)
-    axes = np.diag(1 / spread)
-    if len(centred) > MOST_FEATURES:
-        axes = _leading_axes(centred / spread[:, None]) / spread
-    along = axes @ centred
-    # Shrinkage: with few rows for each feature, new parts lie farther out than the training parts did.
-    shrinkage = min(1.0, len(centred) / rows)
-    covariance = along @ along.T * ((1 - shrinkage) / rows) + shrinkage * np.eye(len(axes))
-    whitening = np.zeros((len(axes), features))
-    whitening[:, varies] = np.linalg.solve(np.linalg.cholesky(covariance), axes)
-    return Ellipsoid(centre, whitening)
-
-
-def _leading_axes(standard: Matrix) -> Matrix:
-    """The leading principal axes, near enough, by a few rounds of subspace iteration."""
-    axes = np.random.default_rng(0).standard_normal((len(standard), LEADING))
-    for _ in range(3):
-        axes = np.linalg.qr(standard @ (standard.T @ axes))[0]
-    return axes.T
+ALL_PARTS, GOOD_PARTS = 0, 1
+ALL, GOOD = ALL_PARTS, GOOD_PARTS
 
 
 @dataclass(frozen=True)
@@ -100,7 +37,10 @@ class Envelope:
         """Only a curved boundary can bend back and accept a place where no good part lay."""
         if degree > 1:
             return self
-        ellipsoids = self.ellipsoids[ALL], Ellipsoid.without_directions(self.ellipsoids[ALL].centre)
+        ellipsoids = (
+            self.ellipsoids[ALL_PARTS],
+            Ellipsoid.without_directions(self.ellipsoids[ALL_PARTS].centre),
+        )
         return replace(self, ellipsoids=ellipsoids, farthest=self.farthest * [1, 0])
 
 

@@ -6,7 +6,7 @@ from operator import le, mul, sub
 
 import numpy as np
 
-from polylogit.core.decision.envelope import ALL, GOOD
+from polylogit.core.decision.envelope import ALL_PARTS, GOOD_PARTS
 from polylogit.core.decision.policy import ACCEPT, band
 from polylogit.core.decision.predictor import Predictor
 from polylogit.core.features.terms import padded
@@ -21,7 +21,7 @@ class OnePart:
         scaling = polynomial.scaling
         # Even under `extrapolate`, stay where the arithmetic cannot overflow.
         low, high = rules.envelope.fences()
-        lows, highs = np.maximum(region.low, low[ALL]), np.minimum(region.high, high[ALL])
+        lows, highs = np.maximum(region.low, low[ALL_PARTS]), np.minimum(region.high, high[ALL_PARTS])
         self._boxes = list(zip(lows.tolist(), highs.tolist(), strict=True))
         self._thresholds = rules.threshold, rules.reject_below
         self._levels = [(feature, set(levels.tolist())) for feature, levels in rules.levels.items()]
@@ -35,8 +35,8 @@ class OnePart:
 
     def decide(self, scores: Sequence[float]) -> tuple[int, float] | None:
         """The decision and the probability, or None if any check might have a say."""
-        among_good = self._in_box(scores, GOOD)
-        if not (among_good or self._in_box(scores, ALL)):
+        among_good = self._in_box(scores, GOOD_PARTS)
+        if not (among_good or self._in_box(scores, ALL_PARTS)):
             return None
         row = [1.0, *map(mul, map(sub, scores, self._centre), self._stretch)]
         if self._levels:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from polylogit.core.arrays import Mask, Matrix, Vector
-from polylogit.core.decision.envelope import ALL, GOOD, Envelope
+from polylogit.core.decision.envelope import ALL_PARTS, GOOD_PARTS, Envelope
 
 # In order of precedence: the largest wins.
 ACCEPT, REVIEW, REJECT = 0, 1, 2
@@ -98,18 +98,20 @@ class Rules:
         checks = [
             Check("limit", outside(*self.limits) & ~self._on_limit(scores), REJECT),
             Check("missing", ~present, REJECT if self.missing == "reject" else REVIEW),
-            Check("out_of_range", outside(low[ALL], high[ALL]), beyond),
+            Check("out_of_range", outside(low[ALL_PARTS], high[ALL_PARTS]), beyond),
         ]
         for feature, levels in self.levels.items():
             unseen = ~np.any(scores[feature] == levels[:, None], axis=0)
             this_feature = np.arange(len(low[0]))[:, None] == feature
             checks.append(Check("unseen_category", present & unseen & this_feature, beyond))
-        if self.checks_combinations(ALL):
-            checks.append(Check("unusual_combination", complete & self.unusual(scores, ALL), beyond))
-        checks.append(Check("out_of_range", outside(low[GOOD], high[GOOD]), beyond, only_if_accepted=True))
-        if self.checks_combinations(GOOD):
+        if self.checks_combinations(ALL_PARTS):
+            checks.append(Check("unusual_combination", complete & self.unusual(scores, ALL_PARTS), beyond))
+        checks.append(
+            Check("out_of_range", outside(low[GOOD_PARTS], high[GOOD_PARTS]), beyond, only_if_accepted=True)
+        )
+        if self.checks_combinations(GOOD_PARTS):
             checks.append(
-                Check("unusual_combination", self.unusual(scores, GOOD), beyond, only_if_accepted=True)
+                Check("unusual_combination", self.unusual(scores, GOOD_PARTS), beyond, only_if_accepted=True)
             )
         return [*checks, Check("overflow", ~np.isfinite(log_odds), REVIEW)]
 

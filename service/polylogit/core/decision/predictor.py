@@ -8,7 +8,7 @@ import numpy as np
 
 from polylogit.core.arrays import Indices, Matrix, Vector
 from polylogit.core.dataset import block_rows
-from polylogit.core.decision.envelope import ALL, GOOD
+from polylogit.core.decision.envelope import ALL_PARTS, GOOD_PARTS
 from polylogit.core.decision.policy import ACCEPT, REVIEW, Rules, band, settle, verdicts
 from polylogit.core.decision.safe_region import Region
 from polylogit.core.features.polynomial import Polynomial
@@ -79,7 +79,9 @@ class Predictor:
         answers.decision[:] = band(answers.probability, rules.threshold, rules.reject_below, _ONE)
         answers.reason[:] = answers.decision == REVIEW
 
-        plain = inside[ALL] & (inside[GOOD] | (answers.decision != ACCEPT)) & np.isfinite(log_odds)
+        plain = (
+            inside[ALL_PARTS] & (inside[GOOD_PARTS] | (answers.decision != ACCEPT)) & np.isfinite(log_odds)
+        )
         for category, levels in rules.levels.items():
             plain &= np.isin(scores[category], levels)
         return np.flatnonzero(~plain)

@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 
 from polylogit.core.arrays import Mask, Matrix
-from polylogit.core.decision.envelope import ALL, GOOD, MANY_DIRECTIONS
+from polylogit.core.decision.envelope import ALL_PARTS, GOOD_PARTS
 from polylogit.core.decision.policy import Rules
+from polylogit.core.features.ellipsoid import MANY_DIRECTIONS
 from polylogit.core.features.scaling import Scaling
 from polylogit.core.memory_order import extremes
 
@@ -24,10 +25,12 @@ class Region:
     def __init__(self, rules: Rules, scaling: Scaling) -> None:
         low, high = rules.fences
         largest = np.finfo(np.float64).max
-        self.low: Matrix = np.maximum(np.maximum(low, low[ALL]), rules.limits[0]).clip(-largest)
-        self.high: Matrix = np.minimum(np.minimum(high, high[ALL]), rules.limits[1]).clip(None, largest)
+        self.low: Matrix = np.maximum(np.maximum(low, low[ALL_PARTS]), rules.limits[0]).clip(-largest)
+        self.high: Matrix = np.minimum(np.minimum(high, high[ALL_PARTS]), rules.limits[1]).clip(None, largest)
         checked = {
-            side: rules.envelope.ellipsoids[side] for side in (ALL, GOOD) if rules.checks_combinations(side)
+            side: rules.envelope.ellipsoids[side]
+            for side in (ALL_PARTS, GOOD_PARTS)
+            if rules.checks_combinations(side)
         }
         directions = max((len(ellipsoid.whitening) for ellipsoid in checked.values()), default=0)
         self.whitening = np.zeros((max(checked, default=-1) + 1, directions, 1 + len(scaling.centre)))
@@ -42,7 +45,7 @@ class Region:
     def _suits_single(self, scaling: Scaling) -> bool:
         """Whether, inside the box, rounding to single precision cannot use up the margin."""
         features = len(scaling.centre)
-        corners = scaling.variables(np.array([self.low[ALL], self.high[ALL]]).T)[: 1 + features]
+        corners = scaling.variables(np.array([self.low[ALL_PARTS], self.high[ALL_PARTS]]).T)[: 1 + features]
         largest = np.nan_to_num(np.abs(corners).max(1))
         blur = np.abs(self.whitening) @ largest * (3 + features) * np.finfo(np.float32).eps
         return bool(np.square(blur).sum(1).max() < (1 - NEARLY_ALL) ** 2 / 4)

@@ -37,12 +37,14 @@ class Fences:
         clear: Mask = (low >= inner_low) & (high <= inner_high)
         return clear
 
-    def wild(self, feature: int, scores: Vector) -> Mask:
+    def outliers(self, feature: int, scores: Vector) -> Mask:
         far = (scores < self.far[0, feature]) | (scores > self.far[1, feature])
         beyond = (scores < self.near[0, feature]) | (scores > self.near[1, feature])
         beyond[beyond] = _suspect(scores[beyond])
         wild: Mask = (far | beyond) & np.isfinite(scores)
         return wild
+
+    wild = outliers
 
 
 def fences_of(scores: Matrix) -> Fences:

@@ -22,7 +22,7 @@ class Polynomial:
         return self.at(self.scaling.variables(scores))
 
     def at(self, variables: Matrix) -> Vector:
-        return self.terms.combine(self.terms.factors(variables), self.coefficients)
+        return self.terms.matvec(self.terms.factors(variables), self.coefficients)
 
     def expand(self, scores: Matrix) -> Matrix:
         return self.terms.expand(self.terms.factors(self.scaling.variables(scores)))

@@ -76,7 +76,7 @@ class TermMap:
             np.multiply(factors[parents], factors[variable], out=factors[made])
         return factors
 
-    def combine(self, factors: Matrix, coefficients: Vector) -> Vector:
+    def matvec(self, factors: Matrix, coefficients: Vector) -> Vector:
         """Σ coefficient·term, for each row."""
         if not self._bilinear:
             return coefficients.astype(factors.dtype, copy=False) @ self.expand(factors)
@@ -85,7 +85,7 @@ class TermMap:
         combined: Vector = inner[0] + np.einsum("ij,ij->j", factors[self._outers], inner[1:])
         return combined
 
-    def correlate(self, factors: Matrix, values: Vector) -> Vector:
+    def rmatvec(self, factors: Matrix, values: Vector) -> Vector:
         """Σ value·term over the rows, for each term. Unlike @, dot frees the GIL for a small result."""
         if not self._bilinear:
             correlations: Vector = self.expand(factors).dot(values)
@@ -105,7 +105,7 @@ class TermMap:
         terms *= factors.take(self._outer, 0)
         return terms
 
-    def moments(self, factors: Matrix, weights: Vector) -> Matrix:
+    def sandwich(self, factors: Matrix, weights: Vector) -> Matrix:
         """Σ weight·term·term' over the rows."""
         roots = np.sqrt(weights)
         if self._plain:

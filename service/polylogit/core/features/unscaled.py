@@ -26,16 +26,16 @@ class Unscaled(TermMap):
     def factors(self, variables: Matrix, precision: Precision = np.float64) -> Matrix:
         return variables
 
-    def combine(self, factors: Matrix, coefficients: Vector) -> Vector:
+    def matvec(self, factors: Matrix, coefficients: Vector) -> Vector:
         by_variable = np.bincount(self._variables, coefficients, 1 + self.width)
         weights = by_variable[1:] / self._scaling.scale
         combined: Vector = weights @ factors + (by_variable[0] - weights @ self._scaling.centre)
         return combined
 
-    def correlate(self, factors: Matrix, values: Vector) -> Vector:
+    def rmatvec(self, factors: Matrix, values: Vector) -> Vector:
         total = values.sum()
         by_feature = (factors.dot(values) - total * self._scaling.centre) / self._scaling.scale
         return np.append(total, by_feature)[self._variables]
 
-    def moments(self, factors: Matrix, weights: Vector) -> Matrix:
-        return super().moments(self._scaling.variables(factors), weights)
+    def sandwich(self, factors: Matrix, weights: Vector) -> Matrix:
+        return super().sandwich(self._scaling.variables(factors), weights)

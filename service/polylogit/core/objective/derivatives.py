@@ -9,7 +9,7 @@ from polylogit.core.arrays import Matrix, Precision, Vector
 from polylogit.core.dataset import Block
 from polylogit.core.features.terms import CELLS, TermMap
 from polylogit.core.loss import Pointwise
-from polylogit.core.memory_order import rows_of
+from polylogit.core.memory_order import take_rows
 from polylogit.core.objective.subsampling import telling_rows
 from polylogit.core.threads import add_up
 
@@ -60,15 +60,15 @@ class Pass(NamedTuple):
         signs = block.signs.astype(precision, copy=False)
         weights = block.weights.astype(precision, copy=False)
         factors = terms.factors(block.scores, precision)
-        log_odds = terms.combine(factors, self.coefficients)
+        log_odds = terms.matvec(factors, self.coefficients)
         each = Pointwise(log_odds, signs)
-        gradient = terms.correlate(factors, each.slope * weights).astype(np.float64, copy=False)
+        gradient = terms.rmatvec(factors, each.slope * weights).astype(np.float64, copy=False)
         hessian = None
         if self.thinning:
             (share, variables, degree), curvature = self.thinning, each.curvature() * weights
             if share < 1:
                 rows, chance = telling_rows(factors[:variables], degree, curvature, share)
-                factors, curvature = rows_of(factors, rows), curvature[rows] / chance
-            hessian = terms.moments(factors, curvature).astype(np.float64, copy=False)
+                factors, curvature = take_rows(factors, rows), curvature[rows] / chance
+            hessian = terms.sandwich(factors, curvature).astype(np.float64, copy=False)
         wrong = np.nan if single else weights.dot((log_odds < 0) == (signs > 0))
         return Sums(float(block.weights.dot(each.loss)), gradient, hessian, float(wrong), single)

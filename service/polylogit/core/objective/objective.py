@@ -105,7 +105,7 @@ class Objective:
     def in_double(self) -> "Objective":
         return replace(self, single=False, kept=None) if self.single else self
 
-    def expanded(self) -> "Objective":
+    def with_cached_terms(self) -> "Objective":
         """The same objective with its terms built once, if they are few enough for that to be quicker."""
         parts, cells = self.parts, self.parts.counts.rows * self.terms.size
         if self.kept or self.terms.degree == 1 or cells * self._precision().itemsize > KEPT_BYTES:
@@ -113,6 +113,8 @@ class Objective:
         shared = parts.shared_out(self.nanoseconds(False) > WORTH_THREADS)
         blocks = shared.total(partial(_expanded, self.terms, self._precision))
         return replace(self, kept=(Dataset(blocks, parts.counts), linear_map(self.terms.size - 1)))
+
+    expanded = with_cached_terms
 
 
 def _expanded(terms: TermMap, precision: Precision, block: Block) -> list[Block]:

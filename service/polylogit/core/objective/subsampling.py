@@ -10,7 +10,7 @@ import numpy as np
 
 from polylogit.core.arrays import Indices, Matrix, Vector
 from polylogit.core.dataset import Block, Dataset, join
-from polylogit.core.decision.envelope import Ellipsoid, ellipsoid_of, squared_length
+from polylogit.core.features.ellipsoid import Ellipsoid, ellipsoid_of, squared_length
 
 SCOUTS = 2000
 

@@ -8,7 +8,8 @@ import numpy as np
 
 from polylogit.core.arrays import Matrix, Vector
 from polylogit.core.dataset import HEAP_CELLS, Block, Dataset
-from polylogit.core.decision.envelope import Ellipsoid, Envelope, ellipsoid_of, medians_of
+from polylogit.core.decision.envelope import Envelope, medians_of
+from polylogit.core.features.ellipsoid import Ellipsoid, ellipsoid_of
 from polylogit.core.features.scaling import Scaling
 from polylogit.core.features.terms import TermMap
 from polylogit.core.features.unscaled import Unscaled

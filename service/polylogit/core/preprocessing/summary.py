@@ -9,7 +9,8 @@ import xxhash
 
 from polylogit.core.arrays import Matrix, Vector
 from polylogit.core.dataset import Block, Dataset
-from polylogit.core.decision.envelope import ALL, GOOD, Ellipsoid
+from polylogit.core.decision.envelope import ALL_PARTS, GOOD_PARTS
+from polylogit.core.features.ellipsoid import Ellipsoid
 from polylogit.core.memory_order import by_feature, extremes
 
 
@@ -55,10 +56,10 @@ def _summarise(ellipsoids: Sequence[Ellipsoid], categories: Sequence[int], block
         digest.update(np.ascontiguousarray(array).data)
     good = scores.take(np.flatnonzero(block.signs > 0), 1)
     low, high = map(np.array, zip(extremes(scores), extremes(good), strict=True))
-    if len(ellipsoids[GOOD].whitening):
-        good -= ellipsoids[GOOD].centre[:, None]
-    centred = scores - ellipsoids[ALL].centre[:, None]
-    farthest = np.array([ellipsoids[ALL].farthest(centred), ellipsoids[GOOD].farthest(good)])
+    if len(ellipsoids[GOOD_PARTS].whitening):
+        good -= ellipsoids[GOOD_PARTS].centre[:, None]
+    centred = scores - ellipsoids[ALL_PARTS].centre[:, None]
+    farthest = np.array([ellipsoids[ALL_PARTS].farthest(centred), ellipsoids[GOOD_PARTS].farthest(good)])
     first = centred.dot(block.weights)
     second = np.square(centred, out=centred).dot(block.weights)
     levels = {feature: np.unique(scores[feature]) for feature in categories}

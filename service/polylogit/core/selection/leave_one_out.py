@@ -15,13 +15,13 @@ import numpy as np
 
 from polylogit.core.arrays import Mask, Matrix, Vector
 from polylogit.core.dataset import Block, Dataset
-from polylogit.core.decision.envelope import squared_length
+from polylogit.core.features.ellipsoid import squared_length
 from polylogit.core.features.terms import TermMap, linear_map
 from polylogit.core.loss import Pointwise
 from polylogit.core.objective.objective import Objective
 from polylogit.core.selection.folds import folds_of
-from polylogit.core.solvers.hessian import Curvature
-from polylogit.core.solvers.newton import CONVERGED, Fit, curvature_at, hessian_at, newton
+from polylogit.core.solvers.hessian import FactoredHessian
+from polylogit.core.solvers.newton import CONVERGED, Fit, factored_hessian_at, hessian_at, newton
 
 WORST_LOSS = -math.log(1e-6)  # so that no single far-out part picks the model
 # A term's score statistic must pass this to be more than the largest of a thousand by chance.
@@ -44,7 +44,7 @@ class Trials:
         self._block = sample._replace(scores=terms.expand(terms.factors(sample.scores)))
         self._terms, self._linear, self._tolerance = terms, linear_map(terms.size - 1), tolerance
         self._parts = Dataset.of(self._block)
-        self._curvature: Curvature | None = None
+        self._curvature: FactoredHessian | None = None
 
     @cached_property
     def _folds(self) -> list[Mask]:
@@ -69,7 +69,7 @@ class Trials:
         penalty = np.full(len(hessian), trial.lambda_ / self._parts.counts.weight)
         penalty[0] = 0
         pull = penalty * trial.fit.coefficients - trial.fit.sums.gradient
-        return Curvature(hessian - np.diag(penalty * (1 - 1e-9))).gain(pull)
+        return FactoredHessian(hessian - np.diag(penalty * (1 - 1e-9))).decrement(pull)
 
     def run(self, lambda_: float, start: Vector, *, tiny: bool = False, by_folds: bool = False) -> Trial:
         """Groups always go by folds: leaving out one row would flatter a model that has learnt its lot."""
@@ -85,7 +85,7 @@ class Trials:
                 begin = np.zeros_like(start) if by_folds else fit.coefficients
                 log_odds[fold] = newton(rest, begin, None, tolerance).coefficients @ block.scores[:, fold]
         else:
-            self._curvature = curvature_at(objective, fit)
+            self._curvature = factored_hessian_at(objective, fit)
             root = self._curvature.inverse_root() / math.sqrt(self._parts.counts.weight)
             log_odds = np.concatenate(
                 self._parts.total(lambda some: [_left_out(some, fit.coefficients, root)])

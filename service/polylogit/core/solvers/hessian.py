@@ -14,7 +14,7 @@ LEAST_SINGLE_EIGENVALUE = 1e-5
 LEAST_SINGLE_DIAGONAL = 1e-25
 
 
-class Curvature:
+class FactoredHessian:
     """H = D⁻¹ L L' D⁻¹, where D scales H to a unit diagonal, so that the units of the terms do not matter."""
 
     def __init__(self, hessian: Matrix) -> None:
@@ -38,7 +38,7 @@ class Curvature:
         solved: Vector = lapack.dpotrs(self._root, gradient * self._scale, lower=1)[0] * self._scale
         return solved
 
-    def gain(self, gradient: Vector) -> float:
+    def decrement(self, gradient: Vector) -> float:
         """How much a Newton step would lower the cost: the Newton decrement."""
         return float(gradient @ self.solve(gradient)) / 2
 
@@ -46,3 +46,6 @@ class Curvature:
         """The lower triangular R with R'R = H⁻¹."""
         root: Matrix = lapack.dtrtri(self._root, lower=1)[0] * self._scale
         return root
+
+
+Curvature = FactoredHessian

@@ -3,7 +3,7 @@
 from collections import deque
 
 from polylogit.core.arrays import Vector
-from polylogit.core.solvers.hessian import Curvature
+from polylogit.core.solvers.hessian import FactoredHessian
 
 MEMORY = 31
 
@@ -11,7 +11,7 @@ MEMORY = 31
 class QuasiNewton:
     """`cost` is that of the point where the Hessian was taken, and `age` counts the steps since."""
 
-    def __init__(self, curvature: Curvature, cost: float) -> None:
+    def __init__(self, curvature: FactoredHessian, cost: float) -> None:
         self.curvature, self.cost, self.age = curvature, cost, 0
         self._steps: deque[tuple[Vector, Vector, float]] = deque(maxlen=MEMORY)
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from polylogit.core.arrays import Matrix, Vector
 from polylogit.core.objective.derivatives import Sums
 from polylogit.core.objective.objective import Objective
-from polylogit.core.solvers.hessian import Curvature
+from polylogit.core.solvers.hessian import FactoredHessian
 from polylogit.core.solvers.lbfgs import QuasiNewton
 from polylogit.core.solvers.line_search import line_search
 
@@ -37,7 +37,7 @@ class Fit:
     sums: Sums
     iterations: int
     converged: bool
-    curvature: Curvature | None = None
+    curvature: FactoredHessian | None = None
     drift: float = math.inf
 
 
@@ -52,16 +52,16 @@ def hessian_at(objective: Objective, fit: Fit) -> Matrix:
     return hessian
 
 
-def curvature_at(objective: Objective, fit: Fit) -> Curvature:
+def factored_hessian_at(objective: Objective, fit: Fit) -> FactoredHessian:
     if fit.curvature and fit.sums.hessian is not None:  # The solver has factored that very Hessian.
         return fit.curvature
-    return Curvature(hessian_at(objective, fit))
+    return FactoredHessian(hessian_at(objective, fit))
 
 
 def newton(
     objective: Objective,
     start: Vector | Fit,
-    curvature: Curvature | None = None,
+    curvature: FactoredHessian | None = None,
     tolerance: float = OPTIMUM,
     progress: Progress = unreported,
     max_steps: int = MAX_STEPS,
@@ -82,7 +82,7 @@ def newton(
     steps, stalls, gain = 0, 0, math.inf
     while True:
         if here.hessian is not None:
-            guide = QuasiNewton(Curvature(here.hessian), here.cost)
+            guide = QuasiNewton(FactoredHessian(here.hessian), here.cost)
         assert guide is not None
         direction = guide.direction(here.gradient)
         gain, last_gain = -float(here.gradient.dot(direction)) / 2, gain
@@ -118,7 +118,7 @@ def newton(
             guide.learn(moved := step.length * direction, step.sums.gradient - here.gradient)
             point, here, walled = point + moved, step.sums, walled or step.length < 1
         if (objective.single or objective.thinned) and (misled or steps == SAVING_STEPS):
-            objective = replace(objective.in_double(), thinned=False).expanded()
+            objective = replace(objective.in_double(), thinned=False).with_cached_terms()
             here, patience = objective.at(point, hessian=True), _patience(objective)
         elif not step and here.hessian is None:
             here = objective.at(point, hessian=True)

@@ -8,7 +8,7 @@ from polylogit.core.arrays import Matrix, Vector
 from polylogit.core.dataset import Block
 from polylogit.core.features.terms import TermMap
 from polylogit.core.objective.objective import Objective
-from polylogit.core.solvers.newton import OPTIMUM, Fit, curvature_at, newton
+from polylogit.core.solvers.newton import OPTIMUM, Fit, factored_hessian_at, newton
 
 # A separated part is pushed only until its loss is negligible. One with log-odds beyond this is far out, and
 # moves because its huge terms magnify the last digits of a step.
@@ -25,7 +25,7 @@ def separated(objective: Objective, fit: Fit) -> bool:
     if not fit.converged:
         return False
     polished = newton(objective, fit.coefficients, tolerance=OPTIMUM / 100)
-    step = curvature_at(objective, polished).solve(polished.sums.gradient)
+    step = factored_hessian_at(objective, polished).solve(polished.sums.gradient)
     return objective.parts.total(partial(_still_moving, objective.terms, polished.coefficients, step)) > 0
 
 
@@ -43,5 +43,5 @@ def _sides(variables: list[int], block: Block) -> Matrix:
 
 def _still_moving(terms: TermMap, coefficients: Vector, step: Vector, block: Block) -> int:
     factors = terms.factors(block.scores)
-    moves, log_odds = -block.signs * terms.combine(factors, step), terms.combine(factors, coefficients)
+    moves, log_odds = -block.signs * terms.matvec(factors, step), terms.matvec(factors, coefficients)
     return int(np.count_nonzero((moves > 0.5) & (np.abs(log_odds) < FAR_OUT)))

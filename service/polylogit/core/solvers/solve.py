@@ -7,8 +7,16 @@ import numpy as np
 
 from polylogit.core.arrays import Vector
 from polylogit.core.objective.objective import Objective
-from polylogit.core.solvers.hessian import Curvature
-from polylogit.core.solvers.newton import CONVERGED, OPTIMUM, Fit, Progress, curvature_at, newton, unreported
+from polylogit.core.solvers.hessian import FactoredHessian
+from polylogit.core.solvers.newton import (
+    CONVERGED,
+    OPTIMUM,
+    Fit,
+    Progress,
+    factored_hessian_at,
+    newton,
+    unreported,
+)
 
 POLISHED = 1e-17  # with few rows, going on to the last digit costs one cheap step
 CLOSE = 0.01  # of the cost: a Hessian from no further above the optimum gives intervals within a few percent
@@ -33,13 +41,13 @@ def solve(objective: Objective, progress: Progress = unreported, tolerance: floa
     close = CLOSE if tolerance is None and _has_intervals(objective) else 0
     wanted = max(1200, 12 * size, min(rows // 10, 300 * size * degree, 2**24 // size))
     if wanted > rows // 3 or (sample := objective.on_sample(wanted)).parts.counts.rows > rows // 2:
-        whole = _quickest(objective, None).expanded()
+        whole = _quickest(objective, None).with_cached_terms()
         polishes = objective.lambda_ and not whole.thinned
         tolerance = tolerance or min(_tolerance(objective), POLISHED if polishes else OPTIMUM)
         return newton(whole, zeros, None, tolerance, progress, close=close)
     tolerance = tolerance or _tolerance(objective)
     pilot = solve(sample, tolerance=ROUGH * size / wanted)
-    whole = _quickest(objective, pilot).expanded()
+    whole = _quickest(objective, pilot).with_cached_terms()
     steep = degree >= STEEP_DEGREE and (rows > STEEP_ROWS * size or not whole.thinned)
     # A sample's optimum is about terms / (2·rows) too high. A Hessian from there may not serve the intervals.
     too_soon = degree <= TAME_DEGREE and 0 < close * pilot.sums.cost < size / (2 * wanted)
@@ -49,7 +57,7 @@ def solve(objective: Objective, progress: Progress = unreported, tolerance: floa
         return newton(whole, zeros, None, tolerance, progress, close=close)
     if steep:
         start = _corrected(
-            whole, _quickest(sample, pilot).expanded(), pilot, start, max(tolerance, CONVERGED)
+            whole, _quickest(sample, pilot).with_cached_terms(), pilot, start, max(tolerance, CONVERGED)
         )
     fit = newton(whole, start, start.curvature, tolerance, progress, close=close)
     return replace(fit, iterations=start.iterations + fit.iterations)
@@ -69,7 +77,7 @@ def _tolerance(objective: Objective) -> float:
 
 def finished(objective: Objective, fit: Fit) -> Fit:
     """At lambda 0, once the classes are known not to be separated: go on as far as rounding allows."""
-    further = newton(objective.expanded(), fit.coefficients, tolerance=LOWEST_TOLERANCE)
+    further = newton(objective.with_cached_terms(), fit.coefficients, tolerance=LOWEST_TOLERANCE)
     return replace(further, iterations=fit.iterations + further.iterations)
 
 
@@ -90,8 +98,8 @@ def _corrected(whole: Objective, sample: Objective, local: Fit, fit: Fit, tolera
     """
     tilt = np.zeros(whole.terms.size)
     for _ in range(CORRECTIONS):
-        point, curvature = fit.coefficients, curvature_at(sample, local)
-        gain = curvature.gain(fit.sums.gradient)
+        point, curvature = fit.coefficients, factored_hessian_at(sample, local)
+        gain = curvature.decrement(fit.sums.gradient)
         if not gain < fit.sums.cost:  # The sample lacks something, such as a rare category.
             return replace(fit, sums=whole.at(point, hessian=True))
         if gain < tolerance:
@@ -112,20 +120,20 @@ def _has_intervals(objective: Objective) -> bool:
     return len(objective.terms.terms) <= MOST_TERMS_WITH_INTERVAL
 
 
-def final_curvature(objective: Objective, fit: Fit) -> Curvature | None:
+def final_hessian(objective: Objective, fit: Fit) -> FactoredHessian | None:
     """For intervals: the solver's last curvature if it was taken close to the optimum, or else a new one."""
     if not _has_intervals(objective):
         return None
     if fit.curvature and fit.drift < CLOSE * fit.sums.cost:
         return fit.curvature
-    return curvature_at(_quickest(objective, fit), fit)
+    return factored_hessian_at(_quickest(objective, fit), fit)
 
 
 def tnc(objective: Objective, progress: Progress = unreported) -> Fit:
     """SciPy's truncated Newton method, restarted when it gives up early."""
     from scipy.optimize import minimize
 
-    objective = objective.expanded()
+    objective = objective.with_cached_terms()
 
     def cost_and_gradient(coefficients: Vector) -> tuple[float, Vector]:
         sums = objective.at(coefficients)
@@ -150,7 +158,7 @@ def gradient_descent(
     progress: Progress = unreported,
 ) -> Fit:
     """Exactly `iterations` steps down the gradient."""
-    objective, point = objective.expanded(), start
+    objective, point = objective.with_cached_terms(), start
     for iteration in range(iterations):
         progress(iteration / iterations)
         point = point - learning_rate * objective.at(point).gradient
@@ -163,5 +171,8 @@ def _judged(objective: Objective, point: Vector, iterations: int) -> Fit:
     """A fit, converged only if a Newton step from it would gain next to nothing."""
     sums = objective.at(point, hessian=True)
     assert sums.hessian is not None
-    gain = Curvature(sums.hessian).gain(sums.gradient)
+    gain = FactoredHessian(sums.hessian).decrement(sums.gradient)
     return Fit(point, sums, iterations, gain < CONVERGED)
+
+
+final_curvature = final_hessian

@@ -73,4 +73,4 @@ def _log_odds(polynomial: Polynomial, scores: Any) -> Any:
     factors = reduce(
         operator.mul, (variables[column] for column in padded(polynomial.terms.factor_monomials))
     )
-    return polynomial.terms.combine(factors, polynomial.coefficients)
+    return polynomial.terms.matvec(factors, polynomial.coefficients)

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from polylogit.core.arrays import Vector
-from polylogit.core.decision.envelope import ALL, Envelope
+from polylogit.core.decision.envelope import ALL_PARTS, Envelope
 from polylogit.core.features.terms import padded
 from polylogit.core.objective.objective import Objective
 from polylogit.core.solvers import solve as solvers
@@ -29,8 +29,8 @@ def check_digits(objective: Objective, envelope: Envelope) -> None:
     see that it has missed such a term, and would call its fit converged.
     """
     middle, half_range = (
-        (envelope.high[ALL] + envelope.low[ALL]) / 2,
-        (envelope.high[ALL] - envelope.low[ALL]) / 2,
+        (envelope.high[ALL_PARTS] + envelope.low[ALL_PARTS]) / 2,
+        (envelope.high[ALL_PARTS] - envelope.low[ALL_PARTS]) / 2,
     )
     offsets = np.fmax(1, np.abs(middle) / np.where(half_range > 0, half_range, np.inf))
     factors = padded(objective.terms.terms)
