@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from polylogit.disk import write_whole
 from polylogit.errors import InvalidInput, PolylogitError, Question, Unauthorized
 
 
@@ -74,7 +75,7 @@ def progress_bar(task: str) -> Iterator[Callable[[float], None]]:
 
 def write(content: bytes, path: Path | None, binary: bool = False) -> None:
     if path is not None:
-        path.write_bytes(content)
+        write_whole(path, content)
     elif binary and sys.stdout.isatty():
         raise InvalidInput("This is not text; name a file for it with -o.")
     else:

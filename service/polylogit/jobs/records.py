@@ -9,12 +9,12 @@ from typing import Any
 from filelock import FileLock
 from pydantic import ValidationError
 
+from polylogit.disk import disk_errors, replace_file
 from polylogit.errors import Conflict, DiskFull, NotFound, PolylogitError, Unavailable
 from polylogit.jobs.workspace import ID, abandoned, age, ids_in, workspaces
 from polylogit.schemas.problem import Problem
 from polylogit.schemas.replies import Job, JobList
 from polylogit.settings import Settings
-from polylogit.store.disk import disk_errors, replace_file
 
 KEPT_JOBS = 1000
 KEPT_SECONDS = 7 * 24 * 3600

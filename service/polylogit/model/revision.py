@@ -1,5 +1,6 @@
 """The same weights under another policy."""
 
+from polylogit.core.arrays import Matrix
 from polylogit.model import report
 from polylogit.model.storing import held_out_of
 from polylogit.model.vocabulary import Vocabulary
@@ -10,7 +11,7 @@ _THRESHOLDS = {"threshold", "reject_below", "costs"}
 _UNKNOWN = "The rates under this policy are not known; evaluate the model on labelled parts to measure them."
 
 
-def revised(stored: StoredModel, policy: Policy) -> StoredModel:
+def revised(stored: StoredModel, policy: Policy, kept: Matrix | None = None) -> StoredModel:
     """New thresholds restate the rates from the held-out parts. Any other change leaves them unknown."""
     policy = Vocabulary(stored.features, stored.categories).settled(policy)
     validation, held_out, warnings = stored.validation, stored.held_out, []

@@ -41,6 +41,7 @@ class BatchReply(Schema):
     interval: list[tuple[float, float] | None] | None = None
     baseline: list[float | None] | None = None
     contributions: list[dict[str, float] | None] | None = None
+    row: list[int] | None = Field(None, description="For a file: each part's row, as an editor numbers it.")
     warnings: list[str] | None = Field(None, description="The rows of a file that were passed over.")
 
 

@@ -68,6 +68,9 @@ class StoredModel(Description):
             )
         return cls.check(document)
 
+    def to_json(self) -> bytes:
+        return self.model_dump_json().encode()
+
     def check_size(self, max_features: int, max_terms: int) -> None:
         levels = sum(len(levels) - 1 for levels in self.categories.values())
         if len(self.features) > max_features or max(len(self.terms), levels) > max_terms:

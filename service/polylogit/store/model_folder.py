@@ -18,8 +18,8 @@ from filelock import FileLock, Timeout
 from pydantic import PositiveInt, TypeAdapter, ValidationError
 
 from polylogit.core.arrays import Matrix
+from polylogit.disk import disk_errors, replace_file, sync_folder
 from polylogit.errors import DamagedModel, NotFound, Unavailable
-from polylogit.store.disk import disk_errors, replace_file, sync_folder
 from polylogit.store.ids import PRODUCTION
 
 LOCK_SECONDS = 60

@@ -4,6 +4,7 @@ import re
 from contextlib import suppress
 from datetime import UTC, datetime
 
+from polylogit.disk import disk_errors
 from polylogit.errors import Conflict, DamagedModel, InvalidInput, NotFound
 from polylogit.model.model import Model
 from polylogit.model.revision import revised
@@ -13,7 +14,6 @@ from polylogit.schemas.policy import Policy, PolicyChange
 from polylogit.schemas.replies import ModelEntry, ModelList, VersionEntry, VersionList
 from polylogit.schemas.stored import StoredModel
 from polylogit.settings import Settings
-from polylogit.store.disk import disk_errors
 from polylogit.store.ids import PRODUCTION, parse_id, parse_name
 from polylogit.store.model_folder import ModelFolder
 from polylogit.store.reader import Reader, no_alias, no_version
