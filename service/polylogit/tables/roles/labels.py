@@ -1,14 +1,14 @@
 """Which label means accept. A wrong guess would accept the bad parts, so anything unclear is a question."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from polylogit.core.arrays import Mask
 from polylogit.errors import Choice, InvalidInput, Question
-from polylogit.schemas.card import LabelValues
+from polylogit.schemas.card import Description, LabelValues
 from polylogit.schemas.options import LabelOptions
 from polylogit.tables.roles import names
 from polylogit.tables.table import Column, Value, fold, is_number, listing
@@ -86,6 +86,34 @@ class Verdicts:
         return self.otherwise
 
 
+def verdicts_after(
+    previous: Description | None, column: Column, options: LabelOptions, *, in_table: bool
+) -> Verdicts:
+    """What the labels mean in a retrain. Another column than the live version's may count the other way."""
+    if previous is None or options.accept_label:
+        return verdicts_of(column, options, in_table=in_table)
+    known = previous.labels
+    if fold(column.name) != fold(previous.label or "labels"):
+        verdicts = verdicts_of(column, options, in_table=in_table)
+        if not options.reject_label and _opposed(verdicts.pair, (keys(known.accept), keys(known.reject))):
+            doubt = f', and in training "{previous.label or "labels"}" had {known.accept[0]} for accept'
+            raise InvalidInput.asking(accept_question(column, tally(column), doubt))
+        return verdicts
+    verdicts = verdicts_of(column, options, in_table=in_table, known=known)
+    # A value that this table lacks keeps its meaning for the next one.
+    seen = keys(tally(column)) | keys(options.reject_label)
+    accept = [value for value in known.accept if key(value) not in seen]
+    reject = [value for value in known.reject if key(value) not in seen and not options.reject_label]
+    pair = verdicts.pair[0] | keys(accept), verdicts.pair[1] | keys(reject)
+    return replace(
+        verdicts, accept=(*verdicts.accept, *accept), reject=(*verdicts.reject, *reject), pair=pair
+    )
+
+
+def _opposed(one: Pair, other: Pair) -> bool:
+    return bool(one[0] & other[1] or one[1] & other[0])
+
+
 def verdicts_of(
     column: Column, options: LabelOptions, *, in_table: bool, known: LabelValues | None = None
 ) -> Verdicts:
@@ -115,6 +143,16 @@ def verdicts_of(
         return _verdicts(counts, (accept, reject), NEITHER)
     if seen <= stored[0] | stored[1]:
         return _verdicts(counts, stored, None)
+    if known and seen & (stored[0] | stored[1]):
+        understood = pair_among(counts)
+        if understood is None or _opposed(understood, stored):
+            new = listing([shown(value) for value in counts if key(value) not in stored[0] | stored[1]])
+            raise InvalidInput.asking(accept_question(column, counts, f", and the model never saw {new}"))
+        pair = understood[0] | stored[0], understood[1] | stored[1]
+        if not seen <= pair[0] | pair[1]:
+            raise InvalidInput.asking(_stray_question(column, counts, pair))
+        if understood in WORDS:
+            return _verdicts(counts, pair, None)
     return _verdicts(counts, _understood(column, counts, in_table, training=known is None), None)
 
 

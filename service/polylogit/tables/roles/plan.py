@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -10,10 +11,11 @@ from polylogit.errors import InvalidInput
 from polylogit.schemas.card import Description, LabelValues, Roles
 from polylogit.schemas.options import LabelOptions, TrainOptions
 from polylogit.schemas.replies import ColumnRole, Inspection
-from polylogit.tables.encode import levels_of
+from polylogit.tables.encode import level_key, levels_of
 from polylogit.tables.roles.kinds import Kind
 from polylogit.tables.roles.label_search import find_label
 from polylogit.tables.roles.labels import BAD, Verdicts, key, keys, pair_among
+from polylogit.tables.roles.memory import NOT_CHOSEN, chosen_features, recall
 from polylogit.tables.roles.survey import Survey, survey_of
 from polylogit.tables.table import Column, Table, fold, listing
 from polylogit.tables.tally import sample_rows, shown
@@ -21,7 +23,10 @@ from polylogit.tables.tally import sample_rows, shown
 
 @dataclass(frozen=True)
 class Plan:
-    """`levels` has the sorted levels of each categorical feature; `ignored` says why a column is left out."""
+    """`levels` has each categorical feature's levels; `ignored` says why a column is left out.
+
+    `group` and `sample_weight` are each a column's name, a value for each row, or None.
+    """
 
     features: tuple[str, ...]
     levels: dict[str, tuple[str, ...]]
@@ -30,6 +35,8 @@ class Plan:
     ignored: dict[str, str]
     label: str | None
     verdicts: Verdicts
+    group: Any
+    sample_weight: Any
     warnings: tuple[str, ...]
 
 
@@ -43,7 +50,8 @@ def make_plan(
     previous: Description | None = None,
 ) -> Plan:
     """Settle every column's role, or ask all that can be asked at once. `warnings` leaves out the table's."""
-    survey = survey_of(table, labels, options, impute, max_features)
+    memory = recall(table, options, previous, labels is not None)
+    survey = survey_of(table, labels, memory, previous, impute, max_features)
     if survey.questions or survey.verdicts is None:
         raise InvalidInput.asking(*survey.questions)
     names = table.names
@@ -55,24 +63,53 @@ def make_plan(
     if table.named:
         for place in survey.features:
             table.place(names[place])  # refuses a name that is used twice
+    features = {names[place]: place for place in survey.features}
+    if previous is not None:
+        features = _in_order_of(previous.features, features, chosen_features(table, options) is not None)
+    columns = {name: table.column_at(place) for name, place in features.items() if table.matrix is None}
+    known = previous.categories if previous else {}
+    unchosen = [name for name, why in ignored.items() if why == NOT_CHOSEN]
+    ignore = list({fold(name): name for name in (*memory.roles.ignore, *unchosen)}.values())
     return Plan(
-        features=tuple(names[place] for place in survey.features),
+        features=tuple(features),
         levels={
-            names[place]: levels_of(table.column_at(place))
-            for place in survey.features
+            name: _levels(table.column_at(place), known.get(name, ()))
+            for name, place in features.items()
             if place in survey.categories
         },
-        units={names[place]: unit for place in survey.features if (unit := table.column_at(place).unit)},
-        roles=Roles(ignore=options.ignore, keep=options.keep, categorical=options.categorical),
+        units={name: column.unit for name, column in columns.items() if column.unit},
+        roles=memory.roles.model_copy(update={"ignore": ignore}),
         ignored=ignored,
         label=names[survey.duties["label"]] if "label" in survey.duties else None,
         verdicts=survey.verdicts,
-        warnings=_warnings(table, survey, options),
+        group=memory.options.group,
+        sample_weight=memory.options.sample_weight,
+        warnings=_warnings(table, survey, memory.options, previous),
     )
 
 
-def _warnings(table: Table, survey: Survey, options: TrainOptions) -> tuple[str, ...]:
+def _in_order_of(before: Sequence[str], features: dict[str, int], ordered: bool) -> dict[str, int]:
+    """The features in the live version's spelling and, unless they are `ordered` already, in its order."""
+    spelling = {fold(name): name for name in before}
+    features = {spelling.get(fold(name), name): place for name, place in features.items()}
+    return features if ordered else {name: features[name] for name in before if name in features} | features
+
+
+def _levels(column: Column, known: Sequence[str]) -> tuple[str, ...]:
+    """The known levels, then the new ones, sorted."""
+    numbered = set(map(level_key, known))
+    return (*known, *(level for level in levels_of(column) if level_key(level) not in numbered))
+
+
+def _warnings(
+    table: Table, survey: Survey, options: TrainOptions, previous: Description | None
+) -> tuple[str, ...]:
     warnings = []
+    if previous is not None:
+        roles = previous.roles or Roles()
+        used = [*previous.features, roles.group, roles.sample_weight]
+        if lacking := [f'"{name}"' for name in used if name is not None and name not in table]:
+            warnings.append(f"The live version was trained with {listing(lacking)}, which this table lacks.")
     lots = [table.names[place] for place, why in survey.ignored.items() if why == Kind.LOT]
     if lots and options.group is None:
         warnings.append(
@@ -116,7 +153,8 @@ def inspect(
     previous: Description | None = None,
 ) -> Inspection:
     """How `make_plan` would read a table, with its questions as data."""
-    survey = survey_of(table, labels, options, impute, max_features)
+    memory = recall(table, options, previous, labels is not None)
+    survey = survey_of(table, labels, memory, previous, impute, max_features)
     roles = (
         dict.fromkeys(survey.features, "score")
         | dict.fromkeys(survey.categories, "category")
@@ -141,7 +179,7 @@ def inspect(
         columns=columns,
         labels=LabelValues(accept=list(verdicts.accept), reject=list(verdicts.reject)) if verdicts else None,
         questions=survey.questions,
-        warnings=[*table.warnings, *_warnings(table, survey, options)],
+        warnings=[*table.warnings, *_warnings(table, survey, memory.options, previous)],
     )
 
 

@@ -7,11 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from polylogit.errors import InvalidInput, Question
+from polylogit.schemas.card import Description
 from polylogit.schemas.options import TrainOptions
 from polylogit.tables.roles.kinds import Kind, is_numeric, kind_of
 from polylogit.tables.roles.label_search import find_label
-from polylogit.tables.roles.labels import BAD, GOOD, UNLABELLED, Verdicts, verdicts_of
+from polylogit.tables.roles.labels import BAD, GOOD, UNLABELLED, Verdicts, verdicts_after
 from polylogit.tables.roles.leakage import gives_away
+from polylogit.tables.roles.memory import DUTIES, IGNORED, NOT_CHOSEN, Memory
 from polylogit.tables.roles.questions import gaps_question_of, ignore_question
 from polylogit.tables.table import Column, Table, fold, plural
 from polylogit.tables.tally import sample
@@ -34,15 +36,21 @@ class Survey:
 
 
 def survey_of(
-    table: Table, labels: Column | None, options: TrainOptions, impute: bool, max_features: int
+    table: Table,
+    labels: Column | None,
+    memory: Memory,
+    previous: Description | None,
+    impute: bool,
+    max_features: int,
 ) -> Survey:
+    options = memory.options
     _check_labels(table, labels, options)
     survey = Survey()
-    for duty in ("label", "group", "sample_weight"):
+    for duty in DUTIES:
         if isinstance(name := getattr(options, duty), str):
             survey.duties[duty] = table.place(name)
     kept = _places(table, options.keep)
-    candidates = _candidates(table, options, kept, survey)
+    candidates = _candidates(table, memory, kept, survey)
     choosing = table.mixed and options.features is None
     _check_width(len(candidates), max_features, SPARE_COLUMNS if choosing else 0)
 
@@ -51,6 +59,8 @@ def survey_of(
             *survey.duties.values(),
             *kept,
             *_places(table, [*options.ignore, *(options.features or ())]),
+            *(at for at, name in enumerate(table.names) if fold(name) in memory.kinds),
+            *_places(table, [name for name in memory.roles.ignore if name in table]),
         }
         try:
             label = find_label(table, (place for place in range(len(table.names)) if place not in taken))
@@ -60,13 +70,13 @@ def survey_of(
             survey.duties["label"] = label
             survey.ignored.pop(label, None)
             candidates = [place for place in candidates if place != label]
-    _sort(table, candidates, kept, _places(table, options.categorical), choosing, survey)
+    _sort(table, candidates, kept, memory, choosing, survey)
     _check_width(len(survey.features), max_features, 0)
 
     column = table.column_at(survey.duties["label"]) if "label" in survey.duties else labels
     if column is not None:
         try:
-            survey.verdicts = verdicts_of(column, options, in_table=labels is None)
+            survey.verdicts = verdicts_after(previous, column, options, in_table=labels is None)
         except InvalidInput as error:
             if not error.questions:
                 raise
@@ -110,8 +120,9 @@ def _places(table: Table, names: Sequence[str]) -> set[int]:
     return {place for place, name in enumerate(table.names) if fold(name) in folded}
 
 
-def _candidates(table: Table, options: TrainOptions, kept: set[int], survey: Survey) -> list[int]:
+def _candidates(table: Table, memory: Memory, kept: set[int], survey: Survey) -> list[int]:
     """The columns that the options leave to be features."""
+    options = memory.options
     unwanted = _places(table, options.ignore)
     if both := unwanted & kept:
         raise InvalidInput(f'"{table.names[min(both)]}" is in both ignore and keep; take it out of one.')
@@ -122,20 +133,27 @@ def _candidates(table: Table, options: TrainOptions, kept: set[int], survey: Sur
         raise InvalidInput('"features" names a column twice; name each once.')
     busy = set(survey.duties.values())
     for place in everything:
-        if place not in busy and (place in unwanted or place not in chosen):
-            survey.ignored[place] = "named in ignore" if place in unwanted else "not in features"
-    return [place for place in wanted if place not in busy and place not in unwanted]
+        why = memory.left_out.get(fold(table.names[place]), None if place in chosen else NOT_CHOSEN)
+        if place not in busy and (why or place in unwanted):
+            survey.ignored[place] = why if why and place not in unwanted else IGNORED
+    return [place for place in wanted if place not in busy and place not in survey.ignored]
 
 
 def _sort(
-    table: Table, places: list[int], kept: set[int], categorical: set[int], choosing: bool, survey: Survey
+    table: Table, places: list[int], kept: set[int], memory: Memory, choosing: bool, survey: Survey
 ) -> None:
     """Make each column a score, a category, or ignored."""
+    known = {place: memory.kinds.get(fold(table.names[place])) for place in places}
+    categorical = _places(table, memory.options.categorical)
+    categorical |= {place for place in places if known[place] is Kind.CATEGORY}
     if table.matrix is not None and not table.mixed:
         survey.features, survey.categories = places, categorical.intersection(places)
         return
     for place in places:
-        kind = kind_of(table, place)
+        kind = known[place] or kind_of(table, place)
+        if known[place] and place not in kept | categorical and not is_numeric(sample(table, place)):
+            example = str(next(iter(sample(table, place).words), ""))[:40]
+            survey.doubts[place] = f'is a score in the live version, but holds text such as "{example}"'
         if kind not in (Kind.SCORE, Kind.CATEGORY) and place not in kept | categorical:
             example = str(next(iter(sample(table, place).words), ""))[:40]
             if kind is Kind.DRESSED:

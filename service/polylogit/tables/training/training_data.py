@@ -53,13 +53,11 @@ class Cleaner:
     plan: Plan
     fences: Fences
     limited: Mask | None
-    sample_weight: Any
-    group: Any
 
     def clean(self, table: Table, scores: Matrix, labels: Column, adder: Adder = add_on_threads) -> Cleaned:
         verdicts = self.plan.verdicts.read(labels)
-        weights = weights_of(table, self.sample_weight, verdicts >= 0)
-        groups = groups_of(table, self.group)
+        weights = weights_of(table, self.plan.sample_weight, verdicts >= 0)
+        groups = groups_of(table, self.plan.group)
         step = block_rows(len(scores) + sum(map(len, self.plan.levels.values())))
 
         def clean_from(rows: slice) -> Cleaned:
@@ -137,7 +135,7 @@ def cleaner_for(plan: Plan, scores: Matrix, options: TrainOptions, policy: Polic
     limited = {fold(name) for name, limit in policy.limits.items() if limit != (None, None)}
     under_limit = np.array([fold(name) in limited for name in plan.features])
     imputes = policy.missing == "impute"
-    return Cleaner(plan, fences, under_limit if imputes else None, options.sample_weight, options.group)
+    return Cleaner(plan, fences, under_limit if imputes else None)
 
 
 def named(table: Table, options: TrainOptions) -> Table:
@@ -150,7 +148,7 @@ def named(table: Table, options: TrainOptions) -> Table:
             f'"features" has {plural(len(names), "name")}, '
             f"but each row has {plural(len(table.names), 'score')}."
         )
-    return replace(table, names=names, named=True, convert=lambda at: replace(convert(at), name=names[at]))
+    return replace(table, names=names, convert=lambda at: replace(convert(at), name=names[at]))
 
 
 def given_labels(table: Table, labels: Any) -> Column | None:
