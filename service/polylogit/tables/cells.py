@@ -120,7 +120,7 @@ def _is_row(value: Any) -> bool:
     return isinstance(value, Mapping) or _is_sequence(value)
 
 
-def table_of(scores: Any) -> Table:
+def table_of(scores: Any, expected: Sequence[str] = ()) -> Table:
     """A table from rows as lists, rows as objects, one object of columns, or an array."""
     if isinstance(scores, Mapping):
         return _from_columns(scores)
@@ -206,7 +206,7 @@ def is_data_frame(scores: Any) -> bool:
     return hasattr(type(scores), "columns")  # Asked of a lazy frame itself, this would start work.
 
 
-def plain(scores: Any) -> Any:
+def unwrapped(scores: Any, expected: Sequence[str] = ()) -> Any:
     """Python's other holders of scores, as dicts where they have names, and with None under a mask."""
     if isinstance(scores, list):
         named = scores and hasattr(scores[0], "_asdict")
@@ -222,6 +222,9 @@ def plain(scores: Any) -> Any:
         row = scores.to_dict()
         return row if all(isinstance(name, str) for name in row) else scores.tolist()
     return scores
+
+
+plain = unwrapped
 
 
 def _plain_array(cells: Any) -> Any:

@@ -21,11 +21,31 @@ is_number = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+
 # Numeric text that says more than its number: firmware 1.10, a long serial, the code 2E3.
 CODE = r"[+-]?(?:[0-9]*\.[0-9]*[1-9]0+|[0-9]{16,}|[0-9]+[eE][0-9]+)"
 is_code = re.compile(CODE).fullmatch
+FULL_WIDTH = {chr(code + 0xFEE0): chr(code) for code in range(ord("!"), ord("~") + 1)} | {"\u3000": " "}
+
+_NARROWED = str.maketrans(FULL_WIDTH)
+_is_tuple = re.compile(
+    r"""[(\[](?=.*['"])(?:'[^']*'|"[^"]*"|\d+)(?:, ?(?:'[^']*'|"[^"]*"|\d+))+[)\]]"""
+).fullmatch
 
 
-def fold(text: str) -> str:
-    """The form in which names, categories and labels are compared."""
-    return text.strip().casefold()
+def narrow(text: str) -> str:
+    """Full-width characters in their plain forms. NFKC would go further, and make 102 of 10²."""
+    return text if text.isascii() else text.translate(_NARROWED)
+
+
+def canonical(text: str) -> str:
+    """The form in which names, categories and labels are compared.
+
+    A name of several levels, which pandas writes as ('dc', 'vdd') or ["dc","vdd"], is "dc vdd".
+    """
+    text = narrow(text).strip().casefold()
+    if text.endswith((")", "]")) and _is_tuple(text):
+        return " ".join(level.strip().strip("'\"") for level in text[1:-1].split(",")).strip()
+    return text
+
+
+fold = canonical
 
 
 def listing(items: Sequence[str], most: int = 8) -> str:
@@ -46,7 +66,8 @@ class Column:
     other cell; it is None if no cell is a word. Words are stripped; true and false are "true" and "false".
     `spellings` finds the numbers that were written as a CODE: their text, by row.
     `cells` holds the cells as they came, where a number may have lost its leading zeros or last digits.
-    `unit` is that of `numbers`, if the table gave one.
+    `unit` is that of `numbers`, if the table gave one. If the cells themselves did, as 40mA does, `worded` is
+    the column in which those are still words. `decimal` is the decimal mark in such words.
     """
 
     name: str
@@ -56,9 +77,13 @@ class Column:
     spellings: Callable[[], dict[int, str]] = dict
     cells: Any = None
     unit: str | None = None
+    worded: "Column | None" = None
+    decimal: str = "."
 
     def as_categories(self) -> "Column":
-        """The same cells, with each CODE as a word."""
+        """The same cells, with each CODE and each number with a unit as a word."""
+        if self.worded:
+            return self.worded.as_categories()
         if not (np.isfinite(self.numbers).any() and (spelt := self.spellings())):
             return self
         words = {word: code for code, word in enumerate(dict.fromkeys(spelt.values()), len(self.words))}
@@ -75,8 +100,16 @@ class Column:
         return None if np.isnan(number) else tidy(number)
 
     def take(self, rows: Indices) -> "Column":
+        codes = None if self.codes is None else self.codes[rows]
+        worded = self.worded.take(rows) if self.worded else None
         return Column(
-            self.name, self.numbers[rows], self.words, None if self.codes is None else self.codes[rows]
+            self.name,
+            self.numbers[rows],
+            self.words,
+            codes,
+            unit=self.unit,
+            worded=worded,
+            decimal=self.decimal,
         )
 
     def distinct(self) -> tuple[list[Value], Indices]:
@@ -117,6 +150,7 @@ class Table:
     which hold labels and serial numbers beside the scores. `line` gives a row's number as its author counts.
     `matrix` holds all the columns as [rows, columns] when they arrived as one numeric array.
     `excerpt` converts only the given rows of a column, where that is cheaper than converting it all.
+    `index` is the pandas index of the rows, and `index_columns` names the columns that a file stores one in.
     """
 
     names: Sequence[str]
@@ -128,6 +162,9 @@ class Table:
     warnings: Sequence[str] = ()
     matrix: Matrix | None = None
     excerpt: Callable[[int, Indices], Column] | None = None
+    from_file: bool = False
+    index: Any = None
+    index_columns: Sequence[str] = ()
     _converted: dict[int, Column] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property

@@ -25,6 +25,10 @@ _OTHER_KINDS = {
 
 def read_table(path: Path, options: FileOptions, *, max_bytes: int, expected: Sequence[str] = ()) -> Table:
     """A whole file. `expected` holds the names that a model will look for, which helps to find the header."""
+    return replace(_read(path, options, max_bytes, expected), from_file=True)
+
+
+def _read(path: Path, options: FileOptions, max_bytes: int, expected: Sequence[str]) -> Table:
     with _readable(path):
         kind = _kind(path)
         if path.stat().st_size > max_bytes:
