@@ -16,7 +16,7 @@ import pytest
 
 from tests.operations.line import CSV, JSON, answered, lot, predict, train
 from tests.operations.processes import family, memory, peak_memory, workers
-from tests.operations.sizes import SOAK, report, size
+from tests.operations.sizes import report, size, within
 from tests.running import Server
 
 MIB = 2**20
@@ -42,14 +42,14 @@ def server(tmp_path_factory):
 
 
 @pytest.fixture
-def refused(server, request):
+def refused(server, request, subtests):
     """Checks a refusal that was due at the given time."""
 
     def check(due):
         seconds, peak = max(time.perf_counter() - due, 0), max(map(peak_memory, family(server)))
         report(f"{request.node.name}: refused in {seconds:.3f} s; no process has held over {peak:.0f} MB.")
         assert peak < MOST_MEGABYTES
-        assert not SOAK or seconds < 1
+        within(subtests, seconds, 1)
         assert predict(server.http, "line:1")["decision"] == "accept"
 
     return check

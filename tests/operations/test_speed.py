@@ -17,7 +17,7 @@ from benchmarks.load import SCRIPT
 from tests.operations.line import CSV, JSON, answered, large_lot, promote, train
 from tests.operations.load import steadily
 from tests.operations.processes import job_processes, peak_memory, processor_seconds, workers
-from tests.operations.sizes import SOAK, report, size, soak_only
+from tests.operations.sizes import report, size, soak_only, within
 from tests.running import until
 
 ROWS = size(100_000, 1_000_000)
@@ -39,7 +39,7 @@ def station(server, model, scores):
         yield decide
 
 
-def test_predictions_keep_coming_while_a_large_training_runs(serve):
+def test_predictions_keep_coming_while_a_large_training_runs(serve, subtests):
     server, body, seconds = serve("--demo"), large_lot("large", ROWS), size(0.5, 20)
     train(server.http, "warm")
     with server.client() as watcher, station(server, "demo", [0.25, 0.5]) as decide:
@@ -57,7 +57,7 @@ def test_predictions_keep_coming_while_a_large_training_runs(serve):
         f"Median, 99th percentile and longest /predict in ms: idle {at_rest.round(2)}; "
         f"during {card['version']} trainings of {ROWS:,} rows {training.round(2)}."
     )
-    assert not SOAK or training[1] <= max(3 * at_rest[1], 5)
+    within(subtests, training[1], max(3 * at_rest[1], 5))
 
 
 @soak_only

@@ -1,6 +1,5 @@
 """A trained model."""
 
-from collections.abc import Sequence
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -11,20 +10,19 @@ import numpy as np
 from polylogit.core.arrays import Indices, Matrix
 from polylogit.core.decision.one_part import OnePart
 from polylogit.core.decision.policy import DECISIONS, REVIEW
-from polylogit.core.decision.predictor import PLAIN_REASONS, Answers, Predictor, reason_names
+from polylogit.core.decision.predictor import PLAIN_REASONS, Answers
 from polylogit.core.threads import on_threads, stretches
 from polylogit.errors import InvalidInput
-from polylogit.model.explanation import Explainer
+from polylogit.model.loaded import LoadedModel
 from polylogit.model.prediction import Prediction
 from polylogit.model.revision import revised
-from polylogit.model.storing import predictor_of
 from polylogit.schemas.card import Description, ModelCard
 from polylogit.schemas.options import FileOptions, LabelOptions
 from polylogit.schemas.policy import PolicyChange
 from polylogit.schemas.replies import Evaluation
 from polylogit.schemas.stored import StoredModel
 from polylogit.tables.cells import is_one_part, plain, table_of
-from polylogit.tables.encode import OneRow, places_of, scores_of
+from polylogit.tables.encode import OneRow
 from polylogit.tables.source import table_from
 from polylogit.tables.table import Table
 
@@ -32,13 +30,8 @@ _DECISIONS = np.array(DECISIONS)
 _NO_OPTIONS = FileOptions.model_construct()
 
 
-class Model:
-    """`parts` is a sample of training parts for plots, as [1 + features, parts]: 1 if good, then scores."""
-
-    def __init__(self, stored: StoredModel, parts: Matrix | None = None) -> None:
-        self.stored = stored
-        self.parts = parts
-        self.id = f"{stored.name}:{stored.version}" if stored.name and stored.version else None
+class Model(LoadedModel):
+    """A trained model: it decides parts, and can be evaluated, drawn and saved."""
 
     def __repr__(self) -> str:
         return f"<Model {self.id or ''} degree={self.stored.degree} features={len(self.stored.features)}>"
@@ -62,27 +55,9 @@ class Model:
         )
 
     @cached_property
-    def predictor(self) -> Predictor:
-        with np.errstate(all="ignore"):
-            return predictor_of(self.stored)
-
-    @cached_property
-    def reasons(self) -> Any:
-        return np.array(reason_names(self.stored.features), object)
-
-    @cached_property
     def _one_part(self) -> tuple[OneRow, OnePart]:
         with np.errstate(all="ignore"):
             return OneRow(self.stored.features, self.stored.categories), OnePart(self.predictor)
-
-    @cached_property
-    def explainer(self) -> Explainer:
-        return Explainer(self.stored, self.predictor)
-
-    @property
-    def columns(self) -> Sequence[str]:
-        """The names to expect in a file's header."""
-        return [*self.stored.features, *filter(None, [self.stored.label])]
 
     def predict(self, scores: Any, *, explain: bool = False, **file_options: Any) -> Prediction:
         """Decide one part, or many: lists, dicts, an array, a data frame or a file's path."""
@@ -125,18 +100,6 @@ class Model:
             prediction.interval, prediction.baseline, prediction.contributions = explained
         prediction.warnings = table.warnings
         return prediction
-
-    def scores_in(self, table: Table) -> Matrix:
-        features = self.stored.features
-        if not table.rows and not table.names:
-            return np.empty((len(features), 0))
-        return scores_of(
-            table,
-            places_of(table, features, self.stored.label, self.stored.ignored),
-            features,
-            self.stored.categories,
-            self.stored.units,
-        )
 
     def evaluate(self, scores: Any, labels: Any = None, **options: Any) -> Evaluation:
         """The figures of `card.validation`, on these parts."""

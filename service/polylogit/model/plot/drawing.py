@@ -1,7 +1,7 @@
 """The plot: the training parts, the probability, and where the policy accepts, reviews and rejects."""
 
 from functools import partial
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -13,11 +13,9 @@ from scipy.special import logit
 
 from polylogit.core.arrays import Matrix, Vector
 from polylogit.core.decision.policy import ACCEPT, REJECT, REVIEW
+from polylogit.model.loaded import LoadedModel
 from polylogit.model.plot.image import INK, MUTED, legible, paragraph, render
 from polylogit.model.plot.slice import Axis, Slice, slice_of
-
-if TYPE_CHECKING:
-    from polylogit.model.model import Model
 
 # Okabe and Ito's blue and vermilion stay apart under each kind of colour blindness.
 GOOD: dict[str, Any] = {"label": "Good part", "marker": "o", "color": "#0072b2", "mec": "white", "mew": 0.3}
@@ -33,11 +31,11 @@ MOST_HELD = 3  # features whose held values are spelt out
 
 
 @np.errstate(all="ignore")
-def draw(model: "Model", x: str | None, y: str | None, format: Literal["svg", "png"]) -> bytes:
+def draw(model: LoadedModel, x: str | None, y: str | None, format: Literal["svg", "png"]) -> bytes:
     return render(partial(_paint, model, slice_of(model, x, y)), format)
 
 
-def _paint(model: "Model", view: Slice, figure: Figure) -> None:
+def _paint(model: LoadedModel, view: Slice, figure: Figure) -> None:
     chart = figure.add_subplot()
     _parts(chart, model.parts, view.axes)
     (_plane if len(view.axes) == 2 else _curve)(chart, view, model.stored.policy.threshold)
@@ -118,7 +116,7 @@ def _mark(ruler: Ruler, axis: Axis) -> None:
         ruler.set_ticks(ticks, names, **(SLANTED if crowded else {}))
 
 
-def _notes(model: "Model", axes: list[Axis]) -> list[str]:
+def _notes(model: LoadedModel, axes: list[Axis]) -> list[str]:
     """What the picture is, and what it leaves out."""
     stored, title = model.stored, f"{model.id}: " if model.id else ""
     rows = stored.training.rows

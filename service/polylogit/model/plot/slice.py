@@ -1,17 +1,14 @@
 """What a plot shows: the model's answers along one feature or over two, with the others held still."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from polylogit.core.arrays import Matrix, Vector
 from polylogit.core.features.terms import CELLS
 from polylogit.errors import InvalidInput
+from polylogit.model.loaded import LoadedModel
 from polylogit.tables.table import fold, listing
-
-if TYPE_CHECKING:
-    from polylogit.model.model import Model
 
 MARGIN = 0.08  # of the training range, on each side
 FINEST, COARSEST = 260, 60  # steps along an axis
@@ -47,7 +44,7 @@ class Slice:
     probability: Matrix
 
 
-def slice_of(model: "Model", x: str | None, y: str | None) -> Slice:
+def slice_of(model: LoadedModel, x: str | None, y: str | None) -> Slice:
     predictor = model.predictor
     medians = predictor.rules.envelope.medians
     width = len(medians) + predictor.polynomial.terms.size
@@ -65,7 +62,7 @@ def slice_of(model: "Model", x: str | None, y: str | None) -> Slice:
     return Slice(axes, *np.hstack([answer(block) for block in blocks]).reshape(3, -1, steps))
 
 
-def _features(model: "Model", x: str | None, y: str | None) -> list[int]:
+def _features(model: LoadedModel, x: str | None, y: str | None) -> list[int]:
     """Those asked for, and the most influential in place of any that is not."""
     asked = [_place(model, option, name) for option, name in (("x", x), ("y", y))]
     if asked[0] is not None and asked[0] == asked[1]:
@@ -77,7 +74,7 @@ def _features(model: "Model", x: str | None, y: str | None) -> list[int]:
     return [feature for feature in chosen if feature is not None] or [0]
 
 
-def _place(model: "Model", option: str, name: str | None) -> int | None:
+def _place(model: LoadedModel, option: str, name: str | None) -> int | None:
     if name is None:
         return None
     features = model.stored.features
@@ -89,7 +86,7 @@ def _place(model: "Model", option: str, name: str | None) -> int | None:
     return places[fold(name)]
 
 
-def _by_influence(model: "Model") -> list[int]:
+def _by_influence(model: LoadedModel) -> list[int]:
     """The features that vary, starting with the one whose contribution to the log-odds varies most."""
     polynomial, envelope = model.predictor.polynomial, model.predictor.rules.envelope
     low, high = envelope.low[0], envelope.high[0]
@@ -105,7 +102,7 @@ def _by_influence(model: "Model") -> list[int]:
     return [feature for feature in np.argsort(-influence).tolist() if low[feature] < high[feature]]
 
 
-def _axis(model: "Model", feature: int, steps: int) -> Axis:
+def _axis(model: LoadedModel, feature: int, steps: int) -> Axis:
     name, rules = model.stored.features[feature], model.predictor.rules
     if levels := model.stored.categories.get(name):
         return Axis(feature, name, levels, np.linspace(-0.5, len(levels) - 0.5, steps))
