@@ -13,7 +13,7 @@ import httpx
 
 from polylogit.errors import Cancelled, Conflict, InvalidInput, Unavailable
 from polylogit.model.prediction import Decided, Prediction
-from polylogit.schemas.card import CreatedCard, ModelCard
+from polylogit.schemas.card import WrittenCard, ModelCard
 from polylogit.schemas.problem import Problem
 from polylogit.schemas.replies import Evaluation, Inspection, Job, JobList, ModelList, VersionList
 from polylogit.schemas.text import as_text
@@ -52,19 +52,19 @@ class Client:
         *,
         progress: Callable[[float], None] | None = None,
         **options: Any,
-    ) -> CreatedCard:
+    ) -> WrittenCard:
         """Train and store a version under `name`. With `progress`, an interrupt also cancels the training."""
         if progress is not None:
             return self.wait(self.submit(scores, labels, **options).id, progress)
         reply = self._send_parts("/train", scores, options | {"labels": labels}, timeout=PATIENT)
-        return CreatedCard.model_validate_json(reply.content)
+        return WrittenCard.model_validate_json(reply.content)
 
     def submit(self, scores: Any, labels: Any = None, **options: Any) -> Job:
         """Start a training, and return at once."""
         reply = self._send_parts("/train", scores, options | {"labels": labels}, params={"wait": "false"})
         return Job.model_validate_json(reply.content)
 
-    def wait(self, job_id: str, progress: Callable[[float], None] = lambda fraction: None) -> CreatedCard:
+    def wait(self, job_id: str, progress: Callable[[float], None] = lambda fraction: None) -> WrittenCard:
         """Follow a job to its end. If this is interrupted, the job is cancelled."""
         try:
             while not (job := self.job(job_id)).finished:
@@ -77,7 +77,7 @@ class Client:
         if job.model is None:
             raise job.problem.error() if job.problem else Cancelled()
         card = self.card(job.model)
-        return CreatedCard(**dict(card), serving=self.card(card.name or "").id or "")
+        return WrittenCard(**dict(card), serving=self.card(card.name or "").id or "")
 
     def job(self, job_id: str) -> Job:
         return Job.model_validate_json(self._send("GET", _path("jobs", job_id)).content)
@@ -129,9 +129,9 @@ class Client:
     def delete(self, model: str) -> None:
         self._send("DELETE", _path("models", model))
 
-    def change_policy(self, model: str, **fields: Any) -> CreatedCard:
+    def change_policy(self, model: str, **fields: Any) -> WrittenCard:
         reply = self._send("POST", _path("models", model, "policy"), content=as_json(fields))
-        return CreatedCard.model_validate_json(reply.content)
+        return WrittenCard.model_validate_json(reply.content)
 
     def plot(
         self, model: str, x: str | None = None, y: str | None = None, format: Literal["svg", "png"] = "svg"
@@ -141,9 +141,9 @@ class Client:
     def export(self, model: str, format: Literal["json", "onnx"] = "json") -> bytes:
         return self._get(_path("models", model, "export"), format=format)
 
-    def import_model(self, content: bytes, name: str | None = None) -> CreatedCard:
+    def import_model(self, content: bytes, name: str | None = None) -> WrittenCard:
         reply = self._send("POST", "/models", content=content, params=_given({"name": name}))
-        return CreatedCard.model_validate_json(reply.content)
+        return WrittenCard.model_validate_json(reply.content)
 
     def _get(self, path: str, **query: Any) -> bytes:
         return self._send("GET", path, params=_given(query)).content

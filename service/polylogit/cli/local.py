@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from polylogit.model.prediction import Decided
 from polylogit.model.reply import decide_table
-from polylogit.schemas.card import CreatedCard
+from polylogit.schemas.card import WrittenCard
 from polylogit.schemas.options import LabelOptions, PredictOptions, TrainOptions
 from polylogit.schemas.policy import PolicyChange
 from polylogit.schemas.replies import Evaluation
@@ -31,7 +31,7 @@ class Local:
         progress: Callable[[float], None] = lambda fraction: None,
         scheduler: str | None = None,
         **options: Any,
-    ) -> CreatedCard:
+    ) -> WrittenCard:
         from polylogit.model.training.pipeline import train_on
 
         checked = TrainOptions.check(options)
@@ -53,7 +53,7 @@ class Local:
             table_from(scores, LabelOptions.check(options), found.columns, self._settings), **options
         )
 
-    def change_policy(self, model: str, **fields: Any) -> CreatedCard:
+    def change_policy(self, model: str, **fields: Any) -> WrittenCard:
         return self._store.change_policy(model, PolicyChange.check(fields))
 
     def plot(self, model: str, x: str | None, y: str | None, format: Literal["svg", "png"]) -> bytes:

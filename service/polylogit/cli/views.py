@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 from polylogit.cli.terminal import say, table, warn
 from polylogit.schemas.base import Schema
-from polylogit.schemas.card import CreatedCard, ModelCard, Rate, Validation
+from polylogit.schemas.card import WrittenCard, ModelCard, Rate, Validation
 from polylogit.schemas.policy import Policy
 from polylogit.schemas.replies import Evaluation, JobList, ModelList, VersionList
 
@@ -23,7 +23,7 @@ def show(reply: Reply, view: Callable[[Reply], None], as_json: bool) -> None:
 def card(model: ModelCard) -> None:
     training, labels = model.training, model.labels
     name = f"{model.id}" + "".join(f" @{alias}" for alias in model.aliases)
-    serving = f' ("{model.name}" now means {model.serving})' if isinstance(model, CreatedCard) else ""
+    serving = f' ("{model.name}" now means {model.serving})' if isinstance(model, WrittenCard) else ""
     features = (name + " (category)" * (name in model.categories) for name in model.features)
     left_out = f"; {training.left_out:,} more left out" if training.left_out else ""
     rows = [

@@ -12,7 +12,7 @@ from polylogit.jobs.records import CUT_OFF, Records
 from polylogit.jobs.slot import Slots
 from polylogit.jobs.upload import Upload
 from polylogit.jobs.workspace import Workspace, clear_abandoned, ids_in, workspaces
-from polylogit.schemas.card import CreatedCard
+from polylogit.schemas.card import WrittenCard
 from polylogit.schemas.replies import Job, JobState
 from polylogit.settings import Settings
 
@@ -23,7 +23,7 @@ POLL_SECONDS = 0.2
 TRAINING_NICENESS = 10
 ERRAND_NICENESS = 5
 
-Outcome = CreatedCard | PolylogitError
+Outcome = WrittenCard | PolylogitError
 
 
 class Runner:
@@ -68,7 +68,7 @@ class Runner:
             outcome = await asyncio.to_thread(self._finish, workspace, outcome)
         return outcome
 
-    async def _train(self, job_id: str, upload: Upload) -> CreatedCard:
+    async def _train(self, job_id: str, upload: Upload) -> WrittenCard:
         training = asyncio.create_task(self._slots.run(tasks.train, self._settings, job_id, upload))
         try:
             while not (await asyncio.wait([training], timeout=POLL_SECONDS))[0]:
@@ -84,7 +84,7 @@ class Runner:
     def _finish(self, workspace: Workspace, outcome: Outcome) -> Outcome:
         state: JobState = "succeeded"
         with workspace:
-            if isinstance(outcome, CreatedCard):
+            if isinstance(outcome, WrittenCard):
                 fit = outcome.training
                 log_event(
                     "trained", job=workspace.id, model=outcome.id, serving=outcome.serving, rows=fit.rows

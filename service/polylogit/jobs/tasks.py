@@ -11,7 +11,7 @@ from polylogit.jobs.lifeline import watch
 from polylogit.jobs.records import Records
 from polylogit.jobs.upload import Upload
 from polylogit.model.reply import Reply, decide_table
-from polylogit.schemas.card import CreatedCard
+from polylogit.schemas.card import WrittenCard
 from polylogit.schemas.options import LabelOptions, PredictOptions, TrainOptions
 from polylogit.schemas.policy import Policy
 from polylogit.schemas.replies import Evaluation, Inspection
@@ -34,7 +34,7 @@ def spare_the_collector() -> None:
     gc.set_threshold(1_000_000)
 
 
-def train(settings: Settings, job_id: str, upload: Upload) -> CreatedCard:
+def train(settings: Settings, job_id: str, upload: Upload) -> WrittenCard:
     store, records = _store(settings), Records(settings)
     if records.update(job_id, state="running").finished:
         raise Cancelled
@@ -106,7 +106,7 @@ def to_onnx(settings: Settings, model_id: str) -> bytes:
     return _store(settings).get(model_id).to_onnx()
 
 
-def import_model(settings: Settings, upload: Upload, name: str | None) -> CreatedCard:
+def import_model(settings: Settings, upload: Upload, name: str | None) -> WrittenCard:
     if upload.path.stat().st_size > settings.max_json_bytes:  # It is JSON, even if it was sent as a file.
         raise TooLarge(f"The model is over the limit of {settings.max_json_bytes:,} bytes for JSON.")
     return _store(settings).import_model(upload.path.read_bytes(), name)

@@ -101,8 +101,14 @@ class Description(Schema):
     name: Name | None = None
     version: int | None = None
     created_at: datetime
+    by: str | None = Field(None, description="Who stored this version.")
+    note: str | None = None
+    source: list[str] = Field(default_factory=list, description="The names of the files that it learnt from.")
     features: list[str] = Field(min_length=1)
     categories: dict[str, list[str]] = Field(description="The levels of each feature that is a category.")
+    retired_levels: dict[str, list[str]] = Field(
+        default_factory=dict, description="Levels that keep their numbers, but that no training part had."
+    )
     units: dict[str, str] = Field(default_factory=dict, description="Of the features that came with one.")
     ignored: dict[str, str]
     label: str | None = Field(description="The column that held the verdicts.")
@@ -130,5 +136,13 @@ class ModelCard(Description, _Place):
     """What a model is, and how good."""
 
 
-class CreatedCard(ModelCard):
+class Standing(Schema):
+    """Where a version stands after a write."""
+
     serving: str = Field(description="The version that the bare name now means.")
+    changes: list[str] = Field(description="How this version differs from the one that was live.")
+    notice: str = Field(description="Whether this version is live, and if not, the step that makes it so.")
+
+
+class WrittenCard(ModelCard, Standing):
+    """The card of a version that has just been stored or promoted."""

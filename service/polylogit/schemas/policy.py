@@ -1,6 +1,5 @@
 """The policy: how a probability and the checks become a decision."""
 
-from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, ConfigDict, Field, Strict, model_validator
@@ -16,6 +15,8 @@ def _ordered(limit: tuple[float | None, float | None]) -> tuple[float | None, fl
         raise ValueError(f"has its low end {low:g} above its high end {high:g}")
     return limit
 
+
+EVEN_ODDS = 0.5
 
 Probability = Annotated[float, Field(ge=0, le=1)]
 Cost = Annotated[float, Field(gt=0, le=10**15)]
@@ -43,9 +44,10 @@ class PolicyChange(TextInput):
 
     model_config = ConfigDict(json_schema_extra={"examples": [{"threshold": 0.8}]})
 
-    threshold: Probability = Field(0.5, description="Accept at this probability or above.")
-    reject_below: Probability = Field(0.5, description="Reject below this; between the two, review.")
+    threshold: Probability = Field(EVEN_ODDS, description="Accept at this probability or above.")
+    reject_below: Probability = Field(EVEN_ODDS, description="Reject below this; between the two, review.")
     costs: Costs | None = Field(None, description="Sets both thresholds to the cheapest expected outcome.")
+    automatic: bool = Field(True, description="Work the threshold out from the yield, now and on a retrain.")
     limits: dict[str, Limit] = Field({}, description="Hard limits, inclusive; null leaves an end open.")
     out_of_range: Literal["review", "reject", "extrapolate"] = "review"
     missing: Literal["review", "reject", "impute"] = "review"
@@ -55,7 +57,7 @@ class PolicyChange(TextInput):
 
 
 class Policy(PolicyChange):
-    """A whole policy."""
+    """A whole policy. An `automatic` threshold is a placeholder until a model has worked it out."""
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -68,16 +70,20 @@ class Policy(PolicyChange):
 
     def changed(self, change: PolicyChange) -> "Policy":
         fields = change.given()
-        return Policy.check(dict(self) | _implied(fields) | fields) if fields else self
+        if self.automatic and fields.get("automatic") and fields.get("threshold") == self.threshold:
+            del fields["threshold"]  # This policy was sent back whole, and nobody chose that number.
+        return Policy.check(dict(self) | _with_implied(fields)) if fields else self
 
 
-def _implied(fields: Mapping[str, Any]) -> dict[str, Any]:
-    """What else a change resets."""
+def _with_implied(fields: dict[str, Any]) -> dict[str, Any]:
+    """A change, and what else it resets."""
     if costs := fields.get("costs"):
         thresholds: dict[str, float] = costs.thresholds()
         if any(fields.get(name, value) != value for name, value in thresholds.items()):
             raise InvalidInput('"costs" sets both thresholds; give either costs or thresholds.')
-        return thresholds
+        return fields | thresholds | {"automatic": False}
     if "threshold" in fields:
-        return {"costs": None, "reject_below": fields["threshold"]}
-    return {"costs": None} if "reject_below" in fields else {}
+        return {"costs": None, "reject_below": fields["threshold"]} | fields | {"automatic": False}
+    if fields.get("automatic"):
+        return {"costs": None, "reject_below": EVEN_ODDS, "threshold": 1.0} | fields
+    return {"costs": None} | fields if "reject_below" in fields else fields

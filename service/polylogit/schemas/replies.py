@@ -7,7 +7,7 @@ from pydantic import ConfigDict, Field
 
 from polylogit.errors import Question
 from polylogit.schemas.base import Schema
-from polylogit.schemas.card import LabelValues, Validation
+from polylogit.schemas.card import LabelValues, Standing, Validation
 from polylogit.schemas.policy import Policy
 from polylogit.schemas.problem import Problem
 
@@ -108,6 +108,7 @@ class Job(Schema):
     state: JobState = "queued"
     progress: float = 0.0
     model: str | None = Field(None, description="The version that it stored.")
+    standing: Standing | None = Field(None, description="Whether that version went live.")
     error: str | None = Field(None, description="Why it failed.")
     problem: Problem | None = Field(None, description="The same, as a waiting request would have been told.")
     created_at: datetime

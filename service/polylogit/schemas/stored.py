@@ -1,6 +1,8 @@
 """The stored file: the card, and all else that prediction needs."""
 
-from typing import Annotated, Literal, Self
+import hashlib
+import json
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, PositiveFloat, model_validator
 
@@ -8,8 +10,9 @@ from polylogit.errors import InvalidInput
 from polylogit.schemas.base import Schema, parse_json
 from polylogit.schemas.card import Description
 from polylogit.schemas.options import MAX_DEGREE
+from polylogit.schemas.policy import EVEN_ODDS
 
-FORMAT = 1
+FORMAT = 2
 Score = Annotated[float, Field(ge=-1e30, le=1e30)]  # Training takes none larger.
 
 
@@ -46,18 +49,22 @@ class StoredModel(Description):
     """`notes` are the warnings that hold under any policy. `held_out` is the bad parts, then the good.
 
     `covariance_root` is the lower triangle, row by row, of an R with R'R the covariance of the coefficients.
+    `kept_digest` is the SHA-256 of the parts that a store keeps beside the file, for restating the rates.
+    `threshold_by_default` marks the 0.5 of format 1, which nobody chose and so no retrain keeps.
     """
 
-    format: Literal[1]
+    format: Literal[2]
     centre: list[float]
     scale: list[PositiveFloat]
     envelope: StoredEnvelope
     covariance_root: list[float] | None
     held_out: tuple[StoredHeldOut, StoredHeldOut] | None
     notes: list[str]
+    kept_digest: str | None = None
+    threshold_by_default: bool = False
 
     @classmethod
-    def read(cls, content: bytes) -> Self:
+    def read(cls, content: bytes, verify: bool = True) -> Self:
         document = parse_json(content, "It")
         found = document.get("format") if isinstance(document, dict) else None
         if not isinstance(found, int):
@@ -66,10 +73,13 @@ class StoredModel(Description):
             raise InvalidInput(
                 f"It is of format {found}, and this release reads up to {FORMAT}; upgrade polylogit."
             )
-        return cls.check(document)
+        if verify and (found > 1 or "checksum" in document) and document.get("checksum") != _checksum(content):
+            raise InvalidInput("Its checksum does not match, so a value in it has been changed.")
+        return cls.check(_from_format_1(document) if found == 1 else document)
 
     def to_json(self) -> bytes:
-        return self.model_dump_json().encode()
+        content = self.model_dump_json().encode()
+        return b'%b,"checksum":"%b"}' % (content.removesuffix(b"}"), _checksum(content).encode())
 
     def check_size(self, max_features: int, max_terms: int) -> None:
         levels = sum(len(levels) - 1 for levels in self.categories.values())
@@ -98,8 +108,27 @@ class StoredModel(Description):
             raise ValueError("Two of its features have the same name")
         if not set(self.categories) <= set(self.features) or not all(self.categories.values()):
             raise ValueError("Each of its categories must be a feature, and have a level")
+        for name, retired in self.retired_levels.items():
+            if not set(retired) < set(self.categories.get(name, ())):
+                raise ValueError("Its retired levels must be some, and not all, of a category's")
         if not all(0 < sum(term.values()) <= MAX_DEGREE for term in self.terms):
             raise ValueError(f"Each of its terms must be of degree 1 to {MAX_DEGREE}")
         if self.covariance_root is not None and len(self.covariance_root) != size * (size + 1) // 2:
             raise ValueError("Its covariance does not fit its terms")
         return self
+
+
+def _checksum(content: bytes) -> str:
+    """The SHA-256 of a document's other values, whatever their order and spelling."""
+    document = json.loads(content, parse_int=float)
+    document.pop("checksum", None)
+    return hashlib.sha256(json.dumps(document, sort_keys=True).encode()).hexdigest()
+
+
+def _from_format_1(document: dict[str, Any]) -> dict[str, Any]:
+    policy = document.get("policy")
+    if not isinstance(policy, dict):
+        return document | {"format": FORMAT}
+    by_default = policy.get("threshold") == policy.get("reject_below") == EVEN_ODDS and not policy.get("costs")
+    migrated = {"policy": policy | {"automatic": False}, "threshold_by_default": by_default}
+    return document | migrated | {"format": FORMAT}

@@ -19,7 +19,7 @@ _NUMBERS = {
     "threshold",
     "reject_below",
 }
-_FLAGS = {"header", "validate", "explain"}
+_FLAGS = {"header", "validate", "explain", "automatic"}
 
 
 class TextInput(Input):

@@ -1,8 +1,9 @@
 """One name's folder.
 
-3.json          a version          3.parts.npy   its sample of parts, for plots
-2.deleted       a tombstone        aliases.json  {"production": 3}
-.lock           held by a writer   .writes       a byte longer after each write
+3.json          a version          3.parts.npy     its sample of parts, for plots
+2.deleted       a tombstone        3.kept.npy      the parts that restate its rates
+aliases.json    {"production": 3}  history.jsonl   every write
+.lock           held by a writer   .writes         a byte longer after each write
 """
 
 import io
@@ -23,33 +24,37 @@ from polylogit.errors import DamagedModel, NotFound, Unavailable
 from polylogit.store.ids import PRODUCTION
 
 LOCK_SECONDS = 60
+SAMPLES = ("parts", "kept")
 _ALIASES = TypeAdapter(dict[str, PositiveInt])
 _NUMBERED = re.compile(r"^([1-9][0-9]*)\.(json|deleted)$", re.MULTILINE)
 
-Stamp = tuple[int, int]
+Stamp = tuple[int, int, int, int] | None
+
+
+def stamp_of(path: str) -> Stamp:
+    """What changes when a file is replaced or written to; None if it is absent."""
+    try:
+        status = os.stat(path)  # noqa: PTH116 - this runs for every prediction
+    except OSError:
+        return None
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
 class ModelFolder:
     def __init__(self, root: Path, name: str) -> None:
         self.name = name
         self.directory = root / name
-        self._stamped = str(self.directory), str(self.directory / ".writes")
+        self._stamped = [str(self.directory / file) for file in ("", ".writes", "aliases.json")]
 
-    def stamp(self) -> Stamp:
-        """Changes with every write. The folder's time alone would not: two writes can share a tick."""
-        folder, writes = self._stamped
-        changed = 0
-        try:
-            changed = os.stat(folder).st_mtime_ns  # noqa: PTH116 - this runs for every prediction
-            return changed, os.stat(writes).st_size  # noqa: PTH116
-        except OSError:
-            return changed, 0
+    def stamp(self) -> tuple[Stamp, ...]:
+        """Changes with every write. Times alone would not: two writes can share a tick."""
+        return tuple(map(stamp_of, self._stamped))
 
     def path(self, version: int) -> Path:
         return self.directory / f"{version}.json"
 
-    def _parts_path(self, version: int) -> Path:
-        return self.directory / f"{version}.parts.npy"
+    def sample_path(self, version: int, kind: str) -> Path:
+        return self.directory / f"{version}.{kind}.npy"
 
     def _numbered(self) -> list[tuple[str, str]]:
         try:
@@ -71,22 +76,33 @@ class ModelFolder:
                 f'The aliases of "{self.name}" are damaged; restore or remove {self.name}/aliases.json.'
             ) from None
 
-    def serving(self) -> int:
-        """The version that the bare name means."""
-        if version := self.aliases().get(PRODUCTION) or next(iter(self.versions()), None):
-            return version
-        raise self.unknown()
+    def live(self) -> int | None:
+        """The version that the bare name means, if the name has any."""
+        production = self.aliases().get(PRODUCTION)
+        if production and self.path(production).exists():
+            return production
+        versions = self.versions()
+        return (production or versions[0]) if versions else None
 
     def unknown(self) -> NotFound:
         return NotFound(f'There is no model "{self.name}"; train one, or list the models to see their names.')
 
-    def parts(self, version: int, features: int) -> Matrix | None:
-        """Only plots need the sample, and they can do without."""
+    def no_version(self, version: int) -> NotFound:
+        versions = self.versions()
+        if not versions:
+            return self.unknown()
+        return NotFound(f'"{self.name}" has no version {version}; its newest is {versions[0]}.')
+
+    def no_alias(self, alias: str) -> NotFound:
+        return NotFound(f'"{self.name}" has no alias "{alias}".') if self.versions() else self.unknown()
+
+    def sample(self, version: int, kind: str) -> Matrix | None:
+        """A version predicts without its samples, so one that is absent or damaged is no error."""
         try:
-            parts: Matrix = np.load(self._parts_path(version), allow_pickle=False)
-        except (OSError, ValueError, EOFError):
+            sample: Matrix = np.load(self.sample_path(version, kind), allow_pickle=False)
+            return sample if sample.ndim == 2 and sample.dtype == np.float64 else None
+        except Exception:  # A damaged header raises errors of many kinds.
             return None
-        return parts if parts.ndim == 2 and len(parts) == 1 + features else None
 
     @contextmanager
     def writing(self) -> Iterator[None]:
@@ -110,15 +126,17 @@ class ModelFolder:
     def next_version(self) -> int:
         return 1 + max((int(number) for number, _ in self._numbered()), default=0)
 
-    def publish(self, version: int, content: bytes, parts: Matrix | None) -> None:
-        self._parts_path(version).unlink(missing_ok=True)
-        if parts is not None:
-            np.save(buffer := io.BytesIO(), parts)
-            replace_file(self._parts_path(version), buffer.getvalue(), durable=False)
+    def publish(self, version: int, content: bytes, parts: Matrix | None, kept: Matrix | None) -> None:
+        self.delete_samples(version)
         try:
+            for kind, sample in zip(SAMPLES, (parts, kept), strict=True):
+                if sample is not None:
+                    buffer = io.BytesIO()
+                    np.save(buffer, sample)
+                    replace_file(self.sample_path(version, kind), buffer.getvalue(), durable=False)
             replace_file(self.path(version), content)
         except OSError:
-            self._parts_path(version).unlink(missing_ok=True)
+            self.delete_samples(version)
             raise
 
     def set_aliases(self, aliases: dict[str, int]) -> None:
@@ -128,4 +146,8 @@ class ModelFolder:
         tombstone = self.path(version).replace(self.directory / f"{version}.deleted")
         sync_folder(self.directory)
         tombstone.write_bytes(b"")
-        self._parts_path(version).unlink(missing_ok=True)
+        self.delete_samples(version)
+
+    def delete_samples(self, version: int) -> None:
+        for kind in SAMPLES:
+            self.sample_path(version, kind).unlink(missing_ok=True)

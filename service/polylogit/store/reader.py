@@ -8,7 +8,7 @@ from polylogit.errors import DamagedModel, InvalidInput, NotFound
 from polylogit.model.model import Model
 from polylogit.schemas.stored import StoredModel
 from polylogit.store.ids import ModelId, parse_id
-from polylogit.store.model_folder import ModelFolder, Stamp
+from polylogit.store.model_folder import ModelFolder, Stamp, stamp_of
 
 # A version may be deleted between finding its number and opening it; the id then means another.
 ATTEMPTS = 5
@@ -23,29 +23,31 @@ class Reader:
 
     def get(self, text: str) -> Model:
         folder = self._parsed(text)[0]
-        return self._resolved(text, folder.stamp())
+        for _ in range(ATTEMPTS):
+            version, path = self._resolved(text, folder.stamp())
+            model = self._loaded(folder.name, version, stamp_of(path))
+            if model is not None:
+                return model
+        raise folder.no_version(version)
 
     def _parse(self, text: str) -> tuple[ModelFolder, ModelId]:
         model_id = parse_id(text)
         return ModelFolder(self._root, model_id.name), model_id
 
-    def _resolve(self, text: str, stamp: Stamp) -> Model:
+    @disk_errors()
+    def _resolve(self, text: str, stamp: tuple[Stamp, ...]) -> tuple[int, str]:
         folder, model_id = self._parsed(text)
-        with disk_errors():
-            for _ in range(ATTEMPTS):
-                version = _version(folder, model_id)
-                try:
-                    status = folder.path(version).stat()
-                    return self._loaded(folder.name, version, (status.st_ino, status.st_mtime_ns))
-                except (FileNotFoundError, NotADirectoryError):
-                    continue
-            raise no_version(folder, version)
+        version = _version(folder, model_id)
+        return version, str(folder.path(version))
 
-    def _load(self, name: str, version: int, identity: tuple[int, int]) -> Model:
-        """`identity` tells a restored folder's file from the one that had its number before."""
+    @disk_errors()
+    def _load(self, name: str, version: int, stamp: Stamp) -> Model | None:
+        """`stamp` tells a restored or damaged file from the one that was there before."""
         try:
             stored = StoredModel.read(ModelFolder(self._root, name).path(version).read_bytes())
             return Model.opened(stored.model_copy(update={"name": name, "version": version}))
+        except (FileNotFoundError, NotADirectoryError):
+            return None
         except InvalidInput as error:
             raise DamagedModel(
                 f"The file of {name}:{version} is damaged or too new. {error.detail} "
@@ -56,18 +58,7 @@ class Reader:
 def _version(folder: ModelFolder, model_id: ModelId) -> int:
     if model_id.version is not None:
         return model_id.version
-    if model_id.alias is None:
-        return folder.serving()
-    if version := folder.aliases().get(model_id.alias):
-        return version
-    raise no_alias(folder, model_id.alias)
-
-
-def no_version(folder: ModelFolder, version: int) -> NotFound:
-    if not (versions := folder.versions()):
-        return folder.unknown()
-    return NotFound(f'"{folder.name}" has no version {version}; its newest is {versions[0]}.')
-
-
-def no_alias(folder: ModelFolder, alias: str) -> NotFound:
-    return NotFound(f'"{folder.name}" has no alias "{alias}".') if folder.versions() else folder.unknown()
+    version = folder.aliases().get(model_id.alias) if model_id.alias else folder.live()
+    if version is None:
+        raise folder.no_alias(model_id.alias) if model_id.alias else folder.unknown()
+    return version

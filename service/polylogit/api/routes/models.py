@@ -12,7 +12,7 @@ from polylogit.api.routes.training import created
 from polylogit.jobs import tasks
 from polylogit.jobs.events import log_event
 from polylogit.jobs.workspace import Workspace
-from polylogit.schemas.card import CreatedCard, ModelCard
+from polylogit.schemas.card import WrittenCard, ModelCard
 from polylogit.schemas.policy import PolicyChange
 from polylogit.schemas.replies import ModelList, VersionList
 from polylogit.schemas.requests import AliasTarget
@@ -39,7 +39,7 @@ def list_models(service: ServiceDep, limit: Limit = 100, offset: Offset = 0) -> 
     return service.store.models(limit, offset)
 
 
-@router.post("", status_code=201, response_model=CreatedCard, openapi_extra=takes(StoredModel))
+@router.post("", status_code=201, response_model=WrittenCard, openapi_extra=takes(StoredModel))
 async def import_model(
     request: Request,
     service: ServiceDep,
@@ -88,7 +88,7 @@ def delete_alias(name: Name, alias: Alias, service: ServiceDep) -> None:
     log_event("alias_deleted", model=name.lower(), alias=alias.lower())
 
 
-@router.post("/{id}/policy", status_code=201, response_model=CreatedCard, openapi_extra=takes(PolicyChange))
+@router.post("/{id}/policy", status_code=201, response_model=WrittenCard, openapi_extra=takes(PolicyChange))
 async def change_policy(id: ModelId, request: Request, service: ServiceDep) -> Response:
     """Store the same weights under a changed policy, as a new version."""
     change = await bodies.small_json(request, PolicyChange)

@@ -13,7 +13,7 @@ from polylogit.api.predict import predict
 from polylogit.errors import PolylogitError
 from polylogit.jobs import tasks
 from polylogit.jobs.workspace import Workspace
-from polylogit.schemas.card import CreatedCard
+from polylogit.schemas.card import WrittenCard
 from polylogit.schemas.options import LabelOptions, PredictOptions, TrainOptions
 from polylogit.schemas.replies import BatchReply, Evaluation, Inspection, Job, PartReply
 from polylogit.schemas.requests import EvaluateRequest, PredictRequest, TrainRequest
@@ -26,7 +26,7 @@ CHECKED_AT_ONCE = 2**18
 @router.post(
     "/train",
     status_code=201,
-    response_model=CreatedCard,
+    response_model=WrittenCard,
     responses={202: {"model": Job, "description": "With wait=false: the job."}},
     openapi_extra=takes(TrainRequest, TrainOptions),
 )
@@ -52,7 +52,7 @@ async def train(
     return created(outcome)
 
 
-def created(card: CreatedCard) -> Response:
+def created(card: WrittenCard) -> Response:
     return Response(card.model_dump_json(), 201, {"Location": f"/models/{card.id}"}, "application/json")
 
 
