@@ -54,8 +54,18 @@ class NotFound(PolylogitError):
     """No such model, version, alias, job or route."""
 
 
+class MethodNotAllowed(NotFound):
+    """The route does not take this HTTP method."""
+
+
 class Conflict(PolylogitError):
-    """The request contradicts what is stored."""
+    """The request contradicts what is stored.
+
+    `changes` are what the gate found, and `model` is a version that was stored all the same.
+    """
+
+    changes: Sequence[str] = ()
+    model: str | None = None
 
 
 class DamagedModel(Conflict):

@@ -8,12 +8,12 @@ from starlette.types import Message, Receive, Scope
 
 from polylogit.api.access import Headers
 from polylogit.api.forms import read_form
+from polylogit.disk import disk_errors
 from polylogit.errors import InvalidInput, TooLarge, UnsupportedType
 from polylogit.jobs.upload import Upload
 from polylogit.jobs.workspace import Workspace
 from polylogit.schemas.base import Input, parse_json
 from polylogit.settings import MIB, Settings
-from polylogit.store.disk import disk_errors
 
 Kind = Literal["json", "file", "form"]
 Body = TypeVar("Body", bound=Input)

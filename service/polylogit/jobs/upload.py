@@ -1,7 +1,7 @@
 """A request's body on disk, to be read by whichever process does the work."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -20,7 +20,7 @@ class Upload:
 
     path: Path
     fields: Sequence[tuple[str, str]] | None
-    names: list[str] = field(default_factory=list)  # the files', as a form gave them
+    names: Sequence[str] = ()  # the files', as a form gave them
 
     def options(self, kind: type[Options], in_json: type[Options]) -> Options:
         if self.fields is None:

@@ -9,8 +9,8 @@ from typing import Self
 
 from filelock import FileLock, Timeout
 
+from polylogit.disk import disk_errors
 from polylogit.settings import Settings
-from polylogit.store.disk import disk_errors
 
 # A folder is made just before its lock is taken.
 GRACE_SECONDS = 10

@@ -12,6 +12,7 @@ from polylogit.core.decision.one_part import OnePart
 from polylogit.core.decision.policy import DECISIONS, REVIEW
 from polylogit.core.decision.predictor import PLAIN_REASONS, Answers
 from polylogit.core.threads import on_threads, stretches
+from polylogit.disk import write_whole
 from polylogit.errors import InvalidInput
 from polylogit.model.loaded import LoadedModel
 from polylogit.model.prediction import Prediction
@@ -31,7 +32,14 @@ _NO_OPTIONS = FileOptions.model_construct()
 
 
 class Model(LoadedModel):
-    """A trained model: it decides parts, and can be evaluated, drawn and saved."""
+    """A trained model: it decides parts, and can be evaluated, drawn and saved.
+
+    `kept` holds validation's parts, on which the rates are restated under another policy.
+    """
+
+    def __init__(self, stored: StoredModel, parts: Matrix | None = None, kept: Matrix | None = None) -> None:
+        super().__init__(stored, parts)
+        self.kept = kept
 
     def __repr__(self) -> str:
         return f"<Model {self.id or ''} degree={self.stored.degree} features={len(self.stored.features)}>"
@@ -43,10 +51,10 @@ class Model(LoadedModel):
         return model
 
     def to_json(self) -> bytes:
-        return self.stored.model_dump_json().encode()
+        return self.stored.to_json()
 
     def save(self, path: str | PathLike[str]) -> None:
-        Path(path).write_bytes(self.to_json())
+        write_whole(path, self.to_json())
 
     @cached_property
     def card(self) -> ModelCard:
@@ -110,7 +118,8 @@ class Model(LoadedModel):
 
     def with_policy(self, **fields: Any) -> "Model":
         """The same weights, with these policy fields changed."""
-        return Model(revised(self.stored, self.stored.policy.changed(PolicyChange.check(fields))), self.parts)
+        policy = self.stored.policy.changed(PolicyChange.check(fields))
+        return Model(revised(self.stored, policy, self.kept), self.parts, self.kept)
 
     def plot(
         self,
@@ -125,7 +134,7 @@ class Model(LoadedModel):
 
         image = draw(self, x, y, format or ("png" if str(path).lower().endswith(".png") else "svg"))
         if path is not None:
-            Path(path).write_bytes(image)
+            write_whole(path, image)
         return image
 
     def to_onnx(self) -> bytes:

@@ -11,6 +11,7 @@ STATUSES: dict[type[errors.PolylogitError], int] = {
     errors.Unauthorized: 401,
     errors.Forbidden: 403,
     errors.NotFound: 404,
+    errors.MethodNotAllowed: 405,
     errors.Conflict: 409,
     errors.Cancelled: 409,
     errors.DamagedModel: 409,
@@ -32,6 +33,8 @@ class Problem(Schema):
     detail: str
     code: str | None = Field(None, description="The error's class in polylogit.errors.")
     questions: list[errors.Question] = Field(default_factory=list)
+    changes: list[str] = Field(default_factory=list, description="What would change on the line.")
+    model: str | None = Field(None, description="A version that was stored all the same.")
 
     @classmethod
     def of(cls, error: errors.PolylogitError) -> "Problem":
@@ -42,8 +45,13 @@ class Problem(Schema):
             detail=error.detail,
             code=type(error).__name__,
             questions=list(error.questions),
+            changes=list(error.changes) if isinstance(error, errors.Conflict) else [],
+            model=error.model if isinstance(error, errors.Conflict) else None,
         )
 
     def error(self) -> errors.PolylogitError:
         kind = next((kind for kind in STATUSES if kind.__name__ == self.code), errors.PolylogitError)
-        return kind(self.detail, self.questions)
+        error = kind(self.detail, self.questions)
+        if isinstance(error, errors.Conflict):
+            error.changes, error.model = self.changes, self.model
+        return error

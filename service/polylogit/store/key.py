@@ -4,8 +4,8 @@ import secrets
 
 from filelock import FileLock
 
+from polylogit.disk import disk_errors, replace_file
 from polylogit.settings import Settings
-from polylogit.store.disk import disk_errors, replace_file
 
 
 @disk_errors()
