@@ -8,9 +8,7 @@ from scipy.linalg import eigvalsh
 from sklearn.preprocessing import PolynomialFeatures
 
 from polylogit.core.dataset import Block, ClassCounts, Dataset
-from polylogit.core.features.scaling import Scaling
 from polylogit.core.features.terms import TermMap, monomials
-from polylogit.core.features.unscaled import Unscaled
 from polylogit.core.objective.objective import Objective
 
 seeds = st.integers(0, 10**6)
@@ -102,18 +100,6 @@ def test_kept_terms_give_the_same_sums(single, tolerance):
     assert kept.kept
     same_sums(kept.at(point, True), built_anew.at(point, True), tolerance)
     same_sums(kept.in_double().at(point, True), built_anew.at(point, True), 1e-12)
-
-
-@pytest.mark.parametrize("order", ["C", "F"])
-def test_unscaled_scores_give_the_same_sums(order):
-    random = np.random.default_rng(0)
-    scaling = Scaling(np.array([5.0, -300, 0.01]), np.array([2, 10, 1e-4]), {})
-    scores = np.asarray(random.normal(scaling.centre, scaling.scale, (500, 3)).T, order=order)
-    parts = Dataset.of(Block(scores, random.choice([-1.0, 1.0], 500), random.random(500)))
-    terms, point = TermMap([(3,), (1,), (3,)], 3), random.normal(size=4)
-    scaled = Objective(parts.map(scaling.variables), terms, 1.0)
-    unscaled = replace(scaled, kept=(parts, Unscaled(terms, scaling)))
-    same_sums(unscaled.at(point, True), scaled.at(point, True), 1e-12)
 
 
 def same_sums(found, expected, tolerance):

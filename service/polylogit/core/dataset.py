@@ -10,11 +10,10 @@ import numpy as np
 
 from polylogit.core.arrays import Indices, Mask, Matrix, Vector
 from polylogit.core.memory_order import take_rows
-from polylogit.core.threads import add_in_turn, add_on_threads, cores, on_threads, stretches
+from polylogit.core.threads import add_in_turn, add_on_threads, cores, stretches
 
 T = TypeVar("T")
 Adder = Callable[[Callable[[Any], Any], Sequence[Any]], Any]
-HEAP_CELLS = 3_000_000  # This many fit in memory that the allocator already holds.
 
 
 def block_rows(width: int) -> int:
@@ -125,22 +124,7 @@ class Dataset:
 
     def kept(self) -> "Dataset":
         """Apply the steps once and for all, if the blocks are in memory."""
-        if not isinstance(self.pieces[0], Block):
-            return self
-        blocks: list[Any] = [piece for piece in self.pieces if isinstance(piece, Block) and piece.rows]
-        if self.counts.rows * len(blocks[0].scores) < HEAP_CELLS:
-            return Dataset(self.total(_listed), self.counts)
-        # One large array gets huge pages; many small ones would spend longer on page faults than on this.
-        width = len(_stepped(self.steps, blocks[0].take(slice(1))).scores)
-        ends = np.cumsum([block.rows * width for block in blocks])
-        rooms = np.split(np.empty(ends[-1]), ends[:-1])
-
-        def keep(place: int) -> Block:
-            block, room = _stepped(self.steps, blocks[place]), rooms[place].reshape(width, -1)
-            room[:] = block.scores
-            return Block(room, *block[1:])
-
-        return Dataset(on_threads(keep, range(len(blocks))), self.counts)
+        return Dataset(self.total(_listed), self.counts) if isinstance(self.pieces[0], Block) else self
 
     def sample(self, size: int) -> Block:
         """About `size` rows, up to half of them from the rarer class, weighted to stand for all the rows."""

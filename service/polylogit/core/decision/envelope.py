@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from polylogit.core.arrays import Matrix, Vector
 from polylogit.core.features.ellipsoid import Ellipsoid as Ellipsoid
 
@@ -26,11 +24,13 @@ class Envelope:
     farthest: Vector
     medians: Vector
 
-    def fences(self) -> tuple[Matrix, Matrix]:
-        margin = RANGE_MARGIN * (self.high - self.low)
-        return self.low - margin, self.high + margin
+    def ranges(self, side: int = ALL_PARTS) -> tuple[Vector, Vector]:
+        """The least and greatest score of each feature that is still in range."""
+        margin = RANGE_MARGIN * (self.high[side] - self.low[side])
+        return self.low[side] - margin, self.high[side] + margin
 
     def reach(self, side: int) -> float:
+        """The largest T² that is still usual."""
         return DISTANCE_MARGINS[side] * float(self.farthest[side])
 
     def for_degree(self, degree: int) -> "Envelope":
@@ -42,15 +42,3 @@ class Envelope:
             Ellipsoid.without_directions(self.ellipsoids[ALL_PARTS].centre),
         )
         return replace(self, ellipsoids=ellipsoids, farthest=self.farthest * [1, 0])
-
-
-def medians_of(scores: Matrix, categories: Sequence[int]) -> Vector:
-    """Each feature's median, passing over gaps; for a category, its commonest level."""
-    ordered = np.sort(scores, 1)
-    filled = np.maximum(1, np.count_nonzero(ordered == ordered, 1))
-    features = np.arange(len(scores))
-    medians = (ordered[features, (filled - 1) // 2] + ordered[features, filled // 2]) / 2
-    for feature in categories:
-        levels, counts = np.unique(ordered[feature, : filled[feature]], return_counts=True)
-        medians[feature] = levels[counts.argmax()]
-    return np.where(np.isnan(medians), 0.0, medians)

@@ -1,12 +1,12 @@
-"""A single plain part, decided in as few numpy calls as will do. Any other is left to the predictor."""
+"""A lone part inside the safe region, decided in as few numpy calls as will do."""
 
 import math
 from collections.abc import Sequence
-from operator import le, mul, sub
+from operator import le
 
 import numpy as np
 
-from polylogit.core.decision.envelope import ALL_PARTS, GOOD_PARTS
+from polylogit.core.arrays import Vector
 from polylogit.core.decision.policy import ACCEPT, band
 from polylogit.core.decision.predictor import Predictor
 from polylogit.core.features.terms import padded
@@ -17,46 +17,43 @@ HAIR = 1e-9
 
 class OnePart:
     def __init__(self, predictor: Predictor) -> None:
-        polynomial, rules, region = predictor.polynomial, predictor.rules, predictor.region
-        scaling = polynomial.scaling
+        self._rules, self._region = predictor.rules, predictor.safe_region
+        self._polynomial = predictor.polynomial
+        self._factors = padded([(), *predictor.polynomial.terms.terms])
         # Even under `extrapolate`, stay where the arithmetic cannot overflow.
-        low, high = rules.envelope.fences()
-        lows, highs = np.maximum(region.low, low[ALL_PARTS]), np.minimum(region.high, high[ALL_PARTS])
+        low, high = self._rules.envelope.ranges()
+        lows, highs = np.maximum(self._region.low, low), np.minimum(self._region.high, high)
         self._boxes = list(zip(lows.tolist(), highs.tolist(), strict=True))
-        self._thresholds = rules.threshold, rules.reject_below
-        self._levels = [(feature, set(levels.tolist())) for feature, levels in rules.levels.items()]
-        self._indicators = list(zip(*(array.tolist() for array in scaling.indicators), strict=True))
-        self._centre, self._stretch = scaling.centre.tolist(), (1 / scaling.scale).tolist()
-        stacked = region.whitening.reshape(-1, 1 + len(self._centre))
-        self._whitening = np.pad(stacked, [(0, 0), (0, len(self._indicators))])
-        self._split = region.whitening.shape[1]
-        self._factors = padded([(), *polynomial.terms.terms])
-        self._coefficients = polynomial.coefficients
 
     def decide(self, scores: Sequence[float]) -> tuple[int, float] | None:
-        """The decision and the probability, or None if any check might have a say."""
-        among_good = self._in_box(scores, GOOD_PARTS)
-        if not (among_good or self._in_box(scores, ALL_PARTS)):
+        """The decision and the probability, or None if the predictor must say."""
+        among_good = self._in_box(scores, 1)
+        if not (among_good or self._in_box(scores, 0)):
             return None
-        row = [1.0, *map(mul, map(sub, scores, self._centre), self._stretch)]
-        if self._levels:
-            if not all(scores[feature] in levels for feature, levels in self._levels):
-                return None
-            row += [scores[feature] == level for feature, level in self._indicators]
-        variables = np.array(row)
-        log_odds = float(np.multiply.reduce(variables.take(self._factors)).dot(self._coefficients))
-        white = self._whitening.dot(variables).tolist()
-        if not (-700 < log_odds < math.inf and math.hypot(*white[: self._split]) <= 1):
+        row, polynomial = np.array(scores, np.float64), self._polynomial
+        variables = polynomial.scaling.variables(row[:, None])
+        log_odds = float(np.multiply.reduce(variables.take(self._factors)).dot(polynomial.coefficients))
+        if not (-700 < log_odds < math.inf and self._passes(row, log_odds, 0)):
             return None
         probability = 1 / (1 + math.exp(-log_odds))
-        threshold, reject_below = self._thresholds
+        threshold, reject_below = self._rules.threshold, self._rules.reject_below
         if abs(probability - threshold) < HAIR or abs(probability - reject_below) < HAIR:
             return None
         decision = band(probability, threshold, reject_below)
-        if decision == ACCEPT and not (among_good and math.hypot(*white[self._split :]) <= 1):
+        if decision == ACCEPT and not (among_good and self._passes(row, log_odds, 1)):
             return None
         return decision, probability
 
     def _in_box(self, scores: Sequence[float], side: int) -> bool:
         low, high = self._boxes[side]
         return all(map(le, low, scores)) and all(map(le, scores, high))
+
+    def _passes(self, row: Vector, log_odds: float, side: int) -> bool:
+        for ellipsoid, reach in self._region.ellipsoids[side]:
+            white = ellipsoid.whitening.dot(row - ellipsoid.centre)
+            if not white.dot(white) <= reach:
+                return False
+        for check in self._region.others[side]:
+            if np.count_nonzero(check.fires(row[:, None], np.array([log_odds]))):
+                return False
+        return True

@@ -1,25 +1,29 @@
-"""Deciding parts. Nearly all are plainly inside the envelope, and only the others go through each check."""
+"""The one way to a decision: fill the gaps, take the log-odds, screen by the checks, and settle.
 
-from collections.abc import Sequence
+Predictions, validation and the ONNX export all go through `screen` and `settle`.
+"""
+
+from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from polylogit.core.arrays import Indices, Matrix, Vector
 from polylogit.core.dataset import block_rows
-from polylogit.core.decision.envelope import ALL_PARTS, GOOD_PARTS
-from polylogit.core.decision.policy import ACCEPT, REVIEW, Rules, band, settle, verdicts
-from polylogit.core.decision.safe_region import Region
+from polylogit.core.decision.policy import ACCEPT, DECISIONS, REVIEW, Rules, band
+from polylogit.core.decision.safe_region import SafeRegion
 from polylogit.core.features.polynomial import Polynomial
 from polylogit.core.loss import sigmoid
-from polylogit.core.memory_order import by_feature
+from polylogit.core.memory_order import by_feature, take_rows
 from polylogit.core.threads import on_threads, one_blas_thread, stretches
 
-PLAIN_REASONS = (None, "uncertain")
+PLAIN_REASONS = (None, "uncertain")  # where the probability decides
 FEATURE_REASONS = ("limit", "missing", "out_of_range", "unseen_category")
 PART_REASONS = (*PLAIN_REASONS, "unusual_combination", "overflow")
-_ONE = np.int8(1)
+FEW_SCORES = 6000  # Up to here, numpy's cost for each call outweighs what the safe region saves.
+
+Take = Callable[[Any, Any], Any]
 
 
 class Answers(NamedTuple):
@@ -35,76 +39,79 @@ def reason_names(features: Sequence[str]) -> list[str | None]:
 
 
 class Predictor:
+    """A model and its policy. Scores are [features, rows], in any memory order."""
+
     def __init__(self, polynomial: Polynomial, rules: Rules) -> None:
         self.polynomial = polynomial
         self.rules = rules
 
+    def screen(self, scores: Matrix) -> tuple[Matrix, Vector, Indices]:
+        """The filled scores, the bare probability, and each part's finding among `rules.findings`."""
+        scores = self.rules.fill(scores)
+        log_odds = self.polynomial.log_odds(scores)
+        return scores, sigmoid(log_odds), self.rules.find(scores, log_odds)
+
+    def settle(self, finding: Indices, by_probability: Any, take: Take = np.ndarray.take) -> tuple[Any, Any]:
+        """The decisions and the reasons. `take` looks them up in a table."""
+        decisions, reasons = self._settlements
+        place = finding * len(DECISIONS) + by_probability
+        return take(decisions, place), take(reasons, place)
+
     @cached_property
-    @np.errstate(all="ignore")
-    def region(self) -> Region:
-        return Region(self.rules, self.polynomial.scaling)
+    def _settlements(self) -> tuple[Any, Any]:
+        """The decision and the reason for each finding, with each decision by probability in turn."""
+        plain = [(decision, int(decision == REVIEW)) for decision in range(len(DECISIONS))]
+        table, features = list(plain), self.rules.limits.shape[1]
+        for check, feature in self.rules.findings:
+            if feature is None:
+                reason = PART_REASONS.index(check.reason)
+            else:
+                reason = len(PART_REASONS) + FEATURE_REASONS.index(check.reason) * features + feature
+            stopped = check.decision, reason
+            table += [stopped, *plain[1:]] if check.only_if_accepted else [stopped] * len(DECISIONS)
+        decisions, reasons = zip(*table, strict=True)
+        return np.array(decisions, np.int8), np.array(reasons, np.int32)
+
+    def answer(self, scores: Matrix, take: Take = np.ndarray.take) -> Answers:
+        """Put each part through the whole policy. One that a check stops has no probability."""
+        _, probability, finding = self.screen(scores)
+        by_probability = band(probability, self.rules.threshold, self.rules.reject_below)
+        decision, reason = self.settle(finding, by_probability, take)
+        return Answers(decision, np.where(reason < len(PLAIN_REASONS), probability, np.nan), reason)
+
+    check = answer
 
     @np.errstate(all="ignore")
     def decide(self, scores: Matrix) -> Answers:
-        """`scores` is [features, rows], in any memory order."""
+        """The same as `answer`, but quick and small in memory however many the parts are."""
         count = scores.shape[1]
-        answers = Answers(np.empty(count, np.int8), np.empty(count), np.empty(count, np.int32))
+        if scores.size <= FEW_SCORES and count <= self.polynomial.terms.rows_at_once:
+            return self.answer(by_feature(scores))
         step = min(block_rows(1 + self.polynomial.scaling.width), self.polynomial.terms.rows_at_once)
+        answers = Answers(np.empty(count, np.int8), np.empty(count), np.empty(count, np.int32))
 
-        def skim(rows: slice) -> Indices:
-            others = self._skim(scores[:, rows], Answers._make(field[rows] for field in answers))
-            return others + int(rows.start)
-
-        def check(rows: Indices) -> None:
-            for field, checked in zip(answers, self.check(by_feature(scores[:, rows])), strict=True):
-                field[rows] = checked
+        def fill_in(rows: slice) -> None:
+            self._skim(by_feature(scores[:, rows]), Answers._make(field[rows] for field in answers))
 
         if count <= step:
-            if len(others := self._skim(scores, answers)):
-                check(others)
-            return answers
-        with one_blas_thread():
-            others = np.concatenate(on_threads(skim, stretches(count, step)))
-            if len(others):
-                on_threads(check, [others[rows] for rows in stretches(len(others), step)])
+            fill_in(slice(None))
+        else:
+            with one_blas_thread():
+                on_threads(fill_in, stretches(count, step))
         return answers
 
-    def _skim(self, scores: Matrix, answers: Answers) -> Indices:
-        """Answer as if every part were plain, and give the rows of those that may not be."""
-        rules, scores = self.rules, by_feature(scores)
-        variables = self.polynomial.scaling.variables(scores)
-        inside = self.region.holds(scores, variables)
-        log_odds = self.polynomial.at(variables)
+    @cached_property
+    @np.errstate(all="ignore")
+    def safe_region(self) -> SafeRegion:
+        return SafeRegion(self.rules)
+
+    def _skim(self, scores: Matrix, answers: Answers) -> None:
+        """Fill in `answers`: by probability inside the safe region, and by the whole policy outside."""
+        rules, log_odds = self.rules, self.polynomial.log_odds(scores)
         sigmoid(log_odds, answers.probability)
-        answers.decision[:] = band(answers.probability, rules.threshold, rules.reject_below, _ONE)
+        answers.decision[:] = band(answers.probability, rules.threshold, rules.reject_below, np.int8(1))
         answers.reason[:] = answers.decision == REVIEW
-
-        plain = (
-            inside[ALL_PARTS] & (inside[GOOD_PARTS] | (answers.decision != ACCEPT)) & np.isfinite(log_odds)
-        )
-        for category, levels in rules.levels.items():
-            plain &= np.isin(scores[category], levels)
-        return np.flatnonzero(~plain)
-
-    def check(self, scores: Matrix) -> Answers:
-        """Put each part through the whole policy."""
-        rules = self.rules
-        scores = rules.fill(scores)
-        log_odds = self.polynomial.log_odds(scores)
-        probability = sigmoid(log_odds)
-        by_probability = band(probability, rules.threshold, rules.reject_below)
-        checks = rules.screen(scores, log_odds)
-        said = verdicts(checks, by_probability)
-        decision, stopped = settle(said, by_probability)
-        reason = (decision == REVIEW).astype(np.intp)
-        for check, verdict in reversed(list(zip(checks, said, strict=True))):
-            if check.reason in PART_REASONS:
-                code = PART_REASONS.index(check.reason)
-            else:
-                code = (
-                    len(PART_REASONS)
-                    + FEATURE_REASONS.index(check.reason) * len(scores)
-                    + check.fired.argmax(0)
-                )
-            reason = np.where(stopped & (verdict == decision), code, reason)
-        return Answers(decision, np.where(stopped, np.nan, probability), reason)
+        others = np.flatnonzero(~self.safe_region.holds(scores, log_odds, answers.decision == ACCEPT))
+        if len(others):
+            for field, checked in zip(answers, self.answer(take_rows(scores, others)), strict=True):
+                field[others] = checked

@@ -1,8 +1,10 @@
-"""How the scores vary together."""
+"""How the scores vary together: Hotelling's T², the squared Mahalanobis distance from their mean.
+
+T² = (x − centre)' Σ⁻¹ (x − centre) = |whitening · (x − centre)|²
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -11,12 +13,12 @@ from polylogit.core.arrays import Matrix, Vector
 # With more features than this, their minor directions are mostly noise, and only the leading ones count.
 MOST_FEATURES = 100
 LEADING = 20
-MANY_DIRECTIONS = 16
+MANY_DIRECTIONS = 16  # From here on, single precision is quicker.
 
 
 @dataclass(frozen=True)
 class Ellipsoid:
-    """How the scores vary together. `whitening` is [directions, features], and may have no directions."""
+    """`whitening` is [directions, features], and may have no directions."""
 
     centre: Vector
     whitening: Matrix
@@ -25,18 +27,26 @@ class Ellipsoid:
     def without_directions(cls, centre: Vector) -> "Ellipsoid":
         return cls(centre, np.zeros((0, len(centre))))
 
-    def distance(self, scores: Matrix) -> Vector:
-        """Hotelling's T² of each row."""
-        return squared_length(self.whitening @ (scores - self.centre[:, None]))
+    def distance(self, scores: Matrix, rough: bool = False) -> Vector:
+        """The T² of each row. If `rough`, single precision is used where it is quicker."""
+        return self._from_centre(scores - self.centre[:, None], rough)
 
     def farthest(self, centred: Matrix) -> float:
         """The largest T² of these rows, from which the centre has been taken."""
         if not (len(self.whitening) and centred.size):
             return 0.0
-        if len(self.whitening) >= MANY_DIRECTIONS and np.abs(self.whitening).max() < 1e25:
-            white: Any = self.whitening.astype(np.float32) @ centred.astype(np.float32)  # finds the row
-            centred = centred[:, [int(squared_length(white).argmax())]]
-        return float(squared_length(self.whitening @ centred).max())
+        row = self._from_centre(centred, rough=True).argmax()
+        return float(self._from_centre(centred[:, [row]], rough=False)[0])
+
+    def rounding(self, low: Vector, high: Vector) -> float:
+        """The most that a rough distance's root can be off by, for scores between `low` and `high`."""
+        farthest = np.where(self.whitening.any(0), np.maximum(high - self.centre, self.centre - low), 0)
+        return float(np.linalg.norm(np.abs(self.whitening) @ farthest) * (3 + len(low)) * 2.0**-23)
+
+    def _from_centre(self, centred: Matrix, rough: bool) -> Vector:
+        if rough and len(self.whitening) >= MANY_DIRECTIONS and np.abs(self.whitening).max() < 1e25:
+            return squared_length(np.matmul(self.whitening, centred, dtype=np.float32))
+        return squared_length(self.whitening @ centred)
 
 
 def squared_length(vectors: Matrix) -> Vector:
@@ -67,10 +77,8 @@ def ellipsoid_of(scores: Matrix, categories: Sequence[int], fewest: int = 2) -> 
 
 
 def _leading_axes(standard: Matrix) -> Matrix:
-    """The leading principal axes, near enough, by a few rounds of subspace iteration."""
+    """The leading principal axes, near enough, by randomized subspace iteration (Halko et al., 2009)."""
     axes = np.random.default_rng(0).standard_normal((len(standard), LEADING))
     for _ in range(3):
         axes = np.linalg.qr(standard @ (standard.T @ axes))[0]
     return axes.T
-
-

@@ -19,12 +19,10 @@ class Polynomial:
     coefficients: Vector
 
     def log_odds(self, scores: Matrix) -> Vector:
-        return self.at(self.scaling.variables(scores))
-
-    def at(self, variables: Matrix) -> Vector:
-        return self.terms.matvec(self.terms.factors(variables), self.coefficients)
+        return self.terms.matvec(self.terms.factors(self.scaling.variables(scores)), self.coefficients)
 
     def expand(self, scores: Matrix) -> Matrix:
+        """The constant and the terms, as [size, rows]."""
         return self.terms.expand(self.terms.factors(self.scaling.variables(scores)))
 
     def contributions(self, terms: Matrix, typical: Matrix) -> Matrix:
@@ -36,10 +34,8 @@ class Polynomial:
 
     @cached_property
     def _shares(self) -> Matrix:
-        features = len(self.scaling.centre)
-        owners = [0, *range(features), *self.scaling.indicators[0]]
-        shares = np.zeros((features, self.terms.size))
+        shares = np.zeros((len(self.scaling.centre), self.terms.size))
         for place, term in enumerate(self.terms.terms, 1):
             for variable in term:
-                shares[owners[variable], place] += self.coefficients[place] / len(term)
+                shares[self.scaling.owners[variable - 1], place] += self.coefficients[place] / len(term)
         return shares

@@ -32,7 +32,10 @@ def monomials(variables: Sequence[int], degree: int) -> list[Monomial]:
 
 
 class TermMap:
-    """Evaluates the intercept and `terms` on variables given as [1 + width, rows], with ones on top."""
+    """The design matrix X, with a column for the intercept and for each of `terms`, as a linear operator.
+
+    Variables are given as [1 + width, rows], with ones on top. A term may multiply any of them.
+    """
 
     def __init__(self, terms: Sequence[Monomial], width: int) -> None:
         self.terms = tuple(terms)
@@ -60,41 +63,33 @@ class TermMap:
         self.rows_at_once = max(512, 4 * CELLS // max(1, built + (len(factors) if self._runs else 0)))
 
     def factors(self, variables: Matrix, precision: Precision = np.float64) -> Matrix:
-        """The monomials up to half the degree, each one multiplication from an earlier one.
-
-        The other methods work in their precision. In single precision, rows of zeros may follow.
-        """
-        count = self._shape[1]
-        room = _tiled(count) if self._bilinear and precision is np.float32 else count
-        if room == len(variables):
+        """The monomials up to half the degree. The other methods take these, and work in their precision."""
+        if not self._runs:
             return variables.astype(precision, copy=False)
-        factors = np.empty((room, variables.shape[1]), precision)
+        factors = np.empty((self._shape[1], variables.shape[1]), precision)
         factors[: len(variables)] = variables
-        if room > count:
-            factors[count:] = 0
         for made, parents, variable in self._runs:
             np.multiply(factors[parents], factors[variable], out=factors[made])
         return factors
 
     def matvec(self, factors: Matrix, coefficients: Vector) -> Vector:
-        """Σ coefficient·term, for each row."""
+        """X·coefficients: the sum of coefficient·term, for each row."""
         if not self._bilinear:
             return coefficients.astype(factors.dtype, copy=False) @ self.expand(factors)
         form = np.bincount(self._cells, coefficients, self.work).reshape(self._shape)  # adds up duplicates
-        inner = form.astype(factors.dtype, copy=False) @ factors[: self._shape[1]]
+        inner = form.astype(factors.dtype, copy=False) @ factors
         combined: Vector = inner[0] + np.einsum("ij,ij->j", factors[self._outers], inner[1:])
         return combined
 
     def rmatvec(self, factors: Matrix, values: Vector) -> Vector:
-        """Σ value·term over the rows, for each term. Unlike @, dot frees the GIL for a small result."""
+        """X'·values: the sum of value·term, for each term. Unlike @, dot frees the GIL for a small result."""
         if not self._bilinear:
             correlations: Vector = self.expand(factors).dot(values)
             return correlations
-        outers, inners = self._shape
-        outer = np.empty((_tiled(outers), len(values)), values.dtype)
-        outer[0], outer[outers:] = values, 0
-        np.multiply(factors[self._outers], values, out=outer[1:outers])
-        sums: Vector = factors.dot(outer.T)[:inners, :outers].T.take(self._cells)
+        outer = np.empty((self._shape[0], len(values)), values.dtype)
+        outer[0] = values
+        np.multiply(factors[self._outers], values, out=outer[1:])
+        sums: Vector = factors.dot(outer.T).T.take(self._cells)
         return sums
 
     def expand(self, factors: Matrix) -> Matrix:
@@ -106,20 +101,15 @@ class TermMap:
         return terms
 
     def sandwich(self, factors: Matrix, weights: Vector) -> Matrix:
-        """Σ weight·term·term' over the rows."""
+        """X'·diag(weights)·X."""
         roots = np.sqrt(weights)
         if self._plain:
             rooted = factors * roots
         else:
             rooted = factors.take(self._inner, 0)
             rooted *= (factors[: self._outers.stop] * roots).take(self._outer, 0)
-        moments: Matrix = rooted.dot(rooted.T)
-        return moments
-
-
-def _tiled(rows: int) -> int:
-    """BLAS works in tiles of four rows, and a ragged edge can take longer than all the rest."""
-    return rows + -rows % 4
+        sandwich: Matrix = rooted.dot(rooted.T)
+        return sandwich
 
 
 def padded(products: Sequence[Monomial]) -> Indices:

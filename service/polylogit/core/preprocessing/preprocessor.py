@@ -7,12 +7,11 @@ from functools import partial
 import numpy as np
 
 from polylogit.core.arrays import Matrix, Vector
-from polylogit.core.dataset import HEAP_CELLS, Block, Dataset
-from polylogit.core.decision.envelope import Envelope, medians_of
+from polylogit.core.dataset import Block, Dataset
+from polylogit.core.decision.envelope import Envelope
 from polylogit.core.features.ellipsoid import Ellipsoid, ellipsoid_of
 from polylogit.core.features.scaling import Scaling
 from polylogit.core.features.terms import TermMap
-from polylogit.core.features.unscaled import Unscaled
 from polylogit.core.objective.objective import Objective
 from polylogit.core.preprocessing.summary import summarise
 
@@ -40,12 +39,6 @@ class Preprocessor:
 
     def objective(self, parts: Dataset, terms: TermMap, lambda_: float) -> Objective:
         variables, outlying = parts.map(self.variables), min(self.extent, 1e20) ** terms.degree
-        if (
-            parts.counts.rows * terms.size > HEAP_CELLS
-            and not self.fills
-            and Unscaled.suits(terms, self.scaling)
-        ):
-            return Objective(variables, terms, lambda_, outlying, kept=(parts, Unscaled(terms, self.scaling)))
         few = len(self.scaling.indicators[0]) <= KEPT_INDICATORS * len(self.scaling.centre)
         return Objective(variables.kept() if few else variables, terms, lambda_, outlying)
 
@@ -56,7 +49,8 @@ def fit_preprocessor(
     """Ranges and moments come from every part; medians and correlations from `sample`."""
     features = len(sample.scores)
     most = typical_rows(features)
-    medians = medians_of(typical := sample.typical(most), categories)
+    typical = sample.typical(most)
+    medians = _medians(typical, categories)
     if fills:
         fill = partial(_fill, medians)
         typical, sample, parts = fill(typical), sample._replace(scores=fill(sample.scores)), parts.map(fill)
@@ -75,6 +69,18 @@ def fit_preprocessor(
         centre, scale = np.zeros(features), np.ones(features)
     envelope = Envelope(summary.low, summary.high, (ellipsoid, of_good), summary.farthest, medians)
     return Preprocessor(Scaling(centre, scale, summary.levels), envelope, summary.data_hash, fills, extent)
+
+
+def _medians(scores: Matrix, categories: Sequence[int]) -> Vector:
+    """Each feature's median, passing over gaps; for a category, its commonest level."""
+    ordered = np.sort(scores, 1)
+    filled = np.maximum(1, np.count_nonzero(ordered == ordered, 1))
+    features = np.arange(len(scores))
+    medians = (ordered[features, (filled - 1) // 2] + ordered[features, filled // 2]) / 2
+    for feature in categories:
+        levels, counts = np.unique(ordered[feature, : filled[feature]], return_counts=True)
+        medians[feature] = levels[counts.argmax()]
+    return np.where(np.isnan(medians), 0.0, medians)
 
 
 def _fill(medians: Vector, scores: Matrix) -> Matrix:

@@ -2,15 +2,16 @@
 
 import json
 import operator
+from dataclasses import replace
 from functools import reduce
 from typing import Any
 
 import numpy as np
 
-from polylogit.core.decision.policy import DECISIONS, band, settle, verdicts
-from polylogit.core.features.polynomial import Polynomial
-from polylogit.core.features.terms import padded
-from polylogit.core.loss import sigmoid
+from polylogit.core.arrays import Matrix, Precision
+from polylogit.core.decision.policy import DECISIONS
+from polylogit.core.decision.predictor import Predictor
+from polylogit.core.features.terms import TermMap, padded
 from polylogit.errors import needs_extra
 from polylogit.model.model import Model
 
@@ -26,18 +27,15 @@ IR_VERSION = 8
 
 @np.errstate(all="ignore")
 def export(model: Model) -> bytes:
-    stored, rules, graph = model.stored, model.predictor.rules, Graph()
+    stored, polynomial, graph = model.stored, model.predictor.polynomial, Graph()
     features = len(stored.features)
     given: Any = graph.add(
         "Transpose", [Traced(graph, "scores", np.zeros((1, features)))], np.zeros((features, 1))
     )
-    scores = rules.fill(given)
-    log_odds = _log_odds(model.predictor.polynomial, scores)
-    probability = sigmoid(log_odds)
-    by_probability = band(probability, rules.threshold, rules.reject_below)
-    decision, stopped = settle(verdicts(rules.screen(scores, log_odds), by_probability), by_probability)
-    graph.add("Identity", [np.where(stopped, np.nan, probability)], [0.0], "probability")
-    graph.add("Gather", [np.array(DECISIONS, object), decision], [""], "decision")
+    traceable = replace(polynomial, terms=_TraceableTerms(polynomial.terms.terms, polynomial.terms.width))
+    answers = Predictor(traceable, model.predictor.rules).answer(given, graph.take)
+    graph.add("Identity", [answers.probability], [0.0], "probability")
+    graph.add("Gather", [np.array(DECISIONS, object), answers.decision], [""], "decision")
 
     body = helper.make_graph(
         graph.nodes,
@@ -58,19 +56,7 @@ def export(model: Model) -> bytes:
     return bytes(exported.SerializeToString())
 
 
-def _log_odds(polynomial: Polynomial, scores: Any) -> Any:
-    """The variables and factors are restated: for speed they are built in place, which cannot be traced."""
-    scaling = polynomial.scaling
-    first = scores[:1]
-    rows = [
-        np.isnan(first) | ~np.isnan(first),
-        (scores - scaling.centre[:, None]) * (1 / scaling.scale[:, None]),
-    ]
-    features, levels = scaling.indicators
-    if len(features):
-        rows.append(scores[features] == levels[:, None])
-    variables = np.concatenate(rows)
-    factors = reduce(
-        operator.mul, (variables[column] for column in padded(polynomial.terms.factor_monomials))
-    )
-    return polynomial.terms.matvec(factors, polynomial.coefficients)
+class _TraceableTerms(TermMap):
+    def factors(self, variables: Matrix, precision: Precision = np.float64) -> Matrix:
+        """For speed, a `TermMap` multiplies in place, which cannot be traced."""
+        return reduce(operator.mul, (variables[column] for column in padded(self.factor_monomials)))

@@ -15,7 +15,6 @@ _OPERATORS = {
     "negative": "Neg",
     "exp": "Exp",
     "matmul": "MatMul",
-    "maximum": "Max",
     "less": "Less",
     "less_equal": "LessOrEqual",
     "greater": "Greater",
@@ -45,15 +44,22 @@ class Graph:
         self.nodes.append(helper.make_node(operator, list(map(self.name_of, inputs)), [name], **attributes))
         return Traced(self, name, np.asarray(example))
 
+    def take(self, table: Any, places: "Traced") -> "Traced":
+        """Look up whole numbers in a table."""
+        table = table.astype(np.int64)
+        return self.add("Gather", [table, places], table[places.example])
+
 
 class Traced(NDArrayOperatorsMixin):
     """A value in the graph. `example` is the same value for one made-up part, and gives its type and rank."""
 
     def __init__(self, graph: Graph, name: str, example: Any) -> None:
         self.graph, self.name, self.example = graph, name, example
-        self.ndim, self.dtype = example.ndim, example.dtype
+        self.dtype = example.dtype
 
     def __getitem__(self, rows: Any) -> "Traced":
+        if rows is None:
+            return self.graph.add("Unsqueeze", [self, [0]], self.example[None])
         return self.graph.add(
             "Gather", [self, np.arange(len(self.example))[rows]], self.example[rows], axis=0
         )
@@ -62,29 +68,35 @@ class Traced(NDArrayOperatorsMixin):
         return self[rows]
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
-        if ufunc is np.isfinite:
-            return self.graph.add("Abs", [self], self.example) < np.inf
+        """Reductions run over the first axis. Nothing is changed in place."""
+        match ufunc.__name__, method:
+            case "isfinite", _:
+                return self.graph.add("Abs", [self], self.example) < np.inf
+            case "not_equal", _:
+                return ~(inputs[0] == inputs[1])
+            case "add", "reduce":
+                return self.graph.add(
+                    "ReduceSum", [_alike([self, 0])[0], [0]], self.example.sum(0), keepdims=0
+                )
+            case "logical_or", "reduce":
+                return np.add.reduce(self) > 0
+            case "maximum", "reduce":
+                return self.graph.add("ReduceMax", [self], self.example.max(0), axes=[0], keepdims=0)
         return self.graph.add(_OPERATORS[ufunc.__name__], _alike(inputs), ufunc(*map(_example, inputs)))
 
     def __array_function__(self, function: Any, types: Any, inputs: Any, options: Any) -> Any:
-        """Reductions run over the first axis."""
         match function.__name__, inputs:
             case "where", (condition, *choices):
                 return self.graph.add(
                     "Where", [condition, *_alike(choices)], np.where(*map(_example, inputs))
                 )
             case "concatenate", (parts,):
-                return self.graph.add(
-                    "Concat", _alike(parts), np.concatenate(list(map(_example, parts))), axis=0
-                )
-            case "sum", _:
-                return self.graph.add(
-                    "ReduceSum", [_alike([self, 0])[0], [0]], self.example.sum(0), keepdims=0
-                )
-            case "any", _:
-                return np.sum(self, axis=0) > 0  # type: ignore[call-overload]
+                example = np.concatenate(list(map(_example, parts)))
+                return self.graph.add("Concat", _alike(parts), example, axis=0)
+            case "ones_like", _:
+                return _cast(np.isnan(self) | ~np.isnan(self), self.dtype)
             case "einsum", ("ij,ij->j", left, right):
-                return np.sum(left * right, axis=0)
+                return np.add.reduce(left * right)
         return NotImplemented
 
 
@@ -98,7 +110,7 @@ def _alike(values: Sequence[Any]) -> list[Any]:
     return [_cast(value, kind) if isinstance(value, Traced) else np.asarray(value, kind) for value in values]
 
 
-def _cast(value: Traced, kind: Any) -> Traced:
+def _cast(value: Any, kind: Any) -> Any:
     if value.dtype == kind:
         return value
     return value.graph.add(
