@@ -79,7 +79,7 @@ def test_the_savings_keep_the_gradient_and_most_of_the_hessian(width, degree):
     random = np.random.default_rng(0)
     many = Block(variables(random, width, 100_000), random.choice([-1.0, 1.0], 100_000), np.ones(100_000))
     whole = Objective(Dataset.of(many), TermMap(monomials(range(1, width + 1), degree), width), 1.0)
-    saving = replace(whole, single=True, thinned=True)
+    saving = replace(whole, single=True, subsampled=True)
     point = random.normal(size=whole.terms.size)
     exact, rough = whole.at(point, hessian=True), saving.at(point, hessian=True)
     assert saving.hessian_share < 0.5
@@ -89,17 +89,17 @@ def test_the_savings_keep_the_gradient_and_most_of_the_hessian(width, degree):
 
 
 @pytest.mark.parametrize(("single", "tolerance"), [(False, 1e-12), (True, 1e-5)])
-def test_kept_terms_give_the_same_sums(single, tolerance):
+def test_cached_terms_give_the_same_sums(single, tolerance):
     random = np.random.default_rng(0)
     some = Block(variables(random, 3, 5000), random.choice([-1.0, 1.0], 5000), random.random(5000))
     built_anew = Objective(Dataset.of(some), TermMap(monomials(range(1, 4), 4), 3), 1.0)
-    kept, point = (
+    cached, point = (
         replace(built_anew, single=single).with_cached_terms(),
         random.normal(size=built_anew.terms.size),
     )
-    assert kept.kept
-    same_sums(kept.at(point, True), built_anew.at(point, True), tolerance)
-    same_sums(kept.in_double().at(point, True), built_anew.at(point, True), 1e-12)
+    assert cached.cached
+    same_sums(cached.at(point, True), built_anew.at(point, True), tolerance)
+    same_sums(cached.in_double().at(point, True), built_anew.at(point, True), 1e-12)
 
 
 def same_sums(found, expected, tolerance):

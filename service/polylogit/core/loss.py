@@ -15,7 +15,7 @@ def sigmoid(log_odds: Vector, out: Vector | None = None) -> Vector:
 
 
 class Pointwise:
-    """Each row's loss, log(1 + exp(−sign·z)), and its first two derivatives in the log-odds z."""
+    """Each row's loss, log(1 + exp(−sign·z)), with its slope p − y and curvature p·(1 − p) in z."""
 
     def __init__(self, log_odds: Vector, signs: Vector) -> None:
         against = np.negative(signs)

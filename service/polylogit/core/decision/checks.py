@@ -5,7 +5,7 @@ each feature that the check can name, or else one row. They are plain array expr
 export traces.
 """
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -13,7 +13,8 @@ from polylogit.core.arrays import Mask, Matrix, Vector
 from polylogit.core.features.ellipsoid import Ellipsoid
 
 
-class OutsideBox(NamedTuple):
+@dataclass(frozen=True)
+class OutsideBox:
     """`low` and `high` are [features, 1], and inclusive. The values in `spared` pass as well."""
 
     low: Matrix
@@ -27,7 +28,8 @@ class OutsideBox(NamedTuple):
         return outside
 
 
-class OutsideEllipsoid(NamedTuple):
+@dataclass(frozen=True)
+class OutsideEllipsoid:
     """Hotelling's T² is over `reach`."""
 
     ellipsoid: Ellipsoid

@@ -85,7 +85,8 @@ class Rules:
 
     @cached_property
     def _limited(self) -> Mask:
-        return np.isfinite(self.limits[0]) | np.isfinite(self.limits[1])
+        limited: Mask = np.isfinite(self.limits).any(0)
+        return limited
 
     def fill(self, scores: Matrix) -> Matrix:
         if self.missing != "impute":
@@ -99,7 +100,7 @@ class Rules:
 
     @cached_property
     def _numbers(self) -> Any:
-        return np.arange(len(self.findings), 0, -1, np.int32)[:, None]
+        return np.arange(len(self.findings), 0, -1, dtype=np.int32)[:, None]
 
     def find(self, scores: Matrix, log_odds: Vector) -> Indices:
         """Each part's finding, or 0 if no check fires. The scores are already filled."""

@@ -5,6 +5,7 @@ import numpy as np
 from polylogit.core.arrays import Mask, Matrix, Vector
 from polylogit.core.decision.checks import OutsideBox, OutsideEllipsoid, missing, overflow
 from polylogit.core.decision.policy import Check, Rules
+from polylogit.core.features.ellipsoid import Ellipsoid
 from polylogit.core.memory_order import extremes
 
 NEARLY_ALL = 0.99  # of an ellipsoid's reach, since the quick ways round differently
@@ -19,7 +20,7 @@ class SafeRegion:
     def __init__(self, rules: Rules) -> None:
         largest = np.full((2, rules.limits.shape[1]), np.finfo(np.float64).max)
         self.low, self.high = -largest, largest  # Finite, so that no missing score is inside.
-        self.ellipsoids: tuple[list[OutsideEllipsoid], ...] = [], []
+        self.ellipsoids: tuple[list[tuple[Ellipsoid, float]], ...] = [], []
         self.others: tuple[list[Check], ...] = [], []
         for check in rules.checks:
             side, fires = int(check.only_if_accepted), check.fires
@@ -27,7 +28,7 @@ class SafeRegion:
                 self.low[side:] = np.maximum(self.low[side:], fires.low.T)
                 self.high[side:] = np.minimum(self.high[side:], fires.high.T)
             elif isinstance(fires, OutsideEllipsoid):
-                self.ellipsoids[side].append(fires._replace(reach=fires.reach * NEARLY_ALL))
+                self.ellipsoids[side].append((fires.ellipsoid, fires.reach * NEARLY_ALL))
             elif fires not in (missing, overflow):
                 self.others[side].append(check)
         margin = (1 - NEARLY_ALL) / 2

@@ -1,4 +1,4 @@
-"""Wild values: overload codes and sentinels that are no measurement.
+"""Outliers: overload codes and sentinels that are no measurement.
 
 Multiples of the spread would not do: many real columns are mostly one value, or have heavy tails.
 """
@@ -26,13 +26,13 @@ def _suspect(scores: Vector) -> Mask:
 
 @dataclass(frozen=True)
 class Fences:
-    """Each is [2, features], low then high. Beyond `far` any value is wild; beyond `near`, all nines are."""
+    """Each is [2, features], low then high. Any value beyond `far` is an outlier, and nines beyond `near`."""
 
     near: Matrix
     far: Matrix
 
     def clear(self, low: Vector, high: Vector) -> Mask:
-        """The features whose least and greatest scores show that they have no gap and nothing wild."""
+        """The features whose least and greatest scores show that they have no gap and no outlier."""
         inner_low, inner_high = np.maximum(self.near[0], self.far[0]), np.minimum(self.near[1], self.far[1])
         clear: Mask = (low >= inner_low) & (high <= inner_high)
         return clear
@@ -41,8 +41,8 @@ class Fences:
         far = (scores < self.far[0, feature]) | (scores > self.far[1, feature])
         beyond = (scores < self.near[0, feature]) | (scores > self.near[1, feature])
         beyond[beyond] = _suspect(scores[beyond])
-        wild: Mask = (far | beyond) & np.isfinite(scores)
-        return wild
+        outliers: Mask = (far | beyond) & np.isfinite(scores)
+        return outliers
 
     wild = outliers
 
@@ -65,7 +65,7 @@ def fences_of(scores: Matrix) -> Fences:
 
 
 def _tame_range(ordered: Vector) -> tuple[float, float, bool]:
-    """The range of the values that are not wild, and whether they are varied enough for the gap rule."""
+    """The range of the values that are no outliers, and whether they are varied enough for the gap rule."""
     ordered = ordered[np.abs(ordered) < OVERLOAD]
     nines = _suspect(ordered)
     values = ordered if nines.all() else ordered[~nines]

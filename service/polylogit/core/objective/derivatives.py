@@ -10,7 +10,7 @@ from polylogit.core.dataset import Block
 from polylogit.core.features.terms import CELLS, TermMap
 from polylogit.core.loss import Pointwise
 from polylogit.core.memory_order import take_rows
-from polylogit.core.objective.subsampling import telling_rows
+from polylogit.core.objective.subsampling import importance_sample
 from polylogit.core.threads import add_up
 
 
@@ -33,7 +33,7 @@ class Sums:
         return Sums(cost, self.gradient + other.gradient, hessian, wrong, self.single)
 
 
-class Thinning(NamedTuple):
+class Subsampling(NamedTuple):
     """A Hessian takes this `share` of the rows. The first `variables` factors show how far out each lies."""
 
     share: float
@@ -42,17 +42,17 @@ class Thinning(NamedTuple):
 
 
 class Pass(NamedTuple):
-    """Without `thinning`, there is no Hessian."""
+    """The sums over a block at `coefficients`. Without `subsampling`, there is no Hessian."""
 
     terms: TermMap
     coefficients: Vector
     precision: Precision
-    thinning: Thinning | None
+    subsampling: Subsampling | None
 
     def over(self, block: Block) -> Sums:
         rows = self.terms.rows_at_once
-        if self.thinning:
-            rows = min(rows, max(1024, int(2 * CELLS / self.terms.size / self.thinning.share)))
+        if self.subsampling:
+            rows = min(rows, max(1024, int(2 * CELLS / self.terms.size / self.subsampling.share)))
         return add_up(map(self._sums, block.split(rows)))
 
     def _sums(self, block: Block) -> Sums:
@@ -64,10 +64,10 @@ class Pass(NamedTuple):
         each = Pointwise(log_odds, signs)
         gradient = terms.rmatvec(factors, each.slope * weights).astype(np.float64, copy=False)
         hessian = None
-        if self.thinning:
-            (share, variables, degree), curvature = self.thinning, each.curvature() * weights
+        if self.subsampling:
+            (share, variables, degree), curvature = self.subsampling, each.curvature() * weights
             if share < 1:
-                rows, chance = telling_rows(factors[:variables], degree, curvature, share)
+                rows, chance = importance_sample(factors[:variables], degree, curvature, share)
                 factors, curvature = take_rows(factors, rows), curvature[rows] / chance
             hessian = terms.sandwich(factors, curvature).astype(np.float64, copy=False)
         wrong = np.nan if single else weights.dot((log_odds < 0) == (signs > 0))

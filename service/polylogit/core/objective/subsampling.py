@@ -2,6 +2,8 @@
 
 At a high degree, the few parts far from the centre decide the outer terms. An even sample misses them,
 and then misleads the solver; so parts are drawn by how far out they lie, and weighted to make up for it.
+This is importance sampling, as in Xu et al., Sub-sampled Newton Methods with Non-uniform Sampling (2016),
+with curvature and distance standing in for each row's leverage.
 """
 
 from functools import cache, partial
@@ -12,21 +14,21 @@ from polylogit.core.arrays import Indices, Matrix, Vector
 from polylogit.core.dataset import Block, Dataset, join
 from polylogit.core.features.ellipsoid import Ellipsoid, ellipsoid_of, squared_length
 
-SCOUTS = 2000
+PILOT_ROWS = 2000  # They show how far out the parts lie.
 
 
-def pilot_sample(parts: Dataset, degree: int, size: int) -> Block:
+def warm_start_sample(parts: Dataset, degree: int, size: int) -> Block:
     """About `size` rows: half of them spread evenly over each class, and half by their distance."""
     if degree == 1:
         return parts.sample(size)
-    scouts = parts.sample(SCOUTS)
-    ellipsoid = ellipsoid_of(scouts.scores, (), fewest=1)
-    weight, good = parts.counts.weight, float(scouts.weights @ (scouts.signs > 0))
+    pilot = parts.sample(PILOT_ROWS)
+    ellipsoid = ellipsoid_of(pilot.scores, (), fewest=1)
+    weight, good = parts.counts.weight, float(pilot.weights @ (pilot.signs > 0))
     per_class = size / 4 / np.array([weight - good, good])
-    remoteness = _remoteness(ellipsoid, degree, scouts)
-    rate = size / 2 / (scouts.weights @ remoteness)
+    remoteness = _remoteness(ellipsoid, degree, pilot)
+    rate = size / 2 / (pilot.weights @ remoteness)
     for _ in range(6):  # No part can be drawn twice, so raise the rate until the count is right.
-        rate *= size / 2 / (scouts.weights @ np.minimum(parts.counts.rows / weight, rate * remoteness))
+        rate *= size / 2 / (pilot.weights @ np.minimum(parts.counts.rows / weight, rate * remoteness))
     return join(parts.total(partial(_draw, ellipsoid, degree, per_class, float(rate))))
 
 
@@ -38,12 +40,14 @@ def _remoteness(ellipsoid: Ellipsoid, degree: int, block: Block) -> Vector:
 def _draw(ellipsoid: Ellipsoid, degree: int, per_class: Vector, rate: float, block: Block) -> list[Block]:
     even = per_class.mean() + block.signs * (per_class[1] - per_class[0]) / 2
     chance = np.fmin(1, block.weights * (even + rate * _remoteness(ellipsoid, degree, block)))
-    rows = _by_lot(chance)
+    rows = _poisson_sample(chance)
     drawn = block.take(rows)
     return [drawn._replace(weights=drawn.weights / chance[rows])]
 
 
-def telling_rows(variables: Matrix, degree: int, curvature: Vector, share: float) -> tuple[Indices, Vector]:
+def importance_sample(
+    variables: Matrix, degree: int, curvature: Vector, share: float
+) -> tuple[Indices, Vector]:
     """About `share` of the rows for a Hessian, and the chance that each had.
 
     A part that the model is sure of has next to no curvature, so at a high yield very few parts matter.
@@ -54,15 +58,16 @@ def telling_rows(variables: Matrix, degree: int, curvature: Vector, share: float
         distance = squared_length(variables)
         distance *= total / distance.dot(curvature)
         chance *= distance.clip(1, np.inf) ** degree / 2
-    rows = _by_lot(chance)
+    rows = _poisson_sample(chance)
     return rows, np.minimum(chance[rows], 1)
 
 
-def _by_lot(chance: Vector) -> Indices:
-    return np.flatnonzero(chance > _lots(len(chance).bit_length())[: len(chance)])
+def _poisson_sample(chance: Vector) -> Indices:
+    """Each row is drawn, or not, by its own chance."""
+    return np.flatnonzero(chance > _uniforms(len(chance).bit_length())[: len(chance)])
 
 
 @cache
-def _lots(bits: int) -> Vector:
+def _uniforms(bits: int) -> Vector:
     """Steps of the golden ratio: even over [0, 1), and in step with no cycle of test sites."""
     return np.arange(1, 2**bits) * 0.6180339887498949 % 1

@@ -20,7 +20,7 @@ KEPT_INDICATORS = 4
 
 
 def typical_rows(features: int) -> int:
-    """How many rows give the medians, the wild-value fences and the covariance."""
+    """How many rows give the medians, the fences for outliers and the covariance."""
     return min(5000, max(2000, 50_000 // features))
 
 
@@ -38,9 +38,9 @@ class Preprocessor:
         return self.scaling.variables(_fill(self.envelope.medians, scores) if self.fills else scores)
 
     def objective(self, parts: Dataset, terms: TermMap, lambda_: float) -> Objective:
-        variables, outlying = parts.map(self.variables), min(self.extent, 1e20) ** terms.degree
+        variables, largest_term = parts.map(self.variables), min(self.extent, 1e20) ** terms.degree
         few = len(self.scaling.indicators[0]) <= KEPT_INDICATORS * len(self.scaling.centre)
-        return Objective(variables.kept() if few else variables, terms, lambda_, outlying)
+        return Objective(variables.kept() if few else variables, terms, lambda_, largest_term)
 
 
 def fit_preprocessor(

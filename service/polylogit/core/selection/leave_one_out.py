@@ -1,10 +1,10 @@
-"""One map at one lambda, and its loss on parts that it did not see.
+"""Approximate leave-one-out (ALO): the loss of one map at one lambda, on parts that it did not see.
 
 One Newton step from the full fit gives each row's log-odds had it been left out,
 
     z' = z + weight·slope·h / (1 − weight·curvature·h),    h = term' H⁻¹ term,
 
-so a trial costs one warm-started fit, where cross-validation costs five.
+so a trial costs one warm-started fit, where cross-validation costs five. See Rahnama Rad and Maleki (2020).
 """
 
 import math
@@ -21,15 +21,17 @@ from polylogit.core.loss import Pointwise
 from polylogit.core.objective.objective import Objective
 from polylogit.core.selection.folds import folds_of
 from polylogit.core.solvers.hessian import FactoredHessian
-from polylogit.core.solvers.newton import CONVERGED, Fit, factored_hessian_at, hessian_at, newton
+from polylogit.core.solvers.newton import CONVERGED, Fit, factored_hessian_at, newton
 
 WORST_LOSS = -math.log(1e-6)  # so that no single far-out part picks the model
 # A term's score statistic must pass this to be more than the largest of a thousand by chance.
-TELLING = 4.5
+SIGNIFICANT = 4.5
 
 
 @dataclass(frozen=True)
 class Trial:
+    """A fit, and each part's held-out loss."""
+
     terms: TermMap
     lambda_: float
     fit: Fit
@@ -44,7 +46,7 @@ class Trials:
         self._block = sample._replace(scores=terms.expand(terms.factors(sample.scores)))
         self._terms, self._linear, self._tolerance = terms, linear_map(terms.size - 1), tolerance
         self._parts = Dataset.of(self._block)
-        self._curvature: FactoredHessian | None = None
+        self._hessian: FactoredHessian | None = None
 
     @cached_property
     def _folds(self) -> list[Mask]:
@@ -56,16 +58,17 @@ class Trials:
         return np.array([known.get(term, 0.0) for term in ((), *self._terms.terms)])
 
     def promising(self, start: Vector) -> bool:
-        """Whether any term that `start` lacks goes with its residuals by more than chance."""
+        """A score test: whether any term that `start` lacks goes with its residuals by more than chance."""
         block = self._block
         pull = Pointwise(start @ block.scores, block.signs).slope * block.weights
         new = block.scores[start == 0]
         new -= new.mean(1, keepdims=True)
-        return bool((np.abs(new @ pull) > TELLING * np.sqrt(np.square(new) @ np.square(pull))).any())
+        return bool((np.abs(new @ pull) > SIGNIFICANT * np.sqrt(np.square(new) @ np.square(pull))).any())
 
     def held_back(self, trial: Trial) -> float:
         """How much log-loss the penalty costs on the training parts, by one Newton step without it."""
-        hessian = hessian_at(Objective(self._parts, self._linear, trial.lambda_), trial.fit)
+        objective = Objective(self._parts, self._linear, trial.lambda_)
+        hessian = objective.hessian(trial.fit.coefficients, trial.fit.sums)
         penalty = np.full(len(hessian), trial.lambda_ / self._parts.counts.weight)
         penalty[0] = 0
         pull = penalty * trial.fit.coefficients - trial.fit.sums.gradient
@@ -76,7 +79,7 @@ class Trials:
         block, objective = self._block, Objective(self._parts, self._linear, lambda_)
         # Under a tiny lambda, far-out parts make the first steps look as if nothing were left to gain.
         tolerance = CONVERGED if tiny else self._tolerance
-        fit = newton(objective, start, self._curvature, tolerance)
+        fit = newton(objective, start, self._hessian, tolerance)
         if (by_folds or block.groups is not None) and self._folds:
             log_odds = np.zeros(block.rows)
             for fold in self._folds:
@@ -85,12 +88,12 @@ class Trials:
                 begin = np.zeros_like(start) if by_folds else fit.coefficients
                 log_odds[fold] = newton(rest, begin, None, tolerance).coefficients @ block.scores[:, fold]
         else:
-            self._curvature = factored_hessian_at(objective, fit)
-            root = self._curvature.inverse_root() / math.sqrt(self._parts.counts.weight)
+            self._hessian = factored_hessian_at(objective, fit)
+            root = self._hessian.inverse_root() / math.sqrt(self._parts.counts.weight)
             log_odds = np.concatenate(
                 self._parts.total(lambda some: [_left_out(some, fit.coefficients, root)])
             )
-        fit = replace(fit, curvature=None)  # A search keeps every trial, and this is terms² numbers.
+        fit = replace(fit, preconditioner=None)  # A search keeps every trial, and this is terms² numbers.
         losses = np.fmin(Pointwise(log_odds, block.signs).loss, WORST_LOSS)
         return Trial(
             self._terms, lambda_, fit, losses, float(losses @ block.weights) / self._parts.counts.weight

@@ -12,7 +12,7 @@ WORST_MISS = 5.0
 
 
 def bounds(share: float, parts: float) -> tuple[float, float]:
-    """The 95% Clopper–Pearson interval."""
+    """The 95% interval of Clopper and Pearson (1934)."""
     from scipy.special import betaincinv
 
     hits, misses = share * parts, (1 - share) * parts

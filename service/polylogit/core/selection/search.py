@@ -65,7 +65,8 @@ def select(
             winner = tiny if tiny.fit.converged and tiny.log_loss < to_beat else last
         winners.append(winner)
         stale = 0 if winner.log_loss < lowest - noise else stale + 1
-        if (lowest := min(lowest, winner.log_loss)) < noise:
+        lowest = min(lowest, winner.log_loss)
+        if lowest < noise:
             break
     best = min(winners, key=lambda trial: trial.log_loss)
     chosen = next((trial for trial in winners if _as_good(trial, best, sample.weights, noise)), best)
@@ -107,15 +108,13 @@ def _tiny(trials: Trials, usual: Trial, unit: float, to_beat: float, rows: int) 
             break
     lowest = min(trial.log_loss for trial in path)
     best = next(trial for trial in path if trial.log_loss <= lowest + 1 / rows)
-    return (
-        trials.run(best.lambda_, best.fit.coefficients, by_folds=True, tiny=True)
-        if best.log_loss < to_beat
-        else None
-    )
+    if not best.log_loss < to_beat:
+        return None
+    return trials.run(best.lambda_, best.fit.coefficients, by_folds=True, tiny=True)
 
 
 def _as_good(trial: Trial, best: Trial, weights: Vector, noise: float) -> bool:
-    """Within the noise, or one paired standard error, of the best."""
+    """The one-standard-error rule, paired: within that, or the noise, of the best."""
     behind = trial.log_loss - best.log_loss
     error = np.linalg.norm((trial.losses - best.losses - behind) * weights) / weights.sum()
     return bool(behind <= max(noise, float(error)))

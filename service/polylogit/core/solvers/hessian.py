@@ -15,7 +15,7 @@ LEAST_SINGLE_DIAGONAL = 1e-25
 
 
 class FactoredHessian:
-    """H = D⁻¹ L L' D⁻¹, where D scales H to a unit diagonal, so that the units of the terms do not matter."""
+    """The Cholesky factor L of D·H·D, where D scales H to a unit diagonal so that units do not matter."""
 
     def __init__(self, hessian: Matrix) -> None:
         self._diagonal = diagonal = hessian.diagonal().copy()  # A view would keep the whole Hessian.
@@ -39,7 +39,7 @@ class FactoredHessian:
         return solved
 
     def decrement(self, gradient: Vector) -> float:
-        """How much a Newton step would lower the cost: the Newton decrement."""
+        """How much a Newton step would lower the cost: g'H⁻¹g / 2."""
         return float(gradient @ self.solve(gradient)) / 2
 
     def inverse_root(self) -> Matrix:

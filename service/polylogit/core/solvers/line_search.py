@@ -1,7 +1,9 @@
-"""How far to go along a direction.
+"""How far to go along a direction: Nocedal and Wright, Numerical Optimization (2006), chapter 3.
 
-A far-out part is a wall: the cost hardly feels it until its log-odds change sign, and then shoots up. A step
-that stops short of the wall leaves the next Hessian blind to it, so the search closes in until it is felt.
+    Armijo:  cost(t) ≤ cost(0) + ARMIJO·t·slope(0)        Wolfe:  slope(t) > WOLFE·slope(0)
+
+The cost hardly feels a high-leverage row until its log-odds change sign, and then shoots up. A step that
+stops short of there leaves the next Hessian blind to the row, so after backtracking the search zooms in.
 """
 
 from typing import NamedTuple
@@ -10,8 +12,8 @@ from polylogit.core.arrays import Vector
 from polylogit.core.objective.derivatives import Sums
 from polylogit.core.objective.objective import Objective
 
-MOST_CUTS = 60
-MOST_CLOSINGS = 8
+MOST_BACKTRACKS = 60
+MOST_ZOOMS = 8
 ARMIJO = 1e-4
 WOLFE = 0.9
 SINGLE_NOISE = 1e-7  # what single precision may add to a cost
@@ -39,15 +41,16 @@ def line_search(
     noise = SINGLE_NOISE if here.single else 1e-15 * abs(here.cost)
     if lowers(start, far):
         return far
-    for _ in range(MOST_CUTS):
+    for _ in range(MOST_BACKTRACKS):
         # To the lowest point of the parabola through what is known, within reason.
         share = -far.length * start.slope / (2 * _excess(start, far))
-        if lowers(start, near := step(far.length * min(0.5, max(0.1, share)))):
+        near = step(far.length * min(0.5, max(0.1, share)))
+        if lowers(start, near):
             break
         far = near
     else:
         return None
-    for _ in range(MOST_CLOSINGS):
+    for _ in range(MOST_ZOOMS):
         if near.slope > WOLFE * start.slope or not far.slope > near.slope:
             break
         # To where the two tangents meet.

@@ -1,43 +1,45 @@
-"""Newton's method, with quasi-Newton steps wherever a Hessian would cost more than it saves."""
+"""Newton's method with a line search, carried on by L-BFGS wherever a Hessian costs more than it saves.
+
+Each step goes along −H⁻¹g. The Newton decrement, taken here as g'H⁻¹g / 2, estimates how much cost is left
+to gain, and all tolerances are on it. See Nocedal and Wright, Numerical Optimization (2006).
+"""
 
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from polylogit.core.arrays import Matrix, Vector
+from polylogit.core.arrays import Vector
 from polylogit.core.objective.derivatives import Sums
 from polylogit.core.objective.objective import Objective
 from polylogit.core.solvers.hessian import FactoredHessian
-from polylogit.core.solvers.lbfgs import QuasiNewton
+from polylogit.core.solvers.lbfgs import LBFGS
 from polylogit.core.solvers.line_search import line_search
 
 Progress = Callable[[float], None]
 
-# Tolerances are on the cost still to be gained, as the Newton decrement estimates it.
 OPTIMUM = 1e-11
 CONVERGED = 1e-9  # where rounding stops a solver short of its tolerance, this still counts
 MAX_STEPS = 500
-SLOW = 0.2  # A step that leaves more than this share of the gain may call for a new Hessian.
+SLOW = 0.2  # A step that leaves more than this share of the decrement may call for a new Hessian.
 NEARLY = 30  # times the tolerance: from here, one more step usually does
-# A step cut to less than this, or this many steps, suggest that an objective's savings mislead.
-SHORT_STEP, SAVING_STEPS = 0.3, 18
-# Steps that gain next to nothing are rounding; but past a far-out part, there may be more to gain.
+# A step cut to less than this, or this many steps, suggest that an objective's approximations mislead.
+SHORT_STEP, APPROXIMATE_STEPS = 0.3, 18
+# Steps that gain next to nothing are rounding; but past a high-leverage row, there may be more to gain.
 PLATEAU_STEPS = 15
-CHEAP_PASS = 400_000  # nanoseconds
 
 
 @dataclass(frozen=True, slots=True)
 class Fit:
     """Where a solver stopped, and whether that is the optimum.
 
-    `curvature` is the last that it used, and `drift` is how far the cost has fallen since that was taken.
+    `preconditioner` is the last Hessian that it used, and the cost has since fallen by `drift`.
     """
 
     coefficients: Vector
     sums: Sums
-    iterations: int
-    converged: bool
-    curvature: FactoredHessian | None = None
+    iterations: int = 0
+    converged: bool = False
+    preconditioner: FactoredHessian | None = None
     drift: float = math.inf
 
 
@@ -45,102 +47,122 @@ def unreported(fraction: float) -> None:
     """Progress that nobody watches."""
 
 
-def hessian_at(objective: Objective, fit: Fit) -> Matrix:
-    """The Hessian where a fit stopped."""
-    hessian = objective.at(fit.coefficients, True).hessian if fit.sums.hessian is None else fit.sums.hessian
-    assert hessian is not None
-    return hessian
-
-
 def factored_hessian_at(objective: Objective, fit: Fit) -> FactoredHessian:
-    if fit.curvature and fit.sums.hessian is not None:  # The solver has factored that very Hessian.
-        return fit.curvature
-    return FactoredHessian(hessian_at(objective, fit))
+    if fit.preconditioner and fit.sums.hessian is not None:  # The solver has factored that very Hessian.
+        return fit.preconditioner
+    return FactoredHessian(objective.hessian(fit.coefficients, fit.sums))
 
 
 def newton(
     objective: Objective,
     start: Vector | Fit,
-    curvature: FactoredHessian | None = None,
+    preconditioner: FactoredHessian | None = None,
     tolerance: float = OPTIMUM,
     progress: Progress = unreported,
     max_steps: int = MAX_STEPS,
     close: float = 0.0,
 ) -> Fit:
-    """L-BFGS updates carry a Hessian along, until progress is slow and has cost as much as a new one.
+    """Minimise `objective`. At a tolerance of CONVERGED or less, the last pass is in double precision.
 
-    `curvature` stands in for the first Hessian. A `start` that is a fit on this objective saves a pass.
+    `preconditioner` stands in for the first Hessian. A `start` that is a fit on this objective saves a pass.
     `close` asks for a Hessian from within that share of the optimum's cost, while it can still save steps.
-    At a tolerance of CONVERGED or less, the last pass is always in double precision.
     """
-    patience, strict, walled = _patience(objective), tolerance <= CONVERGED, objective.has_walls
-    if isinstance(start, Fit):
-        point, here = start.coefficients, start.sums
-    else:
-        point, here = start, objective.at(start, hessian=curvature is None or patience == 0)
-    guide = QuasiNewton(curvature, math.inf) if curvature else None
-    steps, stalls, gain = 0, 0, math.inf
+    if not isinstance(start, Fit):
+        start = Fit(start, objective.at(start, preconditioner is None or objective.hessian_passes == 0))
+    solver = _Newton(objective, start, preconditioner, tolerance)
     while True:
-        if here.hessian is not None:
-            guide = QuasiNewton(FactoredHessian(here.hessian), here.cost)
-        assert guide is not None
-        direction = guide.direction(here.gradient)
-        gain, last_gain = -float(here.gradient.dot(direction)) / 2, gain
-
-        # Stop here, unless this pass is not to be trusted and must be made again.
-        stalls = stalls + (last_gain / 2 < gain < OPTIMUM) if gain < CONVERGED else 0
-        stalled = gain < OPTIMUM and stalls > PLATEAU_STEPS
-        done = gain < tolerance or stalled or not math.isfinite(gain) or steps == max_steps
-        blurred = here.single and not (guide.curvature.suits_single and math.isfinite(gain))
-        stale = done and strict and walled and here.hessian is None  # It may hold a wall that is gone.
-        if blurred or stale or (done and strict and here.single):
-            objective = objective.in_double()
-            here, gain = objective.at(point, hessian=blurred or stale), math.inf
+        direction = solver.find_direction()
+        done = solver.has_converged() or solver.steps == max_steps
+        if solver.repeat_doubtful_pass(done):
             continue
         if done:
-            converged = -OPTIMUM < gain < max(tolerance, CONVERGED)
-            return Fit(point, here, steps, converged, guide.curvature, guide.cost - here.cost)
+            return solver.fit(-OPTIMUM < solver.decrement < max(tolerance, CONVERGED))
+        progress(min(1.0, max(0.0, math.log(solver.decrement) / math.log(min(tolerance, OPTIMUM)))))
+        if not solver.take_step(direction, solver.wants_hessian(close)):
+            return solver.fit(solver.decrement < CONVERGED)
 
-        # Choose what the next pass computes.
-        progress(min(1.0, max(0.0, math.log(gain) / math.log(min(tolerance, OPTIMUM)))))
-        ahead = _steps_ahead(gain, last_gain, tolerance)
-        slow = gain > SLOW * last_gain and ahead >= 1 and min(guide.age + 2, 2 * ahead) > patience
-        due = 5 * gain < close * here.cost < guide.cost - here.cost + gain
-        if objective.single and strict and ahead < 1:
-            objective = objective.in_double()
 
+class _Newton:
+    """The solver's state. `here` holds the sums at `point`."""
+
+    def __init__(
+        self, objective: Objective, start: Fit, preconditioner: FactoredHessian | None, tolerance: float
+    ) -> None:
+        self.objective, self.point, self.here = objective, start.coefficients, start.sums
+        self.tolerance, self.strict = tolerance, tolerance <= CONVERGED
+        self.hessian_passes, self.high_leverage = objective.hessian_passes, objective.high_leverage
+        self.steps = self.stalls = 0
+        self.decrement = self.last_decrement = math.inf
+        if preconditioner:
+            self.lbfgs = LBFGS(preconditioner, math.inf)
+
+    def find_direction(self) -> Vector:
+        if self.here.hessian is not None:
+            self.lbfgs = LBFGS(FactoredHessian(self.here.hessian), self.here.cost)
+        direction = self.lbfgs.direction(self.here.gradient)
+        self.last_decrement, self.decrement = self.decrement, -float(self.here.gradient.dot(direction)) / 2
+        stalled = self.last_decrement / 2 < self.decrement < OPTIMUM
+        self.stalls = self.stalls + stalled if self.decrement < CONVERGED else 0
+        return direction
+
+    def has_converged(self) -> bool:
+        """Or has gone as far as rounding allows."""
+        plateau = self.decrement < OPTIMUM and self.stalls > PLATEAU_STEPS
+        return self.decrement < self.tolerance or plateau or not math.isfinite(self.decrement)
+
+    def repeat_doubtful_pass(self, done: bool) -> bool:
+        """Make the last pass again in double precision, if it cannot be trusted; and say whether it was."""
+        here, final = self.here, done and self.strict
+        ill_conditioned = here.single and not (
+            self.lbfgs.preconditioner.suits_single and math.isfinite(self.decrement)
+        )
+        # An old Hessian may hold the curvature of a high-leverage row that has since lost it.
+        stale = final and self.high_leverage and here.hessian is None
+        if not (ill_conditioned or stale or (final and here.single)):
+            return False
+        self.objective = self.objective.in_double()
+        self.here, self.decrement = self.objective.at(self.point, ill_conditioned or stale), math.inf
+        return True
+
+    def wants_hessian(self, close: float) -> bool:
+        """Whether one is cheap, or progress is slow and has cost as much as one, or `close` is reached."""
+        ahead, cost = self._steps_ahead(), self.here.cost
+        slow = self.decrement > SLOW * self.last_decrement and ahead >= 1
+        worth_it = min(self.lbfgs.age + 2, 2 * ahead) > self.hessian_passes
+        due = 5 * self.decrement < close * cost < self.lbfgs.cost - cost + self.decrement
+        return self.hessian_passes == 0 or (slow and worth_it) or due
+
+    def take_step(self, direction: Vector, hessian: bool) -> bool:
+        """Search along `direction`. False if the cost cannot be lowered, even with an exact Hessian."""
+        if self.strict and self._steps_ahead() < 1:  # The last pass must be in double precision anyway.
+            self.objective = self.objective.in_double()
         # The curvature is greatest at zero, so the more there is to gain, the shorter a first step falls.
-        length = 1 + 5 * gain if steps == 0 and patience == 0 and not point.any() else 1.0
-        step = line_search(objective, point, here, direction, length, slow or due or patience == 0)
-        steps += 1
-        misled = not step or (guide.age == 0 and step.length < SHORT_STEP and objective.tilt is None)
+        from_zero = self.steps == 0 and self.hessian_passes == 0 and not self.point.any()
+        length = 1 + 5 * self.decrement if from_zero else 1.0
+        step = line_search(self.objective, self.point, self.here, direction, length, hessian)
+        self.steps += 1
+        fresh = self.lbfgs.age == 0 and self.objective.correction is None
+        misled = step is None or (fresh and step.length < SHORT_STEP) or self.steps == APPROXIMATE_STEPS
         if step:
-            guide.learn(moved := step.length * direction, step.sums.gradient - here.gradient)
-            point, here, walled = point + moved, step.sums, walled or step.length < 1
-        if (objective.single or objective.thinned) and (misled or steps == SAVING_STEPS):
-            objective = replace(objective.in_double(), thinned=False).with_cached_terms()
-            here, patience = objective.at(point, hessian=True), _patience(objective)
-        elif not step and here.hessian is None:
-            here = objective.at(point, hessian=True)
-        elif not step:
-            return Fit(point, here, steps, gain < CONVERGED, guide.curvature, 0.0)
+            self.lbfgs.update(step.length * direction, step.sums.gradient - self.here.gradient)
+            self.point, self.here = self.point + step.length * direction, step.sums
+            self.high_leverage |= step.length < 1
+        if misled and (self.objective.single or self.objective.subsampled):
+            self.objective = replace(self.objective.in_double(), subsampled=False).with_cached_terms()
+            self.hessian_passes = self.objective.hessian_passes
+        elif step or self.here.hessian is not None:
+            return step is not None
+        self.here = self.objective.at(self.point, hessian=True)
+        return True
 
+    def fit(self, converged: bool) -> Fit:
+        drift = self.lbfgs.cost - self.here.cost
+        return Fit(self.point, self.here, self.steps, converged, self.lbfgs.preconditioner, drift)
 
-def _steps_ahead(gain: float, last_gain: float, tolerance: float) -> float:
-    """At the present pace. Under 1, the next step is likely the last."""
-    if gain < NEARLY * tolerance:
-        return 0
-    return (
-        math.log(tolerance / gain) / math.log(gain / last_gain) if gain < last_gain < math.inf else math.inf
-    )
-
-
-def _patience(objective: Objective) -> float:
-    """How many passes for the gradient, with Python's share of each, cost as much as a Hessian.
-
-    It is 0 if a whole Hessian is so cheap that it pays at every step.
-    """
-    gradient, factoring = objective.nanoseconds(False), objective.terms.size**3 / 90
-    passes = (objective.nanoseconds(True) - gradient + factoring) / (gradient + 40_000)
-    cheap = passes < 2 and objective.hessian_share == 1 and objective.nanoseconds(True) < CHEAP_PASS
-    return 0 if cheap else passes
+    def _steps_ahead(self) -> float:
+        """At the present pace. Under 1, the next step is likely the last."""
+        if self.decrement < NEARLY * self.tolerance:
+            return 0
+        if not self.decrement < self.last_decrement < math.inf:
+            return math.inf
+        return math.log(self.tolerance / self.decrement) / math.log(self.decrement / self.last_decrement)

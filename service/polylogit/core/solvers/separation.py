@@ -1,4 +1,4 @@
-"""Parts that a boundary splits perfectly, so that without a penalty the weights grow without end."""
+"""Complete and quasi-complete separation (Albert and Anderson, 1984): without a penalty, no optimum."""
 
 from functools import partial
 

@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from polylogit.core.arrays import Matrix, Precision
+from polylogit.core.arrays import Precision
 from polylogit.core.decision.policy import DECISIONS
 from polylogit.core.decision.predictor import Predictor
 from polylogit.core.features.terms import TermMap, padded
 from polylogit.errors import needs_extra
-from polylogit.model.model import Model
+from polylogit.model.loaded import LoadedModel
 
 with needs_extra("onnx", "ONNX export"):
     from onnx import TensorProto, helper
@@ -26,7 +26,7 @@ IR_VERSION = 8
 
 
 @np.errstate(all="ignore")
-def export(model: Model) -> bytes:
+def export(model: LoadedModel) -> bytes:
     stored, polynomial, graph = model.stored, model.predictor.polynomial, Graph()
     features = len(stored.features)
     given: Any = graph.add(
@@ -57,6 +57,6 @@ def export(model: Model) -> bytes:
 
 
 class _TraceableTerms(TermMap):
-    def factors(self, variables: Matrix, precision: Precision = np.float64) -> Matrix:
+    def factors(self, variables: Any, precision: Precision = np.float64) -> Any:
         """For speed, a `TermMap` multiplies in place, which cannot be traced."""
         return reduce(operator.mul, (variables[column] for column in padded(self.factor_monomials)))

@@ -79,7 +79,7 @@ class Traced(NDArrayOperatorsMixin):
                     "ReduceSum", [_alike([self, 0])[0], [0]], self.example.sum(0), keepdims=0
                 )
             case "logical_or", "reduce":
-                return np.add.reduce(self) > 0
+                return np.add.reduce(inputs[0]) > 0
             case "maximum", "reduce":
                 return self.graph.add("ReduceMax", [self], self.example.max(0), axes=[0], keepdims=0)
         return self.graph.add(_OPERATORS[ufunc.__name__], _alike(inputs), ufunc(*map(_example, inputs)))

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from polylogit.core.decision.envelope import ALL_PARTS
 from polylogit.core.features.terms import TermMap, count_monomials, full_map
 from polylogit.core.preprocessing.preprocessor import Preprocessor
 from polylogit.errors import InvalidInput
@@ -23,7 +24,7 @@ def candidate_maps(
     """
     scaling, envelope = preprocessor.scaling, preprocessor.envelope
     features = len(scaling.centre)
-    varying = np.flatnonzero(envelope.low[0] < envelope.high[0]).tolist()
+    varying = np.flatnonzero(envelope.low[ALL_PARTS] < envelope.high[ALL_PARTS]).tolist()
     scores = tuple(1 + feature for feature in varying if feature not in scaling.levels)
     indicators = tuple(range(1 + features, 1 + scaling.width))
     if not scores and not indicators:

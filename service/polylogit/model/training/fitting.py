@@ -8,9 +8,10 @@ from polylogit.core.arrays import Vector
 from polylogit.core.decision.envelope import ALL_PARTS, Envelope
 from polylogit.core.features.terms import padded
 from polylogit.core.objective.objective import Objective
-from polylogit.core.solvers import solve as solvers
+from polylogit.core.solvers.classic import gradient_descent, tnc
 from polylogit.core.solvers.newton import Fit, Progress
 from polylogit.core.solvers.separation import separated
+from polylogit.core.solvers.solve import finished, solve
 from polylogit.errors import InvalidInput, UntrustedFit
 from polylogit.schemas.options import TrainOptions
 
@@ -20,18 +21,16 @@ MOST_DROWNED = 1e8
 def run_solver(objective: Objective, options: TrainOptions, progress: Progress) -> Fit:
     if options.solver == "gradient_descent":
         start = _start(objective, options)
-        return solvers.gradient_descent(objective, start, options.learning_rate, options.iterations, progress)
-    return (solvers.tnc if options.solver == "tnc" else solvers.solve)(objective, progress)
+        return gradient_descent(objective, start, options.learning_rate, options.iterations, progress)
+    return (tnc if options.solver == "tnc" else solve)(objective, progress)
 
 
 def check_digits(objective: Objective, envelope: Envelope) -> None:
     """Unscaled, a term of scores far from zero varies only in digits that rounding takes. A solver cannot
     see that it has missed such a term, and would call its fit converged.
     """
-    middle, half_range = (
-        (envelope.high[ALL_PARTS] + envelope.low[ALL_PARTS]) / 2,
-        (envelope.high[ALL_PARTS] - envelope.low[ALL_PARTS]) / 2,
-    )
+    low, high = envelope.low[ALL_PARTS], envelope.high[ALL_PARTS]
+    middle, half_range = (high + low) / 2, (high - low) / 2
     offsets = np.fmax(1, np.abs(middle) / np.where(half_range > 0, half_range, np.inf))
     factors = padded(objective.terms.terms)
     by_variable = np.pad(offsets, (1, factors.max()), constant_values=1)  # the constant, and indicators
@@ -60,7 +59,7 @@ def trusted_fit(objective: Objective, options: TrainOptions, progress: Progress)
             "enough), so at lambda 0 the weights grow without end; use a lambda above 0."
         )
     if objective.lambda_ == 0 and fit.converged and not descends:
-        fit = solvers.finished(objective, fit)
+        fit = finished(objective, fit)
     if not finite or not (fit.converged or descends):
         solver = ', or solver "auto"' if options.solver == "tnc" else ""
         raise UntrustedFit(
