@@ -6,22 +6,61 @@ Public names load on first use, so that the command line and a serving worker im
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from polylogit.errors import (
+    Cancelled,
+    Conflict,
+    DamagedModel,
+    DiskFull,
+    Forbidden,
+    InvalidInput,
+    MethodNotAllowed,
+    MissingExtra,
+    NotFound,
+    PolylogitError,
+    QueueFull,
+    TooLarge,
+    Unauthorized,
+    Unavailable,
+    UnsupportedType,
+    UntrustedFit,
+)
+
 if TYPE_CHECKING:
     from polylogit.client import Client
-    from polylogit.errors import PolylogitError
+    from polylogit.library import train
     from polylogit.model.model import Model, load
     from polylogit.model.prediction import Prediction
-    from polylogit.model.training.pipeline import train
 
-__all__ = ["Client", "Model", "PolylogitError", "Prediction", "load", "train"]
+__all__ = [
+    "Cancelled",
+    "Client",
+    "Conflict",
+    "DamagedModel",
+    "DiskFull",
+    "Forbidden",
+    "InvalidInput",
+    "MethodNotAllowed",
+    "MissingExtra",
+    "Model",
+    "NotFound",
+    "PolylogitError",
+    "Prediction",
+    "QueueFull",
+    "TooLarge",
+    "Unauthorized",
+    "Unavailable",
+    "UnsupportedType",
+    "UntrustedFit",
+    "load",
+    "train",
+]
 
 _HOMES = {
     "Client": "client",
     "Model": "model.model",
-    "PolylogitError": "errors",
     "Prediction": "model.prediction",
     "load": "model.model",
-    "train": "model.training.pipeline",
+    "train": "library",
 }
 
 

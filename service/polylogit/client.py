@@ -12,12 +12,14 @@ from urllib.parse import quote
 import httpx
 
 from polylogit.errors import Cancelled, Conflict, InvalidInput, Unavailable
+from polylogit.model.model import Model
 from polylogit.model.prediction import Decided, Prediction
-from polylogit.schemas.card import WrittenCard, ModelCard
+from polylogit.schemas.card import ModelCard, WrittenCard
+from polylogit.schemas.history import History, PublishOptions, WriteOptions, split_write
 from polylogit.schemas.problem import Problem
 from polylogit.schemas.replies import Evaluation, Inspection, Job, JobList, ModelList, VersionList
 from polylogit.schemas.text import as_text
-from polylogit.tables.cells import is_data_frame, plain
+from polylogit.tables.cells import is_data_frame, plain, text_of
 from polylogit.tables.sending import as_json, as_parquet
 
 # Training and files take as long as they take.
@@ -26,7 +28,10 @@ POLL_SECONDS = 0.1
 
 
 class Client:
-    """`scores` may be lists, dicts, an array, a data frame or a file's path, as for `polylogit.train`."""
+    """`scores` may be lists, dicts, an array, a data frame or a file's path, as for `polylogit.train`.
+
+    Every write takes `force`, `by` and `note`, and one that makes a version takes `promote`.
+    """
 
     def __init__(
         self, url: str = "http://localhost:8000", api_key: str | None = None, timeout: float = 30
@@ -56,12 +61,14 @@ class Client:
         """Train and store a version under `name`. With `progress`, an interrupt also cancels the training."""
         if progress is not None:
             return self.wait(self.submit(scores, labels, **options).id, progress)
-        reply = self._send_parts("/train", scores, options | {"labels": labels}, timeout=PATIENT)
+        fields, write = split_write(options | {"labels": labels})
+        reply = self._send_parts("/train", scores, fields, params=_query(write), timeout=PATIENT)
         return WrittenCard.model_validate_json(reply.content)
 
     def submit(self, scores: Any, labels: Any = None, **options: Any) -> Job:
         """Start a training, and return at once."""
-        reply = self._send_parts("/train", scores, options | {"labels": labels}, params={"wait": "false"})
+        fields, write = split_write(options | {"labels": labels})
+        reply = self._send_parts("/train", scores, fields, params=_query(write) | {"wait": False})
         return Job.model_validate_json(reply.content)
 
     def wait(self, job_id: str, progress: Callable[[float], None] = lambda fraction: None) -> WrittenCard:
@@ -74,10 +81,9 @@ class Client:
             with suppress(Conflict):
                 self.cancel(job_id)
             raise
-        if job.model is None:
+        if job.model is None or job.standing is None:
             raise job.problem.error() if job.problem else Cancelled()
-        card = self.card(job.model)
-        return WrittenCard(**dict(card), serving=self.card(card.name or "").id or "")
+        return WrittenCard(**dict(self.card(job.model)), **dict(job.standing))
 
     def job(self, job_id: str) -> Job:
         return Job.model_validate_json(self._send("GET", _path("jobs", job_id)).content)
@@ -119,18 +125,30 @@ class Client:
     def card(self, model: str) -> ModelCard:
         return ModelCard.model_validate_json(self._get(_path("models", model)))
 
-    def set_alias(self, name: str, alias: str, version: int) -> ModelCard:
-        reply = self._send("PUT", _path("models", name, "aliases", alias), json={"version": version})
-        return ModelCard.model_validate_json(reply.content)
+    def history(self, name: str, limit: int = 100, offset: int = 0) -> History:
+        return History.model_validate_json(
+            self._get(_path("models", name, "history"), limit=limit, offset=offset)
+        )
 
-    def delete_alias(self, name: str, alias: str) -> None:
-        self._send("DELETE", _path("models", name, "aliases", alias))
+    def set_alias(self, name: str, alias: str, version: int, **write: Any) -> WrittenCard:
+        path, query = _path("models", name, "aliases", alias), _query(WriteOptions.check(write))
+        return WrittenCard.model_validate_json(
+            self._send("PUT", path, json={"version": version}, params=query).content
+        )
 
-    def delete(self, model: str) -> None:
-        self._send("DELETE", _path("models", model))
+    def delete_alias(self, name: str, alias: str, **write: Any) -> None:
+        self._send(
+            "DELETE", _path("models", name, "aliases", alias), params=_query(WriteOptions.check(write))
+        )
 
-    def change_policy(self, model: str, **fields: Any) -> WrittenCard:
-        reply = self._send("POST", _path("models", model, "policy"), content=as_json(fields))
+    def delete(self, model: str, **write: Any) -> None:
+        self._send("DELETE", _path("models", model), params=_query(WriteOptions.check(write)))
+
+    def change_policy(self, model: str, **options: Any) -> WrittenCard:
+        fields, write = split_write(options)
+        reply = self._send(
+            "POST", _path("models", model, "policy"), content=as_json(fields), params=_query(write)
+        )
         return WrittenCard.model_validate_json(reply.content)
 
     def plot(
@@ -141,8 +159,19 @@ class Client:
     def export(self, model: str, format: Literal["json", "onnx"] = "json") -> bytes:
         return self._get(_path("models", model, "export"), format=format)
 
-    def import_model(self, content: bytes, name: str | None = None) -> WrittenCard:
-        reply = self._send("POST", "/models", content=content, params=_given({"name": name}))
+    def import_model(
+        self, content: Model | bytes | str | PathLike[str], name: str | None = None, **write: Any
+    ) -> WrittenCard:
+        """Store a model, its exported JSON, or the file that holds that."""
+        if isinstance(content, Model):
+            content = content.to_json()
+        elif isinstance(content, PathLike) or (
+            isinstance(content, str) and not content.lstrip().startswith("{")
+        ):
+            with _open(content) as file:
+                content = file.read()
+        query = _given({"name": name}) | _query(PublishOptions.check(write))
+        reply = self._send("POST", "/models", content=content, params=query)
         return WrittenCard.model_validate_json(reply.content)
 
     def _get(self, path: str, **query: Any) -> bytes:
@@ -163,7 +192,8 @@ class Client:
             return self._send("POST", path, headers, content=body, **request)
         with ExitStack() as stack:
             file = as_parquet(scores, options) if is_frame else stack.enter_context(_open(scores))
-            request |= {"data": as_text(json.loads(as_json(options))), "files": {"file": ("parts", file)}}
+            name = "data frame" if is_frame else text_of(Path(scores).name)
+            request |= {"data": as_text(json.loads(as_json(options))), "files": {"file": (name, file)}}
             return self._send("POST", path, headers, **request | {"timeout": PATIENT})
 
     def _send(
@@ -188,6 +218,10 @@ def _path(*steps: str) -> str:
     if not all(step.strip(".") and "/" not in step for step in steps):
         raise InvalidInput(f"{'/'.join(steps[1:])!r} is not a name or an id.")
     return "".join(f"/{quote(step, safe=':@')}" for step in steps)
+
+
+def _query(write: WriteOptions) -> dict[str, Any]:
+    return write.model_dump(exclude_defaults=True)
 
 
 def _given(fields: Mapping[str, Any]) -> dict[str, Any]:

@@ -86,7 +86,7 @@ def test_passing_plain_parts_by_changes_no_answer(model, policy, seed):
     predictor = model.with_policy(**policy).predictor
     scores = np.insert(awkward(500, 2, seed), 1, np.arange(500) % 4, axis=1).T
     with np.errstate(all="ignore"):
-        checked = predictor.check(scores)
+        checked = predictor.answer(scores)
     for quick, thorough in zip(predictor.decide(scores), checked, strict=True):
         np.testing.assert_allclose(quick, thorough, atol=1e-12)
 

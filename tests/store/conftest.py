@@ -1,14 +1,9 @@
 import pytest
 
-import polylogit
-from polylogit.schemas.policy import PolicyChange
+from polylogit.cli.local import Local
 from polylogit.settings import Settings
 from polylogit.store.store import Store
-
-
-@pytest.fixture(scope="session")
-def model():
-    return polylogit.train([[0]] * 4 + [[1]] * 4, [0, 0, 0, 1, 0, 1, 1, 1], degree=1, lambda_=0)
+from tests.examples import QUARTERS
 
 
 @pytest.fixture
@@ -22,5 +17,10 @@ def store(settings):
 
 
 @pytest.fixture
-def add(store, model):
-    return lambda name="chips": store.add_trained(name, model, PolicyChange())
+def local(settings):
+    return Local(settings)
+
+
+@pytest.fixture
+def add(local):
+    return lambda name="chips", **options: local.train(**QUARTERS, name=name, **options)

@@ -1,27 +1,31 @@
-"""The models folder, behind the same methods as the client's."""
+"""The operations on the models folder, called as the client's methods are."""
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from polylogit.model.prediction import Decided
-from polylogit.model.reply import decide_table
+from polylogit.operations.operations import Operations
 from polylogit.schemas.card import WrittenCard
+from polylogit.schemas.history import PublishOptions, WriteOptions, split_write
 from polylogit.schemas.options import LabelOptions, PredictOptions, TrainOptions
 from polylogit.schemas.policy import PolicyChange
 from polylogit.schemas.replies import Evaluation
 from polylogit.settings import Settings
 from polylogit.store.store import Store
-from polylogit.tables.source import table_from
 
 
 class Local:
     def __init__(self, settings: Settings) -> None:
-        self._settings = settings
-        self._store = store = Store(settings)
-        self.models, self.versions, self.card = store.models, store.versions, store.card
-        self.set_alias, self.delete_alias = store.set_alias, store.delete_alias
-        self.delete, self.import_model = store.delete, store.import_model
+        store = Store(settings)
+        self._operations = Operations(store)
+        self.models, self.versions, self.card, self.history = (
+            store.models,
+            store.versions,
+            store.card,
+            store.history,
+        )
+        self.plot, self.export = self._operations.plot, self._operations.export
 
     def train(
         self,
@@ -32,33 +36,30 @@ class Local:
         scheduler: str | None = None,
         **options: Any,
     ) -> WrittenCard:
-        from polylogit.model.training.pipeline import train_on
-
-        checked = TrainOptions.check(options)
-        name = checked.required_name()
-        policy = self._store.next_policy(name, checked.policy)
-        model = train_on(scores, labels, checked, policy, self._settings, progress, scheduler)
-        return self._store.add_trained(name, model, checked.policy)
+        fields, write = split_write(options)
+        checked = TrainOptions.check(fields)
+        model, policy = self._operations.learn(scores, labels, checked, progress, scheduler)
+        return self._operations.add_trained(model, policy, checked, write)
 
     def decide(self, model: str, scores: Path, csv: bool = True, **options: Any) -> Decided:
-        checked, found = PredictOptions.check(options | {"model": model}), self._store.get(model)
-        reply = decide_table(
-            found, table_from(scores, checked, found.columns, self._settings), checked.explain, csv
-        )
+        reply = self._operations.decide(scores, PredictOptions.check(options | {"model": model}), csv)
         return Decided(reply.body, reply.warnings)
 
     def evaluate(self, model: str, scores: Path, **options: Any) -> Evaluation:
-        found = self._store.get(model)
-        return found.evaluate(
-            table_from(scores, LabelOptions.check(options), found.columns, self._settings), **options
-        )
+        return self._operations.evaluate(model, scores, None, LabelOptions.check(options))
 
-    def change_policy(self, model: str, **fields: Any) -> WrittenCard:
-        return self._store.change_policy(model, PolicyChange.check(fields))
+    def change_policy(self, model: str, **options: Any) -> WrittenCard:
+        fields, write = split_write(options)
+        return self._operations.change_policy(model, PolicyChange.check(fields), write)
 
-    def plot(self, model: str, x: str | None, y: str | None, format: Literal["svg", "png"]) -> bytes:
-        return self._store.with_parts(model).plot(x=x, y=y, format=format)
+    def import_model(self, content: bytes, name: str | None = None, **write: Any) -> WrittenCard:
+        return self._operations.import_model(content, name, PublishOptions.check(write))
 
-    def export(self, model: str, format: Literal["json", "onnx"]) -> bytes:
-        found = self._store.get(model)
-        return found.to_json() if format == "json" else found.to_onnx()
+    def set_alias(self, name: str, alias: str, version: int, **write: Any) -> WrittenCard:
+        return self._operations.set_alias(name, alias, version, WriteOptions.check(write))
+
+    def delete_alias(self, name: str, alias: str, **write: Any) -> None:
+        self._operations.delete_alias(name, alias, WriteOptions.check(write))
+
+    def delete(self, model: str, **write: Any) -> None:
+        self._operations.delete(model, WriteOptions.check(write))

@@ -48,10 +48,30 @@ def show(
 
 
 @commands.command()
+def history(
+    context: Context,
+    name: Annotated[str, Argument(help="Such as chips.")],
+    limit: o.Limit = 100,
+    offset: o.Offset = 0,
+    url: o.Url = None,
+    models_dir: o.ModelsDir = None,
+    api_key: o.ApiKey = None,
+    as_json: o.AsJson = False,
+) -> None:
+    """List every write to a name, newest first: who, when and why."""
+    from polylogit.cli import views
+
+    views.show(o.backend(context).history(name, limit, offset), views.history, as_json)
+
+
+@commands.command()
 def promote(
     context: Context,
     model: Annotated[str, Argument(metavar="NAME:VERSION", help="Such as chips:3.")],
     alias: Annotated[str, Option(help="The bare name means production.")] = "production",
+    force: o.Force = False,
+    by: o.By = None,
+    note: o.Note = None,
     url: o.Url = None,
     models_dir: o.ModelsDir = None,
     api_key: o.ApiKey = None,
@@ -64,8 +84,8 @@ def promote(
     name, version, _ = parse_id(model)
     if version is None:
         raise InvalidInput(f"Say which version to promote, such as {name}:1.")
-    card = o.backend(context).set_alias(name, alias, version)
-    views.show(card, lambda card: terminal.say(f"{name}@{alias.lower()} is now {card.id}."), as_json)
+    card = o.backend(context).set_alias(name, alias, version, **o.write_of(context))
+    views.show(card, lambda card: views.promotion(card, alias.lower()), as_json)
 
 
 @commands.command()
@@ -76,12 +96,19 @@ def policy(
     reject_below: Annotated[
         str | None, o.text("Reject below this; between the two, review.", metavar="P")
     ] = None,
+    automatic: Annotated[
+        bool | None, Option("--automatic", help="Work the threshold out from the yield.")
+    ] = None,
     costs: Annotated[
         str | None, o.text('{"escape": 100, "overkill": 5, "review": 1}', metavar="JSON")
     ] = None,
     limits: Annotated[str | None, o.text('All hard limits: {"test1": [-0.8, 1.0]}', metavar="JSON")] = None,
     out_of_range: Annotated[str | None, o.text("review, reject or extrapolate.")] = None,
     missing: Annotated[str | None, o.text("review, reject or impute.")] = None,
+    promote: o.Promote = False,
+    force: o.Force = False,
+    by: o.By = None,
+    note: o.Note = None,
     url: o.Url = None,
     models_dir: o.ModelsDir = None,
     api_key: o.ApiKey = None,
@@ -91,7 +118,8 @@ def policy(
     from polylogit.cli import views
     from polylogit.schemas.policy import PolicyChange
 
-    views.show(o.backend(context).change_policy(model, **o.given(context, PolicyChange)), views.card, as_json)
+    options = o.given(context, PolicyChange) | o.write_of(context)
+    views.show(o.backend(context).change_policy(model, **options), views.card, as_json)
 
 
 @commands.command()
@@ -137,6 +165,10 @@ def import_model(
     context: Context,
     file: Annotated[Path, Argument(help="An exported JSON file.")],
     name: Annotated[str | None, o.text("In place of the name in the file.")] = None,
+    promote: o.Promote = False,
+    force: o.Force = False,
+    by: o.By = None,
+    note: o.Note = None,
     url: o.Url = None,
     models_dir: o.ModelsDir = None,
     api_key: o.ApiKey = None,
@@ -145,13 +177,22 @@ def import_model(
     """Store an exported model as a new version."""
     from polylogit.cli import views
 
-    views.show(o.backend(context).import_model(file.read_bytes(), name), views.card, as_json)
+    card = o.backend(context).import_model(file.read_bytes(), name, **o.write_of(context))
+    views.show(card, views.card, as_json)
 
 
 @commands.command()
 def delete(
     context: Context,
-    model: Annotated[str, Argument(metavar="MODEL", help="A version, chips:3, or an alias, chips@trial.")],
+    model: Annotated[
+        str,
+        Argument(
+            metavar="MODEL", help="A version, chips:3; an alias, chips@trial; or with --force, all of chips."
+        ),
+    ],
+    force: o.Force = False,
+    by: o.By = None,
+    note: o.Note = None,
     url: o.Url = None,
     models_dir: o.ModelsDir = None,
     api_key: o.ApiKey = None,
@@ -162,8 +203,8 @@ def delete(
 
     name, _, alias = parse_id(model)
     if alias is None:
-        o.backend(context).delete(model)
+        o.backend(context).delete(model, **o.write_of(context))
     else:
-        o.backend(context).delete_alias(name, alias)
+        o.backend(context).delete_alias(name, alias, **o.write_of(context))
     if not as_json:
         terminal.say(f"Deleted {'the alias ' if alias else ''}{model.lower()}.")

@@ -1,6 +1,8 @@
 """Options that several commands share. They arrive as text, and the schemas check them."""
 
+import getpass
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -34,6 +36,11 @@ MaxFeatures = Annotated[int | None, count("The most features in a model.")]
 MaxTerms = Annotated[int | None, count("The most terms in a model.")]
 Offset = Annotated[int, Option(min=0, help="How many to pass over.")]
 
+Promote = Annotated[bool, Option("--promote", help="Also make the new version live.")]
+Force = Annotated[bool, Option("--force", help="Go past the gate, or delete what an alias needs.")]
+By = Annotated[str | None, text("Who, for the history.  [default: your login name]")]
+Note = Annotated[str | None, text("Why, for the history.")]
+
 Header = Annotated[bool | None, Option("--header/--no-header", help="Whether the file has column names.")]
 Delimiter = Annotated[str | None, text('One character, "tab" or "space".')]
 Decimal = Annotated[str | None, text('The decimal mark, "." or ",".')]
@@ -61,6 +68,17 @@ def _pairs(context: Context, schema: "type[TextInput]") -> Iterator[tuple[str, s
         value = context.params.get(name)
         for item in value if isinstance(value, list | tuple) else [] if value is None else [value]:
             yield field.alias or name, str(item)
+
+
+def write_of(context: Context) -> dict[str, Any]:
+    """What the command says of its write."""
+    write: dict[str, Any] = {
+        name: context.params[name] for name in ("promote", "force", "by", "note") if name in context.params
+    }
+    if write["by"] is None:
+        with suppress(KeyError, OSError):  # A container's user may have no name.
+            write["by"] = getpass.getuser()
+    return write
 
 
 def settings_of(context: Context) -> "Settings":

@@ -55,6 +55,10 @@ def train(
     scheduler: Annotated[str | None, o.text("Train on this Dask cluster.", metavar="ADDRESS")] = None,
     max_features: o.MaxFeatures = None,
     max_terms: o.MaxTerms = None,
+    promote: o.Promote = False,
+    force: o.Force = False,
+    by: o.By = None,
+    note: o.Note = None,
     url: o.Url = None,
     models_dir: o.ModelsDir = None,
     api_key: o.ApiKey = None,
@@ -65,7 +69,7 @@ def train(
     from polylogit.cli.local import Local
     from polylogit.schemas.options import TrainOptions
 
-    backend, options = o.backend(context), o.given(context, TrainOptions)
+    backend, options = o.backend(context), o.given(context, TrainOptions) | o.write_of(context)
     if isinstance(backend, Local):
         options["scheduler"] = scheduler
     elif scheduler or len(files) > 1:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from polylogit.disk import write_whole
-from polylogit.errors import InvalidInput, PolylogitError, Question, Unauthorized
+from polylogit.errors import Conflict, InvalidInput, PolylogitError, Question, Unauthorized
 
 
 def harmless(text: object) -> str:
@@ -28,6 +28,8 @@ def complain(error: PolylogitError) -> None:
     if isinstance(error, Unauthorized):  # The service's own remedy is an HTTP header.
         cause = detail.partition(";")[0]
         detail = f"{cause}; set POLYLOGIT_API_KEY to the service's key (`polylogit key` prints it there)."
+    if isinstance(error, Conflict):
+        detail = detail.replace(" with force.", " with --force.")
     print(f"Error: {harmless(detail)}", file=sys.stderr)
     for question in error.questions:
         print(f"  Answer with {harmless(_flag(question))}", file=sys.stderr)

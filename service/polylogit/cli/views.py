@@ -5,7 +5,8 @@ from typing import Any, TypeVar
 
 from polylogit.cli.terminal import say, table, warn
 from polylogit.schemas.base import Schema
-from polylogit.schemas.card import WrittenCard, ModelCard, Rate, Validation
+from polylogit.schemas.card import ModelCard, Rate, Validation, WrittenCard
+from polylogit.schemas.history import History
 from polylogit.schemas.policy import Policy
 from polylogit.schemas.replies import Evaluation, JobList, ModelList, VersionList
 
@@ -23,24 +24,44 @@ def show(reply: Reply, view: Callable[[Reply], None], as_json: bool) -> None:
 def card(model: ModelCard) -> None:
     training, labels = model.training, model.labels
     name = f"{model.id}" + "".join(f" @{alias}" for alias in model.aliases)
-    serving = f' ("{model.name}" now means {model.serving})' if isinstance(model, WrittenCard) else ""
     features = (name + " (category)" * (name in model.categories) for name in model.features)
     left_out = f"; {training.left_out:,} more left out" if training.left_out else ""
-    rows = [
-        ("Model", name + serving),
+    rows: list[tuple[str, str | None]] = [
+        ("Model", name),
         ("Parts", f"{training.rows:,}, of which {training.accepted:,} good{left_out}"),
         (
             "Label",
             f"{model.label or 'labels'}: {_some(labels.accept)} means accept, {_some(labels.reject)} reject",
         ),
+        ("Source", _some(model.source)),
+        ("Stored by", model.by),
+        ("Note", model.note),
         ("Features", _some(features)),
         ("Left out", _some(f"{column} ({why})" for column, why in model.ignored.items()) or "no columns"),
         ("Fit", f"degree {model.degree}, lambda {model.lambda_:g}, {len(model.terms):,} terms"),
         ("Policy", _policy(model.policy)),
         *(_quality(model.validation) if model.validation else [("Validation", "none")]),
     ]
-    table(("", ""), rows)
+    table(("", ""), [row for row in rows if row[1]])
     warn(model.warnings)
+    if isinstance(model, WrittenCard):
+        say()
+        _changes(model)
+        say(model.notice)
+
+
+def promotion(model: WrittenCard, alias: str) -> None:
+    say(f"{model.name}@{alias} is now {model.id}.")
+    _changes(model)
+
+
+def _changes(model: WrittenCard) -> None:
+    if model.changes:
+        say("Beside the version that was live:" if model.serving == model.id else f"Beside {model.serving}:")
+    for change in model.changes[:MOST_NAMES]:
+        say(f"  {change}")
+    if len(model.changes) > MOST_NAMES:
+        say(f"  --json shows {len(model.changes) - MOST_NAMES:,} more.")
 
 
 def evaluation(result: Evaluation) -> None:
@@ -76,7 +97,8 @@ def _policy(policy: Policy) -> str:
         for name, (low, high) in policy.limits.items()
     )
     return (
-        f"accept from {policy.threshold:.4g}, reject below {policy.reject_below:.4g}; "
+        f"accept from {policy.threshold:.4g}{' (automatic)' * policy.automatic}, "
+        f"reject below {policy.reject_below:.4g}; "
         f"out of range: {policy.out_of_range}; missing: {policy.missing}{limits}"
     )
 
@@ -118,6 +140,25 @@ def versions(found: VersionList) -> None:
         found.total,
         "versions",
     )
+
+
+def history(found: History) -> None:
+    rows = [
+        (
+            f"{event.time:%Y-%m-%d %H:%M:%S}",
+            event.event + f" @{event.alias}" * bool(event.alias) + " (forced)" * event.forced,
+            event.version,
+            f"{event.previous or '-'} -> {event.serving or '-'}"
+            if event.previous != event.serving
+            else event.serving,
+            event.by,
+            event.note,
+        )
+        for event in found.events
+    ]
+    _page(("Time (UTC)", "Event", "Version", "Live", "By", "Note"), rows, found.total, "events")
+    if found.unreadable:
+        warn([f"{found.unreadable:,} of these lines of the history are damaged, and left out."])
 
 
 def jobs(found: JobList) -> None:

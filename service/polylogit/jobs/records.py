@@ -102,4 +102,5 @@ class Records:
 
 
 def _failure(error: PolylogitError) -> dict[str, Any]:
-    return {"state": "failed", "error": error.detail, "problem": Problem.of(error)}
+    problem = Problem.of(error)
+    return {"state": "failed", "error": error.detail, "problem": problem, "model": problem.model}

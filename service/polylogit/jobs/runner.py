@@ -7,12 +7,13 @@ from contextlib import suppress
 
 from polylogit.errors import Cancelled, PolylogitError, QueueFull, Unavailable
 from polylogit.jobs import tasks
-from polylogit.jobs.events import log_event
 from polylogit.jobs.records import CUT_OFF, Records
 from polylogit.jobs.slot import Slots
 from polylogit.jobs.upload import Upload
 from polylogit.jobs.workspace import Workspace, clear_abandoned, ids_in, workspaces
+from polylogit.operations.log import log_event
 from polylogit.schemas.card import WrittenCard
+from polylogit.schemas.history import PublishOptions
 from polylogit.schemas.replies import Job, JobState
 from polylogit.settings import Settings
 
@@ -46,19 +47,21 @@ class Runner:
             waiting = "1 training is" if most == 1 else f"{most:,} trainings are"
             raise QueueFull(f"{waiting} already waiting; try again when some have finished.")
 
-    def submit(self, workspace: Workspace, upload: Upload) -> tuple[Job, "asyncio.Task[Outcome]"]:
+    def submit(
+        self, workspace: Workspace, upload: Upload, write: PublishOptions
+    ) -> tuple[Job, "asyncio.Task[Outcome]"]:
         """The job takes the workspace over."""
         self.check_room()
         job = self.records.create(workspace.id)
-        task = asyncio.create_task(self._run(workspace, upload))
+        task = asyncio.create_task(self._run(workspace, upload, write))
         self._running.add(task)
         task.add_done_callback(self._running.discard)
         return job, task
 
-    async def _run(self, workspace: Workspace, upload: Upload) -> Outcome:
+    async def _run(self, workspace: Workspace, upload: Upload, write: PublishOptions) -> Outcome:
         outcome: Outcome = CUT_OFF
         try:
-            outcome = await self._train(workspace.id, upload)
+            outcome = await self._train(workspace.id, upload, write)
         except PolylogitError as error:
             outcome = error
         except Exception:
@@ -68,8 +71,8 @@ class Runner:
             outcome = await asyncio.to_thread(self._finish, workspace, outcome)
         return outcome
 
-    async def _train(self, job_id: str, upload: Upload) -> WrittenCard:
-        training = asyncio.create_task(self._slots.run(tasks.train, self._settings, job_id, upload))
+    async def _train(self, job_id: str, upload: Upload, write: PublishOptions) -> WrittenCard:
+        training = asyncio.create_task(self._slots.run(tasks.train, self._settings, job_id, upload, write))
         try:
             while not (await asyncio.wait([training], timeout=POLL_SECONDS))[0]:
                 if self.records.read(job_id).state == "cancelled":
@@ -84,12 +87,7 @@ class Runner:
     def _finish(self, workspace: Workspace, outcome: Outcome) -> Outcome:
         state: JobState = "succeeded"
         with workspace:
-            if isinstance(outcome, WrittenCard):
-                fit = outcome.training
-                log_event(
-                    "trained", job=workspace.id, model=outcome.id, serving=outcome.serving, rows=fit.rows
-                )
-            else:
+            if isinstance(outcome, PolylogitError):
                 state = "failed"
                 with suppress(PolylogitError):
                     state = self.records.fail(workspace.id, outcome).state

@@ -1,7 +1,7 @@
 """Judging a model on fresh parts, as it would decide them."""
 
 from collections import Counter
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from polylogit.core.decision.policy import REVIEW
 from polylogit.core.selection.held_out import judge
 from polylogit.errors import InvalidInput
 from polylogit.model import report
+from polylogit.model.loaded import LoadedModel
 from polylogit.schemas.card import LabelValues
 from polylogit.schemas.options import LabelOptions
 from polylogit.schemas.replies import Evaluation
@@ -31,12 +32,9 @@ from polylogit.tables.training.left_out import LeftOut
 from polylogit.tables.training.per_row import groups_of, weights_of
 from polylogit.tables.training.training_data import given_labels
 
-if TYPE_CHECKING:
-    from polylogit.model.model import Model
-
 
 @np.errstate(all="ignore")
-def evaluate(model: "Model", table: Table, labels: Any, options: LabelOptions) -> Evaluation:
+def evaluate(model: LoadedModel, table: Table, labels: Any, options: LabelOptions) -> Evaluation:
     stored = model.stored
     given = given_labels(table, labels)
     column = given or label_column(table, options, stored.label, stored.features)
@@ -69,7 +67,8 @@ def evaluate(model: "Model", table: Table, labels: Any, options: LabelOptions) -
             f"Log-loss, accuracy and AUC leave out {rows_text(len(unscored))} with a gap or an unreadable "
             f"score, first row {table.line(int(unscored[0])):,}; the rates include them."
         )
-    if (share := validation.review_rate or 0) > report.MANY_REVIEWS:
+    if report.unplanned_reviews(classes, stored.policy) > report.MANY_REVIEWS:
+        share = validation.review_rate or 0
         answers = model.predictor.decide(block.scores)
         warnings.append(
             report.review_warning(share, Counter(model.reasons[answers.reason[answers.decision == REVIEW]]))

@@ -9,7 +9,7 @@ from polylogit.core.dataset import Block
 from polylogit.core.decision.policy import ACCEPT, REJECT, REVIEW
 from polylogit.core.selection import metrics
 from polylogit.core.selection.held_out import HeldOut, Judged, held_out
-from polylogit.schemas.card import CalibrationBin, Rate, Validation
+from polylogit.schemas.card import CalibrationBin, Rate, TradeOffPoint, Validation
 from polylogit.schemas.policy import Policy
 from polylogit.tables.table import listing
 
@@ -42,14 +42,6 @@ def validation_of(
     def mean(values: Any) -> float | None:
         return float(values @ weights / weights.sum()) if len(weights) else None
 
-    bad_parts, good_parts = classes
-    trade_off = []
-    if bad_parts.effective and good_parts.effective:
-        curve = THRESHOLDS, bad_parts.sweep(ACCEPT, THRESHOLDS), good_parts.sweep(REJECT, THRESHOLDS)
-        trade_off = [
-            {"threshold": threshold, "escape_rate": escapes, "overkill_rate": overkill}
-            for threshold, escapes, overkill in np.transpose(curve).tolist()
-        ]
     bins = metrics.calibration(probability, good, weights, EDGES)
     return Validation.check(
         {
@@ -60,7 +52,6 @@ def validation_of(
             "accuracy": mean((probability >= 0.5) == good),
             "auc": metrics.auc(probability, good, weights),
             "calibration": [dict(zip(CalibrationBin.model_fields, values, strict=True)) for values in bins],
-            "trade_off": trade_off,
             **rates(classes, policy, worth),
         }
     )
@@ -68,12 +59,34 @@ def validation_of(
 
 def rates(classes: Classes, policy: Policy, worth: float) -> dict[str, Any]:
     bad, good = (held.shares(policy.threshold, policy.reject_below) for held in classes)
-    total = bad.sum() + good.sum()
     return {
         "escape_rate": _rate(bad[ACCEPT], bad.sum(), worth * classes[0].effective),
         "overkill_rate": _rate(good[REJECT], good.sum(), worth * classes[1].effective),
-        "review_rate": float((bad[REVIEW] + good[REVIEW]) / total) if total else None,
+        "review_rate": review_share(classes, policy.threshold, policy.reject_below),
+        "trade_off": _trade_off(*classes),
     }
+
+
+def _trade_off(bad: HeldOut, good: HeldOut) -> list[TradeOffPoint]:
+    if not (bad.effective and good.effective):
+        return []
+    curve = THRESHOLDS, bad.sweep(ACCEPT, THRESHOLDS), good.sweep(REJECT, THRESHOLDS)
+    return [
+        TradeOffPoint(threshold=threshold, escape_rate=escapes, overkill_rate=overkill)
+        for threshold, escapes, overkill in np.transpose(curve).tolist()
+    ]
+
+
+def review_share(classes: Classes, threshold: float, reject_below: float) -> float:
+    shares = classes[0].shares(threshold, reject_below) + classes[1].shares(threshold, reject_below)
+    return float(shares[REVIEW] / shares.sum()) if shares.any() else 0.0
+
+
+def unplanned_reviews(classes: Classes, policy: Policy) -> float:
+    """The share of parts in review, but for an automatic policy's uncertain ones, which it caps."""
+    return review_share(
+        classes, policy.reject_below if policy.automatic else policy.threshold, policy.reject_below
+    )
 
 
 def _rate(some: float, whole: float, parts: float) -> Rate | None:
@@ -99,6 +112,17 @@ def rate_warnings(validation: Validation, classes: Classes, policy: Policy) -> l
             f"the rate may be as high as {escapes.high:.0%}."
         )
     return warnings
+
+
+def two_bin_warnings(validation: Validation | None, policy: Policy) -> list[str]:
+    if not (policy.automatic and policy.out_of_range == "reject"):
+        return []
+    escapes = validation and validation.escape_rate
+    how_many = f"{escapes.value:.0%} of the bad parts" if escapes else "at a high yield most bad parts"
+    return [
+        f"With no bin for review, the threshold is {policy.threshold:.4g}, and {how_many} escape; "
+        "give the policy your costs for an escape and for overkill, or a threshold."
+    ]
 
 
 def review_warning(share: float, causes: Counter[str]) -> str:

@@ -18,11 +18,15 @@ from polylogit.schemas.stored import StoredHeldOut, StoredModel
 
 
 def predictor_of(stored: StoredModel) -> Predictor:
-    vocabulary, kept = Vocabulary(stored.features, stored.categories), stored.envelope
+    trained = {
+        name: [level for level in levels if level not in stored.retired_levels.get(name, ())]
+        for name, levels in stored.categories.items()
+    }
+    vocabulary, kept = Vocabulary(stored.features, trained), stored.envelope
     levels = {
-        feature: np.arange(float(len(stored.categories[name])))
+        feature: _numbers(stored.categories[name], set(trained[name]))
         for feature, name in enumerate(stored.features)
-        if name in stored.categories
+        if name in trained
     }
     scaling = Scaling(np.array(stored.centre), np.array(stored.scale), levels)
     monomials = [vocabulary.monomial(term) for term in stored.terms]
@@ -42,7 +46,13 @@ def predictor_of(stored: StoredModel) -> Predictor:
     return Predictor(polynomial, vocabulary.rules(stored.policy, envelope, levels))
 
 
-def preprocessor_fields(preprocessor: Preprocessor, degree: int) -> dict[str, Any]:
+def _numbers(levels: list[str], wanted: set[str]) -> Vector:
+    return np.array([number for number, level in enumerate(levels) if level in wanted], np.float64)
+
+
+def preprocessor_fields(
+    preprocessor: Preprocessor, degree: int, levels: Mapping[int, Vector]
+) -> dict[str, Any]:
     envelope = preprocessor.envelope.for_degree(degree)
     regions = {
         name: {
@@ -54,13 +64,13 @@ def preprocessor_fields(preprocessor: Preprocessor, degree: int) -> dict[str, An
         }
         for name, side in (("all", ALL), ("good", GOOD))
     }
-    medians = renumbered(envelope.medians, preprocessor.scaling.levels).tolist()
+    medians = renumbered(envelope.medians, levels).tolist()
     scaling = {"centre": preprocessor.scaling.centre.tolist(), "scale": preprocessor.scaling.scale.tolist()}
     return scaling | {"envelope": regions | {"medians": medians}}
 
 
 def renumbered(scores: Any, levels: Mapping[int, Vector]) -> Any:
-    """Number each category's levels afresh, since a level whose rows were all left out is not stored."""
+    """Number each category's levels afresh, since a new level whose rows were all left out is not stored."""
     scores = scores.copy()
     for feature, known in levels.items():
         scores[feature] = np.where(np.isnan(scores[feature]), np.nan, np.searchsorted(known, scores[feature]))

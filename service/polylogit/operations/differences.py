@@ -1,7 +1,7 @@
 """What differs between two versions, and which differences the gate stops."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from polylogit.schemas.base import Label
@@ -40,7 +40,10 @@ def differences(live: StoredModel, other: StoredModel) -> list[Difference]:
 
 def _limits(live: Policy, other: Policy) -> Iterator[Difference]:
     before, after = (
-        {fold(name): (-math.inf if low is None else low, math.inf if high is None else high) for name, (low, high) in policy.limits.items()}
+        {
+            fold(name): (-math.inf if low is None else low, math.inf if high is None else high)
+            for name, (low, high) in policy.limits.items()
+        }
         for policy in (live, other)
     )
     unlimited = -math.inf, math.inf
@@ -127,7 +130,9 @@ def _checks(live: Policy, other: Policy) -> Iterator[Difference]:
     for name in ("missing", "out_of_range"):
         old, new = getattr(live, name), getattr(other, name)
         if old != new:
-            yield Difference(_WAIVERS.get(new, f"It sets {name} to {new} in place of {old}."), new in _WAIVERS)
+            yield Difference(
+                _WAIVERS.get(new, f"It sets {name} to {new} in place of {old}."), new in _WAIVERS
+            )
     for name in ("threshold", "reject_below"):
         old, new = getattr(live, name), getattr(other, name)
         if old != new:

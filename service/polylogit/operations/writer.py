@@ -1,7 +1,7 @@
 """Every write to a name: through the gate, into the history, and onto the disk."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from datetime import UTC, datetime
 from typing import Any
 
@@ -38,7 +38,7 @@ class Writer:
         history.settle(self._folder)
 
     def publish(self, kind: EventKind, model: Model, base: int | None = None, **logged: Any) -> WrittenCard:
-        """Store a new version. It goes live if it is the first, is promoted, or the name follows its newest."""
+        """Store a version. It goes live if it is the first, is promoted, or the name follows its newest."""
         folder, options = self._folder, self._options
         version, live, aliases = folder.next_version(), folder.live(), folder.aliases()
         now = datetime.now(UTC).replace(microsecond=0)
@@ -50,8 +50,10 @@ class Writer:
         production = version if live is None else aliases.get(PRODUCTION)
         if production is None and self._stopped(found):
             production = live
-            held = f"This version did not go live when it was stored, and production was set to {self._id(live)}."
-            stored = stored.model_copy(update={"warnings": [*stored.warnings, f"{held} {_spelt(self._stopped(found))}"]})
+            held = f"This version did not go live when stored; production was set to {self._id(live)}."
+            stored = stored.model_copy(
+                update={"warnings": [*stored.warnings, f"{held} {_spelt(self._stopped(found))}"]}
+            )
         with self._recording(kind, version, production or version, found, base=base):
             if production and production != aliases.get(PRODUCTION):
                 folder.set_aliases(aliases | {PRODUCTION: production})
@@ -87,20 +89,18 @@ class Writer:
         folder = self._folder
         if not folder.path(version).exists():
             raise folder.no_version(version)
-        aliases = folder.aliases()
-        others = {alias: target for alias, target in aliases.items() if target != version}
-        if others != aliases and not self._options.force:
-            raise Conflict(
-                f'The alias "{pointing_to(version, aliases)[0]}" points to {self._id(version)}; '
-                "move or delete it first, or delete the version with force."
-            )
-        serving = others.get(PRODUCTION) or max(set(folder.versions()) - {version}, default=None)
+        for alias in pointing_to(version, folder.aliases()):
+            if not self._options.force:
+                raise Conflict(
+                    f'The alias "{alias}" points to {self._id(version)}; '
+                    "move or delete it first, or delete the version with force."
+                )
+            self.delete_alias(alias)
+        serving = folder.aliases().get(PRODUCTION) or max(set(folder.versions()) - {version}, default=None)
         found = self._handing_over(serving)
         folder.delete_samples(version)  # On a full disk, this makes room for the history's line.
         with self._recording("deleted", version, serving, found):
-            folder.delete(version)  # before its aliases, so that the name never means a third version
-            if others != aliases:
-                folder.set_aliases(others)
+            folder.delete(version)
         log_event("deleted", model=self._id(version))
 
     def delete_all(self) -> None:
@@ -109,22 +109,6 @@ class Writer:
             raise self._folder.unknown()
         for version in sorted(self._folder.versions(), key=lambda version: version == live):
             self.delete(version)
-
-    def waiting_policy(self) -> int | None:
-        """The newest version that differs from the live one by policy changes that have never been live."""
-        live, changes, newest_served = self._folder.live(), [], 0
-        for event in history.newest_first(self._folder):
-            newest_served = max(newest_served, event.serving or 0)
-            if event.alias is None and event.event != "deleted" and event.version <= newest_served:
-                break
-            if event.base is not None:
-                changes.append(event)
-        descendants = {live}
-        for event in reversed(changes):
-            if event.base in descendants:
-                descendants.add(event.version)
-        waiting = descendants.intersection(self._folder.versions())
-        return max((version for version in waiting if version and version > max(newest_served, live or 0)), default=None)
 
     def _point(self, alias: str, version: int, found: list[Difference]) -> None:
         serving = version if alias == PRODUCTION else self._folder.live()
@@ -147,7 +131,9 @@ class Writer:
         try:  # A file that fails its checksum still shows what the stations were used to.
             before = StoredModel.read(self._folder.path(live).read_bytes(), verify=False)
         except (InvalidInput, FileNotFoundError):
-            return [Difference(f"It cannot be compared with {self._id(live)}, whose file is damaged or gone.")]
+            return [
+                Difference(f"It cannot be compared with {self._id(live)}, whose file is damaged or gone.")
+            ]
         return differences(before, other)
 
     def _stopped(self, found: list[Difference]) -> list[str]:
@@ -164,7 +150,9 @@ class Writer:
         error.changes, error.model = changes, model_id
         raise error
 
-    def _recording(self, kind: EventKind, version: int, serving: int | None, found: list[Difference], **fields: Any) -> Any:
+    def _recording(
+        self, kind: EventKind, version: int, serving: int | None, found: list[Difference], **fields: Any
+    ) -> AbstractContextManager[None]:
         options, previous = self._options, self._folder.live()
         event = Event(
             time=datetime.now(UTC),
@@ -188,7 +176,8 @@ class Writer:
             notice = (
                 f'{model_id} is not live: stations that ask for "{self._name}" still get {serving}. '
                 f"To make it live, run `polylogit promote {model_id}{' --force' * force}`, or send "
-                f'{{"version": {stored.version}}} to PUT /models/{self._name}/aliases/production{"?force=true" * force}.'
+                f'{{"version": {stored.version}}} '
+                f"to PUT /models/{self._name}/aliases/production{'?force=true' * force}."
             )
         card = dict(Model(stored).card) | {"aliases": pointing_to(stored.version, self._folder.aliases())}
         return WrittenCard(**card, serving=serving, changes=[text for text, _ in found], notice=notice)

@@ -1,7 +1,8 @@
 """Who wrote what to a name, and why."""
 
+from collections.abc import Mapping
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
@@ -13,17 +14,23 @@ EventKind = Literal["trained", "policy_changed", "imported", "promoted", "alias_
 
 
 class WriteOptions(Input):
-    """What any write may say of itself."""
+    """`force` goes past the gate, and deletes what an alias needs. `by` and `note` say who and why."""
 
-    force: bool = Field(False, description="Go past the gate, or delete what an alias still needs.")
-    by: Annotated[str, Field(max_length=MAX_BY)] | None = Field(None, description="Who, as free text.")
-    note: Annotated[str, Field(max_length=MAX_NOTE)] | None = Field(None, description="Why, as free text.")
+    force: bool = False
+    by: Annotated[str, Field(max_length=MAX_BY)] | None = None
+    note: Annotated[str, Field(max_length=MAX_NOTE)] | None = None
 
 
 class PublishOptions(WriteOptions):
-    """For a write that makes a version."""
+    """For a write that makes a version: `promote` also points production at it."""
 
-    promote: bool = Field(False, description="Also point production at the new version.")
+    promote: bool = False
+
+
+def split_write(options: Mapping[str, Any]) -> tuple[dict[str, Any], PublishOptions]:
+    """A caller's options: those of the work, and those of the write."""
+    write = {name: value for name, value in options.items() if name in PublishOptions.model_fields}
+    return {name: value for name, value in options.items() if name not in write}, PublishOptions.check(write)
 
 
 class Event(Schema):

@@ -49,7 +49,7 @@ class StoredModel(Description):
     """`notes` are the warnings that hold under any policy. `held_out` is the bad parts, then the good.
 
     `covariance_root` is the lower triangle, row by row, of an R with R'R the covariance of the coefficients.
-    `kept_digest` is the SHA-256 of the parts that a store keeps beside the file, for restating the rates.
+    `kept_digest` is the XXH3-128 of the parts that a store keeps beside the file, for restating the rates.
     `threshold_by_default` marks the 0.5 of format 1, which nobody chose and so no retrain keeps.
     """
 
@@ -73,7 +73,11 @@ class StoredModel(Description):
             raise InvalidInput(
                 f"It is of format {found}, and this release reads up to {FORMAT}; upgrade polylogit."
             )
-        if verify and (found > 1 or "checksum" in document) and document.get("checksum") != _checksum(content):
+        if (
+            verify
+            and (found > 1 or "checksum" in document)
+            and document.get("checksum") != _checksum(content)
+        ):
             raise InvalidInput("Its checksum does not match, so a value in it has been changed.")
         return cls.check(_from_format_1(document) if found == 1 else document)
 
@@ -129,6 +133,8 @@ def _from_format_1(document: dict[str, Any]) -> dict[str, Any]:
     policy = document.get("policy")
     if not isinstance(policy, dict):
         return document | {"format": FORMAT}
-    by_default = policy.get("threshold") == policy.get("reject_below") == EVEN_ODDS and not policy.get("costs")
+    by_default = policy.get("threshold") == policy.get("reject_below") == EVEN_ODDS and not policy.get(
+        "costs"
+    )
     migrated = {"policy": policy | {"automatic": False}, "threshold_by_default": by_default}
     return document | migrated | {"format": FORMAT}

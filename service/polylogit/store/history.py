@@ -23,7 +23,27 @@ def page(folder: ModelFolder, limit: int, offset: int) -> History:
     return History(events=events, total=len(lines), unreadable=len(found) - len(events))
 
 
-def newest_first(folder: ModelFolder) -> Iterator[Event]:
+def waiting_policy(folder: ModelFolder) -> int | None:
+    """The newest version that waits for promotion, and differs from the live one only by policy changes."""
+    live = folder.live() or 0
+    newest_served, changes = live, []
+    for event in _newest_first(folder):
+        newest_served = max(newest_served, event.serving or 0)
+        if event.event in ("trained", "imported", "policy_changed") and event.version <= newest_served:
+            break
+        if event.base is not None:
+            changes.append(event)
+    descendants = {live}
+    for event in reversed(changes):
+        if event.base in descendants:
+            descendants.add(event.version)
+    waiting = [
+        version for version in descendants if version > newest_served and folder.path(version).exists()
+    ]
+    return max(waiting, default=None)
+
+
+def _newest_first(folder: ModelFolder) -> Iterator[Event]:
     return filter(None, map(_parse, reversed(_lines(folder))))
 
 

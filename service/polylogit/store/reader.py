@@ -4,7 +4,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from polylogit.disk import disk_errors
-from polylogit.errors import DamagedModel, InvalidInput, NotFound
+from polylogit.errors import DamagedModel, InvalidInput
 from polylogit.model.model import Model
 from polylogit.schemas.stored import StoredModel
 from polylogit.store.ids import ModelId, parse_id

@@ -2,25 +2,22 @@
 
 import re
 from contextlib import suppress
-from datetime import UTC, datetime
 
+from polylogit.core.features.outliers import OVERLOAD
 from polylogit.disk import disk_errors
-from polylogit.errors import Conflict, DamagedModel, InvalidInput, NotFound
+from polylogit.errors import DamagedModel, InvalidInput
+from polylogit.model.kept_parts import digest
 from polylogit.model.model import Model
-from polylogit.model.revision import revised
 from polylogit.schemas.base import NAME_PATTERN
-from polylogit.schemas.card import WrittenCard, ModelCard
-from polylogit.schemas.policy import Policy, PolicyChange
+from polylogit.schemas.card import ModelCard
+from polylogit.schemas.history import History
 from polylogit.schemas.replies import ModelEntry, ModelList, VersionEntry, VersionList
 from polylogit.schemas.stored import StoredModel
 from polylogit.settings import Settings
-from polylogit.store.ids import PRODUCTION, parse_id, parse_name
+from polylogit.store import history
+from polylogit.store.ids import PRODUCTION, parse_name
 from polylogit.store.model_folder import ModelFolder
 from polylogit.store.reader import Reader
-from polylogit.store import history
-from polylogit.schemas.history import History
-from polylogit.model.kept_parts import digest
-from polylogit.core.features.outliers import OVERLOAD
 
 
 class Store:
@@ -52,9 +49,7 @@ class Store:
     @disk_errors()
     def models(self, limit: int = 100, offset: int = 0) -> ModelList:
         names = sorted(path.name for path in self.root.glob("*/") if re.fullmatch(NAME_PATTERN, path.name))
-        listed = [
-            (folder, versions) for folder in map(self.folder, names) if (versions := folder.versions())
-        ]
+        listed = [(folder, versions) for folder in map(self.folder, names) if (versions := folder.versions())]
         return ModelList(
             models=[_entry(*pair) for pair in listed[offset : offset + limit]], total=len(listed)
         )

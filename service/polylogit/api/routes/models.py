@@ -7,12 +7,12 @@ from fastapi import APIRouter, Path, Query, Request, Response
 
 from polylogit.api import bodies
 from polylogit.api.openapi import takes
-from polylogit.api.parameters import Limit, ModelId, Name, Offset, ServiceDep
+from polylogit.api.parameters import Limit, ModelId, Name, Offset, OperationsDep, Publish, ServiceDep, Write
 from polylogit.api.routes.training import created
 from polylogit.jobs import tasks
-from polylogit.jobs.events import log_event
 from polylogit.jobs.workspace import Workspace
-from polylogit.schemas.card import WrittenCard, ModelCard
+from polylogit.schemas.card import ModelCard, WrittenCard
+from polylogit.schemas.history import History
 from polylogit.schemas.policy import PolicyChange
 from polylogit.schemas.replies import ModelList, VersionList
 from polylogit.schemas.requests import AliasTarget
@@ -43,13 +43,15 @@ def list_models(service: ServiceDep, limit: Limit = 100, offset: Offset = 0) -> 
 async def import_model(
     request: Request,
     service: ServiceDep,
+    write: Publish,
     name: Annotated[str | None, Query(description="In place of the name in the file.")] = None,
 ) -> Response:
     """Store an exported JSON file as a new version."""
     with Workspace(service.settings) as workspace:
-        upload = await bodies.spool(request.scope, request.receive, workspace, service.settings, "name")
-        card = await service.runner.errands.run(tasks.import_model, service.settings, upload, name)
-    log_event("imported", model=card.id, serving=card.serving)
+        upload = await bodies.spool(
+            request.scope, request.receive, workspace, service.settings, "name", *type(write).model_fields
+        )
+        card = await service.runner.errands.run(tasks.import_model, service.settings, upload, name, write)
     return created(card)
 
 
@@ -60,10 +62,17 @@ def show_model(id: ModelId, service: ServiceDep) -> ModelCard:
 
 
 @router.delete("/{id}", status_code=204)
-def delete_version(id: Annotated[str, Path(examples=["example:1"])], service: ServiceDep) -> None:
-    """Delete one version. Its number is never used again."""
-    service.store.delete(id)
-    log_event("deleted", model=id.lower())
+def delete_version(
+    id: Annotated[str, Path(examples=["example:1"])], operations: OperationsDep, write: Write
+) -> None:
+    """Delete one version; or with a bare name and `force`, all of them. No number is ever used again."""
+    operations.delete(id, write)
+
+
+@router.get("/{name}/history")
+def show_history(name: Name, service: ServiceDep, limit: Limit = 100, offset: Offset = 0) -> History:
+    """Every write to a name, newest first."""
+    return service.store.history(name, limit, offset)
 
 
 @router.get("/{name}/versions")
@@ -73,28 +82,25 @@ def list_versions(name: Name, service: ServiceDep, limit: Limit = 100, offset: O
 
 
 @router.put("/{name}/aliases/{alias}", openapi_extra=takes(AliasTarget))
-async def set_alias(name: Name, alias: Alias, request: Request, service: ServiceDep) -> ModelCard:
-    """Point an alias at a version: promote it, or roll back."""
+async def set_alias(
+    name: Name, alias: Alias, request: Request, operations: OperationsDep, write: Write
+) -> WrittenCard:
+    """Point an alias at a version: promote it, or roll back. The gate answers 409 with `changes`."""
     target = await bodies.small_json(request, AliasTarget)
-    card = await asyncio.to_thread(service.store.set_alias, name, alias, target.version)
-    log_event("promoted", model=card.id, alias=alias.lower())
-    return card
+    return await asyncio.to_thread(operations.set_alias, name, alias, target.version, write)
 
 
 @router.delete("/{name}/aliases/{alias}", status_code=204)
-def delete_alias(name: Name, alias: Alias, service: ServiceDep) -> None:
+def delete_alias(name: Name, alias: Alias, operations: OperationsDep, write: Write) -> None:
     """Remove an alias. Without `production`, the bare name means the newest version."""
-    service.store.delete_alias(name, alias)
-    log_event("alias_deleted", model=name.lower(), alias=alias.lower())
+    operations.delete_alias(name, alias, write)
 
 
 @router.post("/{id}/policy", status_code=201, response_model=WrittenCard, openapi_extra=takes(PolicyChange))
-async def change_policy(id: ModelId, request: Request, service: ServiceDep) -> Response:
+async def change_policy(id: ModelId, request: Request, operations: OperationsDep, write: Publish) -> Response:
     """Store the same weights under a changed policy, as a new version."""
     change = await bodies.small_json(request, PolicyChange)
-    card = await asyncio.to_thread(service.store.change_policy, id, change)
-    log_event("policy_changed", model=card.id, serving=card.serving, policy=card.policy.model_dump())
-    return created(card)
+    return created(await asyncio.to_thread(operations.change_policy, id, change, write))
 
 
 @router.get("/{id}/plot", **_gives(IMAGES))

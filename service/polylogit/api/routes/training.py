@@ -8,7 +8,7 @@ from fastapi import APIRouter, Query, Request, Response
 
 from polylogit.api import bodies
 from polylogit.api.openapi import takes
-from polylogit.api.parameters import ModelId, ServiceDep
+from polylogit.api.parameters import ModelId, Publish, ServiceDep
 from polylogit.api.predict import predict
 from polylogit.errors import PolylogitError
 from polylogit.jobs import tasks
@@ -33,16 +33,19 @@ CHECKED_AT_ONCE = 2**18
 async def train(
     request: Request,
     service: ServiceDep,
+    write: Publish,
     wait: Annotated[bool, Query(description="false answers at once, with a job.")] = True,
 ) -> Response:
     """Learn from past parts, and store the result as a new version."""
     service.runner.check_room()
     with ExitStack() as until_queued:
         workspace = until_queued.enter_context(Workspace(service.settings))
-        upload = await bodies.spool(request.scope, request.receive, workspace, service.settings, "wait")
+        upload = await bodies.spool(
+            request.scope, request.receive, workspace, service.settings, "wait", *type(write).model_fields
+        )
         if upload.fields is not None or upload.path.stat().st_size <= CHECKED_AT_ONCE:
             upload.options(TrainOptions, TrainRequest).required_name()
-        job, running = service.runner.submit(workspace, upload)
+        job, running = service.runner.submit(workspace, upload, write)
         until_queued.pop_all()
     if not wait:
         return Response(job.model_dump_json(), 202, {"Location": f"/jobs/{job.id}"}, "application/json")

@@ -1,18 +1,20 @@
 """What a model made of parts that it was not fitted to, kept so that its rates can be restated."""
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from polylogit.core.arrays import Indices, Mask, Vector
 from polylogit.core.dataset import Block, block_rows
-from polylogit.core.decision.policy import ACCEPT, REJECT, REVIEW, band, settle, verdicts
+from polylogit.core.decision.policy import ACCEPT, REJECT, REVIEW, Rules, band
 from polylogit.core.decision.predictor import Predictor
 from polylogit.core.loss import sigmoid
 
 # An outcome holds a part's decision if its probability says accept, review or reject, as three digits.
 _DIGITS = np.array([1, 3, 9])
+_BANDS = np.array([[ACCEPT], [REVIEW], [REJECT]])
+UNCHECKED = int(_DIGITS @ _BANDS[:, 0])  # The probability alone decides.
 
 
 class Judged(NamedTuple):
@@ -25,13 +27,32 @@ class Judged(NamedTuple):
 def judge(predictor: Predictor, block: Block) -> Judged:
     probabilities, outcomes = [], []
     for stretch in block.split(block_rows(1 + predictor.polynomial.scaling.width)):
-        scores = predictor.rules.fill(stretch.scores)
-        log_odds = predictor.polynomial.log_odds(scores)
-        checks = predictor.rules.screen(scores, log_odds)
-        bands = np.array([[ACCEPT], [REVIEW], [REJECT]])
-        outcomes.append(_DIGITS @ settle(verdicts(checks, bands), bands)[0])
-        probabilities.append(np.where(np.isfinite(scores).all(0), sigmoid(log_odds), np.nan))
+        scores, probability, finding = predictor.screen(stretch.scores)
+        outcomes.append(_DIGITS @ predictor.settle(finding, _BANDS)[0])
+        probabilities.append(np.where(np.isfinite(scores).all(0), probability, np.nan))
     return Judged(np.concatenate(probabilities), np.concatenate(outcomes))
+
+
+def _decision(outcome: Indices, by_probability: Any) -> Indices:
+    decision: Indices = outcome // _DIGITS[by_probability] % 3
+    return decision
+
+
+def rejudged(judged: Judged, block: Block, rules: Rules) -> Judged:
+    """Parts that were judged with no limits and `out_of_range` at review, under these rules.
+
+    Limits and gaps show in the scores. What the envelope said is taken from `judged`, since the envelope
+    of `rules` was drawn around these very parts.
+    """
+    beyond = {"review": REVIEW, "reject": REJECT, "extrapolate": ACCEPT}[rules.out_of_range]
+    stop = beyond * (_decision(judged.outcome, REJECT) == REVIEW)
+    if_accepted = beyond * (_decision(judged.outcome, ACCEPT) == REVIEW)
+    if np.isfinite(rules.limits).any() or np.isnan(block.scores).any():
+        own = replace(rules, out_of_range="extrapolate")
+        decisions = np.array([ACCEPT, *(check.decision for check, _ in own.findings)])
+        stop = np.maximum(stop, decisions[own.find(own.fill(block.scores), np.zeros(block.rows))])
+    unstopped = UNCHECKED + if_accepted * _DIGITS[ACCEPT]
+    return Judged(judged.probability, np.where(stop == ACCEPT, unstopped, stop * _DIGITS.sum()))
 
 
 @dataclass(frozen=True)
@@ -43,9 +64,13 @@ class HeldOut:
     weight: Vector
     effective: float
 
+    def decisions(self, by_probability: int) -> Indices:
+        """Each part's decision, were this what its probability said."""
+        return _decision(self.outcome, by_probability)
+
     def shares(self, threshold: float, reject_below: float) -> Vector:
         """The weight accepted, reviewed and rejected."""
-        decision = self.outcome // _DIGITS[band(self.probability, threshold, reject_below)] % 3
+        decision = _decision(self.outcome, band(self.probability, threshold, reject_below))
         return np.bincount(decision, self.weight, 3).astype(np.float64)
 
     def sweep(self, decision: int, thresholds: Vector) -> Vector:
@@ -54,7 +79,7 @@ class HeldOut:
         below = np.searchsorted(self.probability[order], thresholds)
         outcome, weight = self.outcome[order], self.weight[order]
         above, under = (
-            np.concatenate([[0], np.cumsum(weight * (outcome // _DIGITS[side] % 3 == decision))])
+            np.concatenate([[0], np.cumsum(weight * (_decision(outcome, side) == decision))])
             for side in (ACCEPT, REJECT)
         )
         shares: Vector = (above[-1] - above[below] + under[below]) / weight.sum()

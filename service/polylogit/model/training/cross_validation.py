@@ -1,14 +1,13 @@
 """Validation: five refits at the chosen setting, each judged on the parts that it did not see."""
 
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from polylogit.core.arrays import Mask
 from polylogit.core.dataset import Block, Dataset
-from polylogit.core.decision.policy import REVIEW
-from polylogit.core.decision.predictor import Predictor, reason_names
+from polylogit.core.decision.predictor import Predictor
 from polylogit.core.features.polynomial import Polynomial
 from polylogit.core.objective.objective import Objective
 from polylogit.core.preprocessing.preprocessor import Preprocessor, fit_preprocessor
@@ -17,17 +16,14 @@ from polylogit.core.selection.folds import FEWEST_OF_A_CLASS, folds_of
 from polylogit.core.selection.held_out import Judged, judge
 from polylogit.core.solvers.hessian import Curvature
 from polylogit.core.solvers.newton import OPTIMUM, Fit, Progress, newton, unreported
-from polylogit.model import report
 from polylogit.model.training.fitting import run_solver
 from polylogit.model.vocabulary import Vocabulary
-from polylogit.schemas.card import Validation
 from polylogit.schemas.options import TrainOptions
 from polylogit.schemas.policy import Policy
 from polylogit.tables.training.training_data import TrainingData
 
 MOST_ROWS = 100_000
 MOST_CELLS = 10_000_000
-EXACT_ROWS = 2000  # of each class, whose probabilities are stored one by one
 # Refits start from the full fit, about terms / (8·rows) above their own optimum. To forget the held-out
 # parts, they go on until only this share of terms / rows is left, and less where the cost is low.
 FORGOTTEN = 3e-4
@@ -39,10 +35,16 @@ class CannotValidate(Exception):
 
 @dataclass(frozen=True)
 class Validated:
-    validation: Validation
-    classes: report.Classes
-    skill: float
-    warnings: list[str]
+    """`judged` is the `sample`, each part by its fold's predictor: no limits, `out_of_range` at review."""
+
+    method: str
+    sample: Block
+    judged: Judged
+    folds: list[tuple[Mask, Predictor]]
+
+    @property
+    def skill(self) -> float:
+        return metrics.skill(metrics.log_losses(self.judged.probability, self.sample.signs > 0), self.sample)
 
 
 def refitter(
@@ -83,7 +85,6 @@ def validate(
     data: TrainingData,
     refit: Callable[[Block], tuple[Polynomial, Preprocessor]],
     vocabulary: Vocabulary,
-    policy: Policy,
     progress: Progress,
 ) -> Validated:
     counts = data.parts.counts
@@ -98,7 +99,7 @@ def validate(
         raise CannotValidate("it needs good and bad parts in more than one group")
 
     judged = Judged(np.empty(sample.rows), np.empty(sample.rows, np.intp))
-    predictors = []
+    predictors, policy = [], Policy(missing="impute" if data.left_out.filled else "review")
     for number, fold in enumerate(folds):
         progress(number / len(folds))
         polynomial, preprocessor = refit(sample.take(~fold))
@@ -112,20 +113,4 @@ def validate(
     method = f"{len(folds)}-fold cross-validation" + ("" if sample.groups is None else " by group")
     if sample.rows < counts.rows:
         method += f" on a sample of {sample.rows:,} rows"
-    bad, good = report.classes_of(judged, sample)
-    classes = bad.merged(EXACT_ROWS), good.merged(EXACT_ROWS)
-    validation = report.validation_of(method, judged, sample, classes, policy, report.REFIT_WORTH)
-    warnings = report.rate_warnings(validation, classes, policy)
-
-    unusable = data.left_out.unusable if policy.missing != "reject" else 0
-    share = ((validation.review_rate or 0) * counts.rows + unusable) / (counts.rows + unusable)
-    if share > report.MANY_REVIEWS:
-        faults = data.left_out.faults_by_feature if unusable else {}
-        causes = Counter({f'unusable scores in "{name}"': rows for name, rows in faults.items()})
-        names = reason_names(vocabulary.features)
-        for predictor, fold in zip(predictors, folds, strict=True):
-            answers = predictor.decide(sample.scores[:, fold])
-            causes.update(str(names[code]) for code in answers.reason[answers.decision == REVIEW].tolist())
-        warnings.append(report.review_warning(share, causes))
-    losses = metrics.log_losses(judged.probability, sample.signs > 0)
-    return Validated(validation, classes, metrics.skill(losses, sample), warnings)
+    return Validated(method, sample, judged, list(zip(folds, predictors, strict=True)))

@@ -3,46 +3,34 @@
 import math
 import time
 from contextlib import ExitStack
+from dataclasses import replace
 from datetime import UTC, datetime
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from polylogit.core.arrays import Matrix
-from polylogit.core.dataset import Dataset
+from polylogit.core.arrays import Matrix, Vector
+from polylogit.core.dataset import Block, Dataset
 from polylogit.core.solvers.hessian import Curvature
 from polylogit.core.solvers.newton import Progress, unreported
 from polylogit.core.threads import one_blas_thread
 from polylogit.model import storing
+from polylogit.model.kept_parts import digest
 from polylogit.model.model import Model
+from polylogit.model.training.rating import Rated, rate
 from polylogit.model.training.steps import Learnt, learn
 from polylogit.schemas.card import Description
 from polylogit.schemas.options import TrainOptions
 from polylogit.schemas.policy import Policy
 from polylogit.schemas.stored import FORMAT, StoredModel
-from polylogit.settings import Settings, default_settings
+from polylogit.settings import Settings
+from polylogit.tables.cells import text_of
 from polylogit.tables.source import in_pieces, table_from
 from polylogit.tables.training.training_data import TrainingData, training_data_of
 
 PLOTTED_PARTS = 2000
-
-
-def train(
-    scores: Any,
-    labels: Any = None,
-    *,
-    scheduler: str | None = None,
-    progress: Progress = unreported,
-    **options: Any,
-) -> Model:
-    """Learn from arrays, lists, a data frame or a file's path. The options are those of `POST /train`.
-
-    A pattern such as `history/*.parquet`, or a Dask data frame, is read piece by piece: on the workers of
-    `scheduler` if there is one. `progress` is told the fraction done.
-    """
-    checked = TrainOptions.check(options)
-    policy = Policy().changed(checked.policy)
-    return train_on(scores, labels, checked, policy, default_settings(), progress, scheduler)
 
 
 def train_on(
@@ -55,6 +43,7 @@ def train_on(
     scheduler: str | None = None,
     previous: Description | None = None,
 ) -> Model:
+    """`previous` is the live version, whose choices a retrain remembers."""
     started = time.perf_counter()
     with np.errstate(all="ignore"), one_blas_thread(), ExitStack() as stack:
         if in_pieces(source, scheduler):
@@ -67,18 +56,55 @@ def train_on(
             table = table_from(source, options, (), settings)
             data = training_data_of(table, labels, options, policy, settings.max_features, previous)
         learnt = learn(data, options, policy, settings.max_terms, progress)
-        return Model(_stored(data, learnt, options, time.perf_counter() - started), _plotted(learnt))
+        rated, levels = rate(data, learnt), _stored_levels(data, learnt, previous)
+        block = rated.kept.block
+        kept = replace(
+            rated.kept, block=block._replace(scores=storing.renumbered(block.scores, levels))
+        ).packed()
+        stored = _stored(data, learnt, rated, levels, options, time.perf_counter() - started)
+        stored = stored.model_copy(update={"kept_digest": digest(kept), "source": _file_names(source)})
+        return Model(stored, _plotted(learnt.sample, levels), kept)
 
 
-def _stored(data: TrainingData, learnt: Learnt, options: TrainOptions, seconds: float) -> StoredModel:
-    plan, counts = data.plan, data.parts.counts
-    setting, fit, validated = learnt.setting, learnt.fit, learnt.validated
+def _file_names(source: Any) -> list[str]:
+    paths = (
+        source if isinstance(source, list) and source and isinstance(source[0], str | PathLike) else [source]
+    )
+    return [text_of(Path(path).name) for path in paths if isinstance(path, str | PathLike)]
+
+
+def _stored_levels(data: TrainingData, learnt: Learnt, previous: Description | None) -> dict[int, Vector]:
+    """Each category's codes: those that training saw, and those whose numbers the stations already send."""
+    before = previous.categories if previous else {}
+    return {
+        feature: np.union1d(np.arange(len(before.get(data.plan.features[feature], ()))), codes)
+        for feature, codes in learnt.preprocessor.scaling.levels.items()
+    }
+
+
+def _stored(
+    data: TrainingData,
+    learnt: Learnt,
+    rated: Rated,
+    levels: dict[int, Vector],
+    options: TrainOptions,
+    seconds: float,
+) -> StoredModel:
+    plan, counts, setting, fit = data.plan, data.parts.counts, learnt.setting, learnt.fit
+    categories, retired = {}, {}
+    for feature, codes in levels.items():
+        name = plan.features[feature]
+        categories[name] = [plan.levels[name][int(code)] for code in codes]
+        unseen = np.setdiff1d(codes, learnt.preprocessor.scaling.levels[feature])
+        if len(unseen):
+            retired[name] = [plan.levels[name][int(code)] for code in unseen]
     fields = {
         "format": FORMAT,
         "name": options.name,
         "created_at": datetime.now(UTC).replace(microsecond=0),
         "features": plan.features,
-        "categories": learnt.vocabulary.categories,
+        "categories": categories,
+        "retired_levels": retired,
         "units": plan.units,
         "roles": plan.roles,
         "ignored": plan.ignored,
@@ -90,7 +116,7 @@ def _stored(data: TrainingData, learnt: Learnt, options: TrainOptions, seconds: 
         "terms": learnt.vocabulary.terms(setting.terms.terms),
         "weights": fit.coefficients[1:].tolist(),
         "intercept": fit.coefficients[0],
-        "policy": learnt.policy,
+        "policy": rated.policy,
         "training": {
             "rows": counts.rows,
             "accepted": counts.good,
@@ -104,12 +130,12 @@ def _stored(data: TrainingData, learnt: Learnt, options: TrainOptions, seconds: 
             "data_hash": learnt.preprocessor.data_hash,
         },
         "search": setting.search,
-        "validation": validated and validated.validation,
-        "held_out": validated and [storing.stored_held_out(held) for held in validated.classes],
+        "validation": rated.validation,
+        "held_out": rated.classes and [storing.stored_held_out(held) for held in rated.classes],
         "notes": learnt.notes,
-        "warnings": learnt.notes + (validated.warnings if validated else []),
+        "warnings": learnt.notes + rated.warnings,
         "covariance_root": None,
-        **storing.preprocessor_fields(learnt.preprocessor, setting.terms.degree),
+        **storing.preprocessor_fields(learnt.preprocessor, setting.terms.degree, levels),
     }
     # Up to 45,000 numbers, known to be finite, so the schema need not look at each.
     root = learnt.curvature and _covariance_root(learnt.curvature, counts.weight)
@@ -122,9 +148,8 @@ def _covariance_root(curvature: Curvature, weight: float) -> list[float] | None:
     return triangle.tolist() if np.isfinite(triangle).all() else None
 
 
-def _plotted(learnt: Learnt) -> Matrix:
+def _plotted(some: Block, levels: dict[int, Vector]) -> Matrix:
     """[1 + features, parts]: whether each part is good, then its scores."""
-    some = learnt.sample
     if some.rows > PLOTTED_PARTS:  # A sample may come out a little larger than was asked for.
         some = Dataset.of(some).sample(PLOTTED_PARTS - 100)
-    return np.vstack([some.signs > 0, storing.renumbered(some.scores, learnt.preprocessor.scaling.levels)])
+    return np.vstack([some.signs > 0, storing.renumbered(some.scores, levels)])

@@ -48,7 +48,7 @@ def learn(
     _check_rows(data)
     progress(0.1)
     sample = data.parts.sample(typical_rows(len(data.plan.features)))
-    preprocessor, vocabulary = _framed(data, sample, options)
+    preprocessor, vocabulary = _preprocessed(data, sample, options)
     policy = vocabulary.settled(policy)
     maps, wide = candidate_maps(options, preprocessor, vocabulary, max_terms)
     setting = setting_for(data.parts, preprocessor, maps, wide, options, stage(0.15, 0.45))
@@ -66,14 +66,16 @@ def learn(
     if options.validate_:
         refit = refitter(preprocessor, objective, fit, curvature, options)
         try:
-            validated = validate(data, refit, vocabulary, policy, stage(0.75, 1.0))
+            validated = validate(data, refit, vocabulary, stage(0.75, 1.0))
         except CannotValidate as reason:
             notes.append(f"The model is not validated: {reason}.")
     notes += _check_skill(data, setting, validated)
     return Learnt(sample, preprocessor, vocabulary, policy, setting, fit, curvature, validated, notes)
 
 
-def _framed(data: TrainingData, sample: Block, options: TrainOptions) -> tuple[Preprocessor, Vocabulary]:
+def _preprocessed(
+    data: TrainingData, sample: Block, options: TrainOptions
+) -> tuple[Preprocessor, Vocabulary]:
     features, levels = data.plan.features, data.plan.levels
     preprocessor = fit_preprocessor(
         data.parts,

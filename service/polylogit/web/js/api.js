@@ -5,9 +5,9 @@ import { askForKey, storedKey } from "./key.js";
 const PAGE = 1000;
 
 export class Problem extends Error {
-  constructor({ detail, status, questions = [] }) {
+  constructor({ detail, status, questions = [], changes = [] }) {
     super(detail);
-    Object.assign(this, { status, questions });
+    Object.assign(this, { status, questions, changes });
   }
 }
 

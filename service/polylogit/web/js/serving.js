@@ -15,7 +15,7 @@ export function beforeNewVersion({ name, serving, aliases }) {
     "warning",
     html.span(
       html.strong("The new version goes live at once"),
-      ` for stations that ask for “${name}”, because none is in production. To prevent that, first `,
+      ` for stations that ask for “${name}”, because none is in production, unless it drops a limit or reads the scores differently. To prevent that, first `,
       promote,
       ".",
     ),

@@ -1,7 +1,7 @@
 // Comparing versions, and choosing the one in production.
 
 import { all, modelPath, send } from "../api.js";
-import { ask, badge, button, hint, outlet, table } from "../controls.js";
+import { ask, badge, button, hint, notice, outlet, table } from "../controls.js";
 import { html } from "../dom.js";
 import { bounds, date, figure, percent, UNKNOWN } from "../format.js";
 import { go, modelPlace } from "../places.js";
@@ -28,7 +28,18 @@ export async function versionsTab({ name, serving, aliases }) {
     const effect = `Stations that ask for “${name}” get ${id} from their next part on.`;
     if (!(await ask(`${action}?`, "Confirm", html.p(effect)))) return;
     status.show("Saving…", async () => {
-      await send(method, modelPath(name, "/aliases/production"), body);
+      const write = (query = "") => send(method, modelPath(name, `/aliases/production${query}`), body);
+      try {
+        await write();
+      } catch (problem) {
+        if (!problem.changes?.length) throw problem;
+        const changes = html.ul(problem.changes.map((text) => html.li(text)));
+        const lead = html.p(`Beside the live version, ${id} could let bad parts pass:`);
+        if (!(await ask("This changes the line", "Go live anyway", lead, changes))) {
+          return notice("", "Nothing was changed.");
+        }
+        await write("?force=true");
+      }
       go(modelPlace(name, "versions"), `Stations that ask for “${name}” now get ${id}.`);
     });
   }

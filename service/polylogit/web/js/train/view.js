@@ -44,7 +44,7 @@ export function trainView(models, givenName) {
       lastReading && !problem.questions?.length
         ? [notice("error", problem.message), lastReading()]
         : orAsk(answer)(problem);
-    steps.show("Reading the file…", () => call("POST", "inspect", upload(file, options)).then(read, refused));
+    steps.show("Reading the file…", () => call("POST", "inspect", upload(file, { ...options, name: givenName || null })).then(read, refused));
   }
 
   const zone = dropZone("A file of past parts", (chosen) => {
@@ -83,7 +83,7 @@ function settingsFields(models, givenName) {
     fill(
       effect,
       entry && [
-        hint(`This adds a version to “${entry.name}”, with the same policy.`),
+        hint(`This adds a version to “${entry.name}”, with the live version’s policy, label and column roles.`),
         beforeNewVersion(entry),
       ],
     );

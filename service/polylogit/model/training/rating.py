@@ -1,0 +1,78 @@
+"""A new model under its policy: the automatic threshold, the held-out rates, and what to warn of."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+
+from polylogit.core.decision.policy import REVIEW
+from polylogit.core.decision.predictor import Predictor, reason_names
+from polylogit.core.features.polynomial import Polynomial
+from polylogit.core.loss import sigmoid
+from polylogit.model import report
+from polylogit.model.kept_parts import KeptParts
+from polylogit.model.thresholds import automatic_threshold, with_threshold
+from polylogit.model.training.cross_validation import Validated
+from polylogit.model.training.steps import Learnt
+from polylogit.schemas.card import Validation
+from polylogit.schemas.policy import Policy
+from polylogit.tables.training.training_data import TrainingData
+
+
+@dataclass(frozen=True)
+class Rated:
+    policy: Policy
+    kept: KeptParts
+    classes: report.Classes | None
+    validation: Validation | None
+    warnings: list[str]
+
+
+def rate(data: TrainingData, learnt: Learnt) -> Rated:
+    policy, preprocessor, validated = learnt.policy, learnt.preprocessor, learnt.validated
+    block = validated.sample if validated else learnt.sample
+    medians = preprocessor.envelope.medians[:, None]
+    polynomial = Polynomial(preprocessor.scaling, learnt.setting.terms, learnt.fit.coefficients)
+    stretches = (some.scores for some in block.split(polynomial.terms.rows_at_once))
+    log_odds = np.concatenate(
+        [polynomial.log_odds(np.where(np.isnan(some), medians, some)) for some in stretches]
+    )
+    kept = KeptParts(block, sigmoid(log_odds), validated.judged if validated else None)
+
+    rules = learnt.vocabulary.rules(policy, preprocessor.envelope, preprocessor.scaling.levels)
+    classes = kept.held_out_classes(rules)
+    if policy.automatic:
+        estimates = [estimate for estimate in (classes, kept.fitted_classes(rules)) if estimate]
+        policy = with_threshold(policy, automatic_threshold(estimates))
+
+    validation, warnings = None, []
+    if validated and classes:
+        validation = report.validation_of(
+            validated.method, validated.judged, block, classes, policy, report.REFIT_WORTH
+        )
+        warnings = report.rate_warnings(validation, classes, policy)
+        warnings += _review_warnings(data, learnt, validated, classes, policy)
+    return Rated(policy, kept, classes, validation, warnings + report.two_bin_warnings(validation, policy))
+
+
+def _review_warnings(
+    data: TrainingData, learnt: Learnt, validated: Validated, classes: report.Classes, policy: Policy
+) -> list[str]:
+    """The rows that training left out for their scores would go to review too."""
+    rows, vocabulary = data.parts.counts.rows, learnt.vocabulary
+    unusable = data.left_out.unusable if policy.missing != "reject" else 0
+
+    def of_all(share: float) -> float:
+        return (share * rows + unusable) / (rows + unusable)
+
+    if of_all(report.unplanned_reviews(classes, policy)) <= report.MANY_REVIEWS:
+        return []
+    faults = data.left_out.faults_by_feature if unusable else {}
+    causes = Counter({f'unusable scores in "{name}"': count for name, count in faults.items()})
+    names = reason_names(vocabulary.features)
+    for fold, predictor in validated.folds:
+        rules = vocabulary.rules(policy, predictor.rules.envelope, predictor.rules.levels)
+        answers = Predictor(predictor.polynomial, rules).decide(validated.sample.scores[:, fold])
+        causes.update(str(names[code]) for code in answers.reason[answers.decision == REVIEW].tolist())
+    share = report.review_share(classes, policy.threshold, policy.reject_below)
+    return [report.review_warning(of_all(share), causes)]
