@@ -119,3 +119,24 @@ def test_the_files_own_warnings_are_told_once_each_and_bounded(tmp_path):
     assert "01.csv, 02.csv, 03.csv and 27 more: Skipped row 1 above the table." in warnings
     assert "02.csv: Skipped row 5 (empty)." in warnings
     assert "The files gave 21 more warnings." in warnings
+
+
+@pytest.mark.parametrize(
+    "source", [str, lambda root: root / "*" / "*", lambda root: sorted(root.glob("*/*"))]
+)
+def test_folders_named_key_and_value_give_columns(frame, tmp_path, source):
+    some, root = frame.sample(900, seed=1).filter(pl.col("site") != "east"), tmp_path / "line=3"
+    some.to_pandas().to_parquet(root, partition_cols=["site"])
+    (root / "_SUCCESS").touch()
+    model, whole = polylogit.train(source(root), **FIXED), polylogit.train(some, **FIXED)
+    assert (model.card.features, model.card.categories) == (["a", "b", "site"], whole.card.categories)
+    west = model.predict(next(root.glob("site=west/*"))).probability
+    assert west == pytest.approx(whole.predict(some.filter(site="west")).probability, abs=1e-5)
+
+
+def test_a_large_file_takes_its_labels_apart(frame, tmp_path, monkeypatch):
+    monkeypatch.setattr("polylogit.tables.source.LARGE_FILE_BYTES", 100)
+    some = frame.sample(500, seed=1)
+    some.drop("result").write_csv(tmp_path / "parts.csv")
+    model = polylogit.train(tmp_path / "parts.csv", some["result"].to_list(), **FIXED)
+    assert model.card.weights == pytest.approx(polylogit.train(some, **FIXED).card.weights)

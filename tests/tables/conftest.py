@@ -1,5 +1,10 @@
+from functools import partial
+
+import numpy as np
+import pandas as pd
 import pytest
 
+import polylogit
 from polylogit.schemas.options import FileOptions, TrainOptions
 from polylogit.tables.readers.files import read_table
 from polylogit.tables.roles.plan import make_plan
@@ -32,3 +37,17 @@ def plan():
         return make_plan(table, labels, TrainOptions(**options), impute=impute, max_features=max_features)
 
     return plan
+
+
+@pytest.fixture(scope="session")
+def line():
+    """Generated parts that fail when `idd` is high."""
+    random = np.random.default_rng(0)
+    vdd, idd = random.normal(1.8, 0.03, 400).round(3), random.normal(42, 3, 400).round(2)
+    result = np.where(idd + random.normal(0, 0.5, 400) < 45, "PASS", "FAIL")
+    return pd.DataFrame({"vdd": vdd, "idd": idd, "result": result})
+
+
+@pytest.fixture(scope="session")
+def train():
+    return partial(polylogit.train, degree=1, lambda_=1, validate=False)

@@ -9,8 +9,9 @@ import pytest
 import polylogit
 from polylogit.errors import InvalidInput
 from polylogit.schemas.options import FileOptions
-from polylogit.tables.cells import read_cell, table_of
+from polylogit.tables.cells import table_of
 from polylogit.tables.source import table_from
+from polylogit.tables.values import read_cell
 
 
 def test_decimals_read_as_floats_do(cells):

@@ -7,21 +7,32 @@ import numpy as np
 
 from polylogit.core.arrays import GAP, UNSEEN, Matrix, Vector
 from polylogit.errors import InvalidInput
-from polylogit.tables.cells import read_cell
-from polylogit.tables.table import Column, Table, fold, is_code, listing, plural
+from polylogit.tables.table import Column, Table, canonical, is_code, listing, narrow, plural
+from polylogit.tables.units import numbers_in
+from polylogit.tables.values import read_cell
 
 Levels = Mapping[str, Sequence[str]]
 _NUMBERS = {float, int}
+_SAME_FLAG: dict[float | str, float | str] = {"true": 1.0, "false": 0.0, 1.0: "true", 0.0: "false"}
 
 
 def level_key(value: Any) -> float | str:
     """The form in which categories are compared: "A" is " a", and 1 is "1.0", but "1.10" is not 1.1."""
-    cell = value if isinstance(value, str) and is_code(value.strip()) else read_cell(value)
-    return fold(cell) if isinstance(cell, str) else cell
+    cell = value if isinstance(value, str) and is_code(narrow(value).strip()) else read_cell(value)
+    return canonical(cell) if isinstance(cell, str) else cell
 
 
 def level_codes(levels: Sequence[str]) -> dict[float | str, float]:
-    return {level_key(level): float(code) for code, level in enumerate(levels)}
+    """Each level's index. Among flags, 1 is true and 0 is false."""
+    codes = {level_key(level): float(code) for code, level in enumerate(levels)}
+    if codes.keys() <= {"true", "false"} or codes.keys() <= {1.0, 0.0}:
+        codes |= {_SAME_FLAG[key]: code for key, code in codes.items()}
+    return codes
+
+
+def _has_twins(levels: Sequence[str]) -> bool:
+    """Whether two levels differ only in their characters' width, as they can in a model of format 1."""
+    return not "".join(levels).isascii() and len(set(map(level_key, levels))) < len(levels)
 
 
 def levels_of(column: Column) -> tuple[str, ...]:
@@ -66,20 +77,25 @@ def places_of(table: Table, features: Sequence[str], label: str | None, others: 
 def scores_of(
     table: Table, places: Sequence[int], features: Sequence[str], levels: Levels, units: Mapping[str, str]
 ) -> Matrix:
-    """[features, rows], in any memory order. A category becomes its level's index."""
+    """[features, rows], in any memory order. A category becomes its level's index, a score is in its unit."""
     if table.matrix is not None and not levels and list(places) == list(range(len(table.names))):
         return table.matrix.T
     scores = np.empty((len(features), table.rows))
     for row, place, name in zip(scores, places, features, strict=True):
         column = table.column_at(place)
-        row[:] = _coded(column, levels[name]) if name in levels else column.numbers
+        row[:] = _coded(column, levels[name]) if name in levels else numbers_in(column, name, units.get(name))
     return scores
 
 
 def _coded(column: Column, levels: Sequence[str]) -> Vector:
     codes = level_codes(levels)
     values, index = column.as_categories().distinct()
-    return np.array([*(codes.get(level_key(value), UNSEEN) for value in values), GAP])[index]
+    coded = np.array([*(codes.get(level_key(value), UNSEEN) for value in values), GAP])[index]
+    if column.cells is not None and _has_twins(levels):
+        as_written = {level.casefold(): code for code, level in enumerate(levels)}
+        for row, cell in enumerate(column.cells):
+            coded[row] = as_written.get(str(cell).strip().casefold(), coded[row])
+    return coded
 
 
 class OneRow:
@@ -87,8 +103,12 @@ class OneRow:
 
     def __init__(self, features: Sequence[str], levels: Levels) -> None:
         self._features = features
-        self._keys = set(map(fold, features))
-        self._codes = [(at, level_codes(levels[name])) for at, name in enumerate(features) if name in levels]
+        self._keys = set(map(canonical, features))
+        self._codes = [
+            (at, {} if _has_twins(levels[name]) else level_codes(levels[name]))
+            for at, name in enumerate(features)
+            if name in levels
+        ]
 
     def read(self, scores: Any) -> list[float] | None:
         if type(scores) is dict:
@@ -105,4 +125,4 @@ class OneRow:
         return row if _NUMBERS.issuperset(map(type, row)) else None
 
     def _spelt_once(self, scores: dict[Any, Any]) -> bool:
-        return sum(fold(str(key)) in self._keys for key in scores) == len(self._keys)
+        return sum(canonical(str(key)) in self._keys for key in scores) == len(self._keys)

@@ -1,17 +1,18 @@
 """Tables from pandas and polars data frames."""
 
+from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from polylogit.tables.cells import SECOND, text_of
 from polylogit.tables.series import SeriesTable, column_names, table_of_series
 from polylogit.tables.table import positional_names
+from polylogit.tables.values import SECOND, are_positions, name_of, text_of
 
 
-def table_of_frame(frame: Any) -> SeriesTable:
+def table_of_frame(frame: Any, expected: Sequence[str] = ()) -> SeriesTable:
     """A frame's columns. A pandas index is not one of them."""
     if isinstance(frame, pl.LazyFrame):
         frame = frame.collect()
@@ -20,15 +21,13 @@ def table_of_frame(frame: Any) -> SeriesTable:
     if isinstance(frame, pl.DataFrame):
         return table_of_series(column_names(frame.columns), frame.height, frame.to_series)
     labels = list(frame.columns)
-    named = labels != list(range(len(labels)))
-    headers = [
-        " ".join(map(text_of, label)) if isinstance(label, tuple) else text_of(label) for label in labels
-    ]
+    named = not are_positions(labels, expected)
     return table_of_series(
-        column_names(headers) if named else positional_names(len(labels)),
+        column_names(list(map(name_of, labels))) if named else positional_names(len(labels)),
         len(frame),
         cache(lambda place: _from_pandas(frame.iloc[:, place])),
         named=named,
+        index=frame.index,
         matrix=frame.to_numpy() if set(frame.dtypes) == {np.dtype(np.float64)} else None,
     )
 

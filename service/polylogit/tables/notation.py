@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from polylogit.errors import Choice, InvalidInput, Question
+from polylogit.tables.units import is_ambiguous, without_unit
 
 # Spellings of a gap, in lower case.
 MISSING = (
@@ -28,10 +29,6 @@ MISSING = (
 # These could name a category, so they are gaps only among numbers.
 MISSING_NUMBER = ("none", "nil", "missing")
 
-# Could be one and a bit, or a thousand and more.
-AMBIGUOUS = r"[+\-−]?[1-9][0-9]{0,2}[.,][0-9]{3}"
-
-_is_ambiguous = re.compile(AMBIGUOUS).fullmatch
 _decimal_mark = re.compile(r"[+\-−]?(?:\d*|\d{1,3}(?:[.,'\s]\d{3})+)([.,])\d+(?:[eE][+-]?\d+)?").fullmatch
 looks_numeric = re.compile(
     r"'?[+\-−]?(?:\d+(?:[.,'\s]\d{3})*(?:[.,]\d*)?|[.,]\d+)(?:[eE][+-]?\d+)?'?"
@@ -54,8 +51,9 @@ def notations_of(
     A column with no clear number follows the rest of the file. `usual` is the mark that the kind of file
     suggests, which settles it only if the file has no clear number at all.
     """
+    columns = [list(map(without_unit, cells)) for cells in columns]
     marks = [[mark for cell in cells if (mark := _clear_mark(cell))] for cells in columns]
-    unclear = [[cell for cell in cells if _is_ambiguous(cell)] for cells in columns]
+    unclear = [[cell for cell in cells if is_ambiguous(cell)] for cells in columns]
     overall = decimal or _commonest([mark for found in marks for mark in found])
     overall = overall or _only_reading(names, columns, unclear, usual)
     notations = []
@@ -69,7 +67,7 @@ def notations_of(
 
 def _clear_mark(cell: str) -> str | None:
     match = _decimal_mark(cell)
-    if not match or _is_ambiguous(cell):
+    if not match or is_ambiguous(cell):
         return None
     return match[1] if cell.count(match[1]) == 1 else {".": ",", ",": "."}[match[1]]
 

@@ -7,8 +7,10 @@ import numpy as np
 from pydantic_core import to_json
 
 from polylogit.errors import InvalidInput
-from polylogit.tables.cells import column_of, is_gap, plain
+from polylogit.tables.alignment import aligned, index_of
+from polylogit.tables.cells import unwrapped
 from polylogit.tables.table import Column
+from polylogit.tables.values import column_of, is_gap, name_of
 
 # The option that holds the values, the one that names a column, and that column. In "passed", 1 means accept.
 _PER_ROW = (
@@ -20,13 +22,26 @@ _PER_ROW = (
 
 def as_json(value: Any) -> bytes:
     """Infinity is sent as such: written as null, it would pass for a gap that may be filled."""
+    if isinstance(value, dict) and isinstance(value.get("scores"), dict):
+        value = _in_one_order(value)
     return to_json(value, fallback=_listed)
+
+
+def _in_one_order(fields: dict[str, Any]) -> dict[str, Any]:
+    """Columns that are pandas series, and what comes with each row, in the order of one index."""
+    scores = fields["scores"]
+    index = next((index_of(cells) for cells in scores.values() if index_of(cells) is not None), None)
+    if index is None:
+        return fields
+    columns = {name_of(name): aligned(cells, index, name_of(name)) for name, cells in scores.items()}
+    per_row = {name: aligned(fields[name], index, name) for name, _, _ in _PER_ROW if name in fields}
+    return fields | per_row | {"scores": columns}
 
 
 def _listed(value: Any) -> Any:
     if is_gap(value):
         return None
-    value = plain(value)
+    value = value.tolist() if index_of(value) is not None else unwrapped(value)
     if isinstance(value, dict | list):
         return value
     listed = np.asarray(value).tolist()
@@ -44,7 +59,7 @@ def as_parquet(frame: Any, options: dict[str, Any]) -> bytes:
     columns = {name: plain_series(table.series(table.place(name))) for name in table.names}
     for given, option, name in _PER_ROW:
         if not isinstance(options.get(given, ""), str):
-            column = column_of(given, options.pop(given))
+            column = column_of(given, aligned(options.pop(given), table.index, given))
             if len(column.numbers) != table.rows or name in table:
                 raise InvalidInput(
                     f'"{given}" needs one value for each row, and a frame without a column "{name}".'

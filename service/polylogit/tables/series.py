@@ -11,8 +11,9 @@ import numpy as np
 import polars as pl
 
 from polylogit.core.arrays import GAP, UNREADABLE, Vector
-from polylogit.tables.notation import AMBIGUOUS, MISSING, MISSING_NUMBER, Notation
-from polylogit.tables.table import CODE, Column, Table
+from polylogit.tables.notation import MISSING, MISSING_NUMBER, Notation
+from polylogit.tables.table import CODE, FULL_WIDTH, Column, Table, narrow
+from polylogit.tables.units import AMBIGUOUS, with_unit
 
 PLAIN = Notation()
 _PADDING = " \t\r\n\0\u00a0\u200b\u202f\u3000\ufeff"
@@ -32,6 +33,18 @@ class SeriesTable(Table):
     series: Callable[[int], pl.Series]
     style: Style
 
+    def with_constant(self, name: str, cell: str | None) -> "SeriesTable":
+        """The table with one more column, which has this cell in every row."""
+        cells = pl.repeat(cell, self.rows, dtype=pl.String, eager=True)
+        extra, last = table_of_series([name], self.rows, lambda _: cells), len(self.names)
+        return replace(
+            self,
+            names=[*self.names, name],
+            convert=lambda place: self.column_at(place) if place < last else extra.column_at(0),
+            series=lambda place: self.series(place) if place < last else cells,
+            excerpt=None,
+        )
+
 
 def table_of_series(
     names: Sequence[str],
@@ -46,8 +59,9 @@ def table_of_series(
     def read(place: int, cells: pl.Series) -> Column:
         notation = notations[place] if notations else PLAIN
         column = column_of_series(names[place], cells, notation)
-        written = cells if cells.dtype == pl.String or cells.dtype.is_integer() else None
-        return replace(column, spellings=partial(_spellings, cells, notation), cells=written)
+        written = cells if cells.dtype in (pl.String, pl.Categorical) or cells.dtype.is_integer() else None
+        spellings = partial(_spellings, cells, notation)
+        return with_unit(replace(column, spellings=spellings, cells=written, decimal=notation.decimal))
 
     return SeriesTable(
         names,
@@ -64,7 +78,7 @@ def table_of_series(
 def column_names(headers: Sequence[str]) -> list[str]:
     """Names without padding, and one for each column that has none."""
     return [
-        normalize("NFC", " ".join(header.strip(_PADDING).splitlines())) or f"unnamed_{place + 1}"
+        normalize("NFC", " ".join(narrow(header).strip(_PADDING).splitlines())) or f"unnamed_{place + 1}"
         for place, header in enumerate(headers)
     ]
 
@@ -112,9 +126,16 @@ def column_of_series(name: str, cells: pl.Series, notation: Notation = PLAIN) ->
 def _spellings(cells: pl.Series, notation: Notation) -> dict[int, str]:
     if cells.dtype.is_numeric() and not cells.dtype.is_integer():
         return {}
-    texts = _with_point(plain(cells).cast(pl.String).str.strip_chars(_PADDING), notation)
+    texts = _with_point(_bare(plain(cells).cast(pl.String)), notation)
     rows = texts.str.contains(f"^{CODE}$").arg_true()
     return dict(zip(rows.to_list(), texts.gather(rows).to_list(), strict=True))
+
+
+def _bare(texts: pl.Series) -> pl.Series:
+    """Without padding, and with full-width characters in their plain forms."""
+    if texts.str.contains("[\uff01-\uff5e\u3000]").any():
+        texts = texts.str.replace_many(FULL_WIDTH)
+    return texts.str.strip_chars(_PADDING)
 
 
 def _with_point(texts: pl.Series, notation: Notation) -> pl.Series:
@@ -130,7 +151,7 @@ def _plain_numbers(cells: pl.Series, notation: Notation) -> Vector:
 
 def _read_texts(texts: pl.Series, notation: Notation, among_numbers: bool) -> tuple[Vector, list[str], Any]:
     """Each text's number, the words among the texts, and each text's index among those words."""
-    texts = texts.str.strip_chars(_PADDING).str.normalize("NFC")
+    texts = _bare(texts).str.normalize("NFC")
     numbers = _dressed_numbers(texts, notation)
     lower = texts.str.to_lowercase()
     numeric = np.isfinite(numbers)

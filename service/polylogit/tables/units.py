@@ -26,7 +26,7 @@ _PREFIXABLE |= {"Hz", "Pa", "bar", "Nm", "Ah", "Wh", "VA", "Vpp", "Vrms", "lm", 
 _UNPREFIXED = {"%", "ppm", "ppb", "dB", "dBm", "dBc", "°", "°C", "°F", "deg", "rpm", "psi", "LSB", "min", "h"}
 _SPELLINGS = {"ohms": "Ω", "Ohms": "Ω", "ohm": "Ω", "Ohm": "Ω", "\u2126": "Ω", "℃": "°C", "sec": "s"}
 
-_is_ambiguous = re.compile(AMBIGUOUS).fullmatch
+is_ambiguous = re.compile(AMBIGUOUS).fullmatch
 _with_suffix = re.compile(
     r"([+\-−]?(?:[0-9]{1,30}(?:[.,][0-9]{0,30})?|[.,][0-9]{1,30})(?:[eE][+-]?[0-9]{1,3})?)\s?([^\d\s]{1,7})"
 ).fullmatch
@@ -76,19 +76,19 @@ def with_unit(column: Column) -> Column:
         return column
     numbers = _converted(column, unit)
     codes = np.where(np.isfinite(numbers), -1, column.codes)
-    codes = codes if (codes >= 0).any() else None
-    return replace(column, numbers=numbers, codes=codes, spellings=dict, unit=unit, worded=column)
+    remaining = codes if (codes >= 0).any() else None
+    return replace(column, numbers=numbers, codes=remaining, spellings=dict, unit=unit, worded=column)
 
 
-def numbers_in(column: Column, unit: str | None) -> Vector:
-    """A feature's scores in the unit that the model learnt. Where it learnt none, a cell with one is unreadable."""
+def numbers_in(column: Column, feature: str, unit: str | None) -> Vector:
+    """A feature's scores in the model's unit. If the model has none, a cell with one is unreadable."""
     if unit is None:
         return (column.worded or column).numbers
     if column.unit == unit:
         return column.numbers
     if column.unit and not (column.worded and same_kind(column.unit, unit)):
         raise InvalidInput(
-            f'"{column.name}" is in {column.unit}, but the model has it in {unit}; give it in {unit}.'
+            f'"{feature}" is in {column.unit}, but the model has it in {unit}; give it in {unit}.'
         )
     return _converted(column.worded or column, unit)
 
@@ -120,7 +120,7 @@ def _converted(column: Column, unit: str) -> Vector:
     for code, word in enumerate(column.words):
         if (match := _with_suffix(word)) and (given := parse_unit(match[2])):
             others |= given != wanted
-            if given.base == wanted.base and (column.decimal in match[1] or not _is_ambiguous(match[1])):
+            if given.base == wanted.base and (column.decimal in match[1] or not is_ambiguous(match[1])):
                 number = Decimal(match[1].replace(",", ".").replace("−", "-"))
                 values[code] = number.scaleb(given.power - wanted.power)  # exact, so 0.05 A meets 50 mA
     bare = np.where(others & (np.abs(column.numbers) > 0), UNREADABLE, column.numbers)

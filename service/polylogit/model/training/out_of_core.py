@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import partial
-from glob import glob
 from itertools import chain, islice
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +17,9 @@ from polylogit.schemas.options import TrainOptions
 from polylogit.schemas.policy import Policy
 from polylogit.settings import Settings
 from polylogit.tables.readers.files import pieces
+from polylogit.tables.readers.folders import files_in, read_with_values, varying_values
 from polylogit.tables.roles.plan import Plan, make_plan
+from polylogit.tables.source import table_from
 from polylogit.tables.table import Column, Table, fold, is_number, listing, plural
 from polylogit.tables.training.excerpt import excerpt_of, joined
 from polylogit.tables.training.training_data import (
@@ -27,6 +29,7 @@ from polylogit.tables.training.training_data import (
     TrainingData,
     cleaner_for,
     planned_scores,
+    training_data_of,
 )
 
 ROLE_ROWS = 50_000
@@ -48,7 +51,14 @@ def training_data_in_pieces(
     if labels is not None or not all(
         isinstance(name, str | None) for name in (options.group, options.sample_weight)
     ):
-        raise InvalidInput("For data read in pieces, label, group and sample_weight must name its columns.")
+        if scheduler is not None or not isinstance(source, str | PathLike) or not Path(source).is_file():
+            raise InvalidInput(
+                "For data read in pieces, label, group and sample_weight must name its columns."
+            )
+        # The caller holds a value for each row already, so the rows fit in memory.
+        table = table_from(source, options, (), settings)
+        yield training_data_of(table, labels, options, policy, settings.max_features, previous)
+        return
     is_frame = hasattr(source, "npartitions")
     adder: Adder = add_on_threads
     bind: Callable[..., Any] = partial
@@ -113,21 +123,15 @@ def _file_warnings(names: Sequence[str], warnings: Sequence[Sequence[str]]) -> l
 
 def _file_pieces(source: Any, options: TrainOptions) -> list[tuple[str, Read]]:
     """Each piece, after its file's name."""
-    if not isinstance(source, str | Path | list) or not all(
-        isinstance(path, Path | str) for path in _listed(source)
-    ):
+    sources = source if isinstance(source, list) else [source]
+    if not all(isinstance(path, str | PathLike) for path in sources):
         raise InvalidInput("A scheduler's workers read their own data; give files or a Dask data frame.")
-    paths = []
-    for pattern in map(str, _listed(source)):
-        matches = [pattern] if Path(pattern).is_file() else sorted(glob(pattern, recursive=True))  # noqa: PTH207
-        if not matches:
-            raise InvalidInput(f"No file matches {pattern}.")
-        paths += [Path(match).absolute() for match in matches]
-    return [(path.name, piece) for path in dict.fromkeys(paths) for piece in pieces(path, options)]
-
-
-def _listed(source: Any) -> Sequence[Any]:
-    return source if isinstance(source, list) else [source]
+    paths = files_in(sources)
+    return [
+        (path.name, partial(read_with_values, piece, values))
+        for path, values in zip(paths, varying_values(paths), strict=True)
+        for piece in pieces(path, options)
+    ]
 
 
 def _excerpt(

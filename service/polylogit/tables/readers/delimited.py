@@ -28,8 +28,9 @@ from polylogit.tables.readers.grid import (
 from polylogit.tables.readers.header import HEAD_ROWS, layout_of
 from polylogit.tables.readers.splitting import LF, QUOTE, grid_of, records, too_many_cells, unquoted
 from polylogit.tables.readers.text import as_utf8, check_is_table, delimiter_of, encoding_of
+from polylogit.tables.readers.truncation import marked_if_cut
 from polylogit.tables.series import Style
-from polylogit.tables.table import Table, check_width, fold, plural
+from polylogit.tables.table import Table, check_width, fold, narrow, plural
 
 HEAD_BYTES = 2**20
 BLOCK_BYTES = 2**22
@@ -71,7 +72,7 @@ def _dialect_of(data: bytes, options: FileOptions, expected: Sequence[str], bom:
     found = list(islice(records(text, delimiter, 1, strict=False), HEAD_ROWS))
     check_width(max((len(cells) for _, cells in found), default=0))
     lines = [line for line, _ in found] + [text.count("\n") + 2]
-    rows = [[cell.strip() for cell in cells] for _, cells in found]
+    rows = [[narrow(cell).strip() for cell in cells] for _, cells in found]
     layout = layout_of(rows, options.header, expected)
     # A model of several features cannot be meant for one column.
     may_be_one_column = layout.header is None and len(layout.names) == 2 and len(expected) < 2
@@ -115,6 +116,11 @@ def _table(data: bytes, dialect: Dialect, line: int, expected: Sequence[str], bo
         raise too_many_cells(int(grid.lines[spilt.argmax()]), dialect.width, columns)
     if widths is not None:
         warnings += _short_rows(grid, parts, widths, dialect, expected)
+    if bottom and not data.endswith((b"\n", b'"', b" ", b"\t")) and parts[-1:].any():
+        grid, told = marked_if_cut(
+            grid, parts, data.endswith(dialect.delimiter.encode()), form.layout.names, expected
+        )
+        warnings += told
     return table_of_grid(grid, form, parts, [*(form.warnings if top else ()), *warnings])
 
 

@@ -11,7 +11,6 @@ from typing import Literal
 from polylogit.errors import InvalidInput, TooLarge, UnsupportedType
 from polylogit.schemas.options import FileOptions
 from polylogit.tables.readers.delimited import delimited_pieces, read_delimited
-from polylogit.tables.readers.parquet import parquet_pieces, read_parquet
 from polylogit.tables.readers.text import KINDS
 from polylogit.tables.table import Table, positional_names
 
@@ -36,7 +35,9 @@ def _read(path: Path, options: FileOptions, max_bytes: int, expected: Sequence[s
                 f"The file is over {max_bytes:,} bytes; split it, or raise POLYLOGIT_MAX_UPLOAD_BYTES."
             )
         if kind == "parquet":
-            table = read_parquet(path.resolve(), max_bytes)
+            from polylogit.tables.readers.parquet import read_parquet
+
+            table = read_parquet(path.resolve(), max_bytes, expected)
             unnamed = options.header is False
             return replace(table, names=positional_names(len(table.names)), named=False) if unnamed else table
         if kind == "text":
@@ -51,6 +52,8 @@ def pieces(path: Path, options: FileOptions, *, rows_each: int = 1_000_000) -> l
     with _readable(path):
         kind, path = _kind(path), path.resolve()
         if kind == "parquet":
+            from polylogit.tables.readers.parquet import parquet_pieces
+
             return parquet_pieces(path, rows_each)
         if kind == "text":
             return [partial(_read_piece, path, piece) for piece in delimited_pieces(path, options, rows_each)]

@@ -63,13 +63,10 @@ def parts_of(
     cells = grid.cells
     parts = ~blank_rows(cells)
     filled = range(len(parts)) if parts.all() else np.flatnonzero(parts)
-    inner = np.zeros_like(parts)
-    if len(filled):
-        inner[filled[0] if top else 0 : filled[-1] if bottom else None] = True
-    if expected and cells.width == 1:  # an empty line is how one column shows a gap
-        parts |= inner
+    if expected and cells.width == 1 and len(filled):  # an empty line is how one column shows a gap
+        parts[filled[0] : filled[-1]] = True
     skipped = {
-        "empty": np.flatnonzero(inner & ~parts).tolist(),
+        "empty": np.flatnonzero(~parts).tolist(),
         "the header again": repeated_headers(cells, grid.lines, form.layout),
     }
     margins = _margin(cells, filled[:MARGIN_ROWS], notes=False) if top else []

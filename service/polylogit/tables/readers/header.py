@@ -4,12 +4,14 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 from polylogit.errors import Choice, InvalidInput, Question
 from polylogit.tables.notation import MISSING, MISSING_NUMBER, looks_numeric
+from polylogit.tables.readers.stacked import headers_at, names_the_index, stacked_header
 from polylogit.tables.series import column_names
 from polylogit.tables.table import fold, listing, positional_names
+from polylogit.tables.units import without_unit
 
 Row = Sequence[str]
 
@@ -18,6 +20,9 @@ HEAD_ROWS = 200
 _is_fault = re.compile(
     r"#.*[!?]|[+-]?inf(inity)?|ovld|ovf|o\.?l|over(load|flow|range)?|err|[<>].*\d", re.I
 ).fullmatch
+# A declaration as ARFF and KEEL write them, and the signs that start a comment.
+_is_declaration = re.compile(r"@[a-z]+(?:\s|$)", re.I).match
+_COMMENT_SIGNS = ("#", "%", "!", "//", "*")
 _is_unit = re.compile(
     r"[(\[].*[)\]]|units?:?|%|°.?|deg ?[cf]?|db[a-z]{0,2}|pp[mb]|rpm|sec|min|bar|psi|lsb|pcs|counts?"
     r"|[fpnuµμmckg]?(?:[vawsfhgmnjlkcω]|hz|ohms?|pa|nm)[²³23]?(?:/\w{1,4})?",
@@ -39,14 +44,20 @@ class Layout:
 def layout_of(rows: Sequence[Row], header: bool | None, expected: Sequence[str]) -> Layout:
     """Where the names and the parts are, in rows of stripped cells."""
     head = _Head(rows)
-    place = None
+    place, top, headers = None, None, []
     if header is not False:
-        place = head.naming(expected)
-        place = head.likely_header(certain=bool(header)) if place is None else place
+        if stacked := stacked_header(rows, expected):
+            top, place, headers = stacked
+        else:
+            place = head.naming(expected)
+            place = top = head.likely_header(certain=bool(header)) if place is None else place
+            headers = [] if place is None else headers_at(rows, place, may_stack=not expected)
     start = head.first_part() if place is None else place + 1
-    titles = [at for at in head.filled if at < (start if place is None else place)]
+    titles = [at for at in head.filled if at < (start if top is None else top)]
     units = [at for at in head.filled if at >= start][:1] if place is not None else []
     units = [at for at in units if head.is_units(at) or head.is_dashes(at, expected)]
+    if place is None:  # Empty rows below the titles are told like any others.
+        start = titles[-1] + 1 if titles else 0
     start = units[0] + 1 if units else start
 
     if place is None:
@@ -55,15 +66,10 @@ def layout_of(rows: Sequence[Row], header: bool | None, expected: Sequence[str])
         names = positional_names(head.length if head.length == len(expected) else width)
     else:
         width = min(len(rows[place]), max(map(_reach, rows[place:])))
-        names = column_names(_headers(rows, place)[:width])
+        if place and start < len(rows) and names_the_index(rows[start], rows[place - 1], rows[place]):
+            headers[0], start = rows[start][0], start + 1
+        names = column_names(headers[:width])
     return Layout(names, place, start, titles, units)
-
-
-def _headers(rows: Sequence[Row], place: int) -> list[str]:
-    """A header's cells. One that is merged with the cell above has its name there."""
-    above = rows[place - 1] if place and sum(map(bool, rows[place - 1])) > 2 else []
-    headers = [cell or _cell(above, at) for at, cell in enumerate(rows[place])]
-    return [headers[0].removeprefix("# "), *headers[1:]]
 
 
 def _reach(row: Row) -> int:
@@ -78,11 +84,20 @@ def _is_word(cell: str) -> bool:
     return not (looks_numeric(cell) or cell.lower() in MISSING + MISSING_NUMBER or _is_fault(cell))
 
 
+def _without_units(rows: Sequence[Row]) -> Sequence[Row]:
+    """In a column that ends in cells such as 40mA, those are numbers. Above bare numbers, 5V is a name."""
+    columns = {at for row in rows[1:][-10:] for at, cell in enumerate(row) if without_unit(cell) != cell}
+    if not columns:
+        return rows
+    return [[without_unit(cell) if at in columns else cell for at, cell in enumerate(row)] for row in rows]
+
+
 class _Head:
     """The first rows of a file. The later ones among them show what a part looks like."""
 
     def __init__(self, rows: Sequence[Row]) -> None:
-        self.rows = rows
+        self.written, self.rows = rows, _without_units(rows)
+        rows = self.rows
         self.filled = [at for at, row in enumerate(rows) if any(row)]
         if not self.filled:
             raise InvalidInput("The file is empty; export it again, with one row for each part.")
@@ -101,7 +116,16 @@ class _Head:
         return [_cell(self.rows[at], column) for column in self.numeric]
 
     def _is_wide(self, at: int) -> bool:
-        return sum(map(bool, self.rows[at])) > self.cells / 2
+        return sum(map(bool, self.rows[at])) > self.cells / 2 and not self._is_preamble(at)
+
+    def _is_preamble(self, at: int) -> bool:
+        """Whether a row is a line of text that only happens to hold the delimiter."""
+        row = self.rows[at]
+        depths = list(accumulate(sum(map(cell.count, "([{")) - sum(map(cell.count, ")]}")) for cell in row))
+        if _is_declaration(row[0]) or (any(depths) and not depths[-1]):
+            return True
+        is_prose = row[0].startswith(_COMMENT_SIGNS) or any(len(cell.split()) > 2 for cell in row)
+        return is_prose and _reach(row) < self.reach and len(row) != self.length
 
     def _is_part(self, at: int) -> bool:
         scores = self._scores(at)
@@ -139,7 +163,7 @@ class _Head:
         wanted = set(map(fold, expected))
         if not wanted:
             return None
-        found = {at: wanted.intersection(map(fold, column_names(self.rows[at]))) for at in self.filled}
+        found = {at: wanted.intersection(map(fold, column_names(self.written[at]))) for at in self.filled}
         if all(map(looks_numeric, wanted)) or not any(map(_is_word, set().union(*found.values()))):
             found = {at: found[at] for at in filter(self._is_wide, self.filled)}
             found = dict(list(found.items())[:1])  # further down, such numbers are scores
@@ -148,6 +172,8 @@ class _Head:
 
     def likely_header(self, certain: bool) -> int | None:
         wide = [at for at in self.filled if self._is_wide(at)]
+        if not wide:
+            return self.filled[0]
         if not self.numeric:
             return wide[0]
         # Export details such as "Lot,123" can look like parts, but end at an empty row and a row of names.
@@ -193,6 +219,8 @@ class _Head:
         """The first row that is not a title, in a file without a header."""
         for at in self.filled:
             row = self.rows[at]
+            if self._is_preamble(at):
+                continue
             is_title = _is_word(row[0]) and _reach(row) < self.reach
             if not is_title or (len(row) == self.length and 0 not in self.numeric and " " not in row[0]):
                 return at

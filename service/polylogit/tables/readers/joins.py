@@ -8,7 +8,7 @@ from polylogit.core.arrays import Indices
 from polylogit.errors import InvalidInput
 from polylogit.tables.readers.header import Layout
 from polylogit.tables.series import column_names
-from polylogit.tables.table import fold, listing
+from polylogit.tables.table import FULL_WIDTH, fold, listing
 
 # What may stand around a name in a later header: padding, a byte-order mark, or numpy's comment sign.
 _AROUND = " \t\ufeff#"
@@ -51,7 +51,8 @@ def _starting_with_names(cells: pl.DataFrame, named: dict[int, str]) -> pl.Serie
     """The rows worth a closer look, found without the cost of stripping a whole column."""
     names = list(named.values())
     first, last = cells.to_series(min(named)), cells.to_series(max(named))
-    spellings = [names[0].lower(), names[0].upper(), f"\ufeff{names[0]}", f"# {names[0]}"]
+    wide = names[0].translate({ord(plain): full for full, plain in FULL_WIDTH.items()})
+    spellings = [wide, names[0].lower(), names[0].upper(), f"\ufeff{names[0]}", f"# {names[0]}"]
     found = first.is_in(names + spellings)
     if (ends_alike := last == names[-1]).any():
         found |= ends_alike & first.str.contains(names[0], literal=True)
@@ -62,5 +63,5 @@ def _with_two_names(cells: pl.DataFrame, rows: pl.Series, named: dict[int, str])
     """One name is not enough: a first column named PASS has that name in most of its rows."""
     some = cells[rows, list(named)[:4]]
     lower = [name.strip(_AROUND).lower() for name in named.values()]
-    is_name = pl.all().str.strip_chars(_AROUND).str.to_lowercase().is_in(lower)
+    is_name = pl.all().str.replace_many(FULL_WIDTH).str.strip_chars(_AROUND).str.to_lowercase().is_in(lower)
     return rows.filter(some.select(pl.sum_horizontal(is_name) >= min(2, some.width)).to_series())

@@ -1,54 +1,135 @@
-"""Parquet files, whole or in pieces."""
+"""Parquet files, whole or in pieces. pyarrow decodes them, since polars can end the process on a bad page."""
 
-from collections.abc import Callable, Iterator
+import json
+import re
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
-from itertools import pairwise
+from functools import cache, partial
 from pathlib import Path
+from typing import Any
 
 import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
 
-from polylogit.errors import InvalidInput, TooLarge
-from polylogit.tables.readers.parquet_footer import RowGroup, row_groups
+from polylogit.errors import InvalidInput, TooLarge, UnsupportedType
 from polylogit.tables.series import column_names, table_of_series
 from polylogit.tables.table import Table, check_width
 
+_is_unnamed_index = re.compile(r"__index_level_\d+__|__null_dask_index__").fullmatch
 
-def read_parquet(path: Path, max_bytes: int) -> Table:
-    groups = _row_groups(path)
-    if sum(group.unpacked_bytes for group in groups) > max_bytes:
-        raise TooLarge(f"The Parquet file unpacks to over {max_bytes:,} bytes; split it, or raise the limit.")
-    return _piece(path, 0, sum(group.rows for group in groups))
+
+def read_parquet(path: Path, max_bytes: int, expected: Sequence[str]) -> Table:
+    with _opened(path) as file:
+        # A run of one value takes a few bytes in the file, but eight for each row in memory.
+        sizes = [max(chunk.total_uncompressed_size, 8 * chunk.num_values) for chunk in _chunks(file.metadata)]
+        if max(sum(sizes), 8 * file.metadata.num_rows * file.metadata.num_columns) > max_bytes:
+            raise TooLarge(
+                f"The Parquet file unpacks to over {max_bytes:,} bytes; split it, or raise the limit."
+            )
+        return _table(file.read(), 0, expected)
 
 
 def parquet_pieces(path: Path, rows_each: int) -> list[Callable[[], Table]]:
     """Pieces end where row groups do, so that none is unpacked twice; only a larger group is sliced."""
-    cuts, row = [0], 0
-    for group in _row_groups(path):
-        if row + group.rows - cuts[-1] > rows_each:
-            cuts += range(row if row > cuts[-1] else row + rows_each, row + group.rows, rows_each)
-        row += group.rows
-    return [partial(_piece, path, start, end) for start, end in pairwise([*cuts, row])]
+    with _opened(path) as file:
+        sizes = [file.metadata.row_group(at).num_rows for at in range(file.num_row_groups)]
+    runs: list[list[int]] = []
+    for group, rows in enumerate(sizes):
+        if not runs or sum(sizes[runs[-1][0] : group]) + rows > rows_each:
+            runs.append([])
+        runs[-1].append(group)
+    return [
+        partial(_piece, path, run, sum(sizes[: run[0]]), skip, rows_each)
+        for run in runs
+        for skip in range(0, sum(sizes[group] for group in run), rows_each)
+    ]
 
 
-def _row_groups(path: Path) -> list[RowGroup]:
-    with _intact():
-        groups = row_groups(path)
-    check_width(max((group.columns for group in groups), default=0))
-    return groups
+def _piece(path: Path, groups: list[int], start: int, skip: int, rows: int) -> Table:
+    """So many rows of these row groups, after `skip` of them. The groups begin at the file's row `start`."""
+    with _opened(path) as file:
+        if file.metadata.row_group(groups[0]).num_rows <= rows:
+            return _table(file.read_row_groups(groups), start)
+        batches, row = [], 0
+        for batch in file.iter_batches(rows, groups):
+            if row + len(batch) > skip:
+                batches.append(batch.slice(max(0, skip - row)))
+            row += len(batch)
+            if row >= skip + rows:
+                break
+        return _table(pa.Table.from_batches(batches).slice(0, rows), start + skip)
 
 
-def _piece(path: Path, start: int, end: int) -> Table:
-    with _intact():
-        frame = pl.scan_parquet(path, glob=False, hive_partitioning=False).slice(start, end - start).collect()
+def _table(columns: Any, start: int, expected: Sequence[str] = ()) -> Table:
+    """Without a pandas index that has no name, unless a model has learnt from it."""
+    pandas = json.loads((columns.schema.metadata or {}).get(b"pandas", b"{}"))
+    index = [name for name in pandas.get("index_columns", ()) if name in columns.column_names]
+    columns = columns.drop_columns(
+        [name for name in index if _is_unnamed_index(name) and name not in expected]
+    )
+    names = column_names(columns.column_names)
     return table_of_series(
-        column_names(frame.columns), frame.height, frame.to_series, line=lambda row: start + row + 1
+        names,
+        columns.num_rows,
+        cache(lambda place: _series(columns.column(place), names[place])),
+        line=lambda row: start + row + 1,
+        index_columns=column_names([name for name in index if name in columns.column_names]),
     )
 
 
+def _series(cells: Any, name: str) -> pl.Series:
+    with _decoding(f'Column "{name}" of the Parquet file'):
+        cells.validate(full=True)
+        if isinstance(cells.type, pa.BaseExtensionType):
+            cells = cells.cast(cells.type.storage_type)
+        if pa.types.is_nested(cells.type):
+            return pl.select(pl.when(pl.Series(cells.is_valid())).then(pl.lit("[…]"))).to_series()
+        if pa.types.is_dictionary(cells.type) and cells.num_chunks:
+            return pl.concat(
+                pl.Series(chunk.dictionary).gather(pl.Series(chunk.indices)) for chunk in cells.chunks
+            )
+        if pa.types.is_decimal256(cells.type):  # polars has no such type
+            cells = cells.cast(pa.string())
+        return pl.Series(cells)
+
+
 @contextmanager
-def _intact() -> Iterator[None]:
+def _opened(path: Path) -> Iterator[Any]:
+    """Text is kept as a dictionary where the file has it so: a long cell may stand in a million rows."""
+    with _decoding("The Parquet file"):
+        metadata = pq.read_metadata(path)
+        check_width(metadata.num_columns)
+        texts = [chunk for chunk in _chunks(metadata) if chunk.physical_type == "BYTE_ARRAY"]
+        deltas = {chunk.path_in_schema for chunk in texts if "DELTA" in "".join(chunk.encodings)}
+        coded = {chunk.path_in_schema for chunk in texts if "DICTIONARY" in "".join(chunk.encodings)} - deltas
+        with pq.ParquetFile(
+            path, metadata=metadata, read_dictionary=list(coded), page_checksum_verification=True
+        ) as file:
+            yield file
+
+
+def _chunks(metadata: Any) -> Iterator[Any]:
+    for group in map(metadata.row_group, range(metadata.num_row_groups)):
+        yield from map(group.column, range(group.num_columns))
+
+
+@contextmanager
+def _decoding(what: str) -> Iterator[None]:
     try:
         yield
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, ValueError):
-        raise InvalidInput("The Parquet file is damaged, encrypted or cut short; write it again.") from None
+    except InvalidInput:
+        raise
+    except (NotImplementedError, pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+        raise UnsupportedType(
+            f"{what} cannot be decoded ({_cause(error)}); save it in another way."
+        ) from None
+    except (pa.ArrowException, OSError, ValueError) as error:
+        raise InvalidInput(
+            f"{what} is damaged, encrypted or cut short ({_cause(error)}); write it again."
+        ) from None
+
+
+def _cause(error: BaseException) -> str:
+    """The library's own words, without the file's path."""
+    return str(error).partition("\n")[0].rpartition("': ")[2][:200].rstrip(". ")

@@ -12,7 +12,7 @@ ENCODINGS = ["utf-8", "utf-16", "cp1252"]
 _NAMED_DELIMITERS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 _has_decimal_comma = re.compile(r"[+-]?\d+,\d+(?:[eE][+-]?\d+)?").fullmatch
 _QUOTED = re.compile(r'"[^"]*"')
-_CONTROL = re.compile(r"[\x00-\x08\x0e-\x19\x1c-\x1f]")
+_CONTROL = re.compile(r"\x00+|[\x01-\x08\x0e-\x19\x1c-\x1f]")
 _MARKUP = re.compile(r'\s*(?:[{\[]\s*[{\["]|<[?!]|<html|<table|%PDF|\{\\rtf)', re.I)
 
 
@@ -43,8 +43,11 @@ def as_utf8(data: bytes, encoding: str) -> bytes:
         except UnicodeError:
             text = f"The file is not {encoding} text. Name its encoding, for example encoding=cp1252."
             raise InvalidInput.asking(Question("encoding", text, tuple(map(Choice, ENCODINGS)))) from None
-    data = data.removesuffix(b"\x1a")  # DOS's end-of-file mark, which `copy a.csv+b.csv` still appends
-    return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
+    # A writer that lost power leaves NULs, and `copy a.csv+b.csv` still appends DOS's end-of-file mark.
+    data = data.rstrip(b"\0\x1a")
+    if b"\r" in data:
+        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return re.sub(rb"\n\0{2,}", b"\n", data) if b"\0" in data else data
 
 
 def check_is_table(head: str) -> None:

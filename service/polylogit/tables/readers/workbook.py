@@ -1,31 +1,25 @@
 """One sheet of an xlsx workbook."""
 
-import io
-import re
 import zipfile
 import zlib
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from xml.etree.ElementTree import ParseError
 
 import fastexcel
 import numpy as np
 import polars as pl
 
-from polylogit.errors import Choice, InvalidInput, Question, TooLarge, UnsupportedType
+from polylogit.errors import Choice, InvalidInput, Question
 from polylogit.schemas.options import FileOptions
 from polylogit.tables.notation import Notation, looks_numeric, notations_of
 from polylogit.tables.readers.grid import Form, Grid, blank_rows, head_warnings, parts_of, table_of_grid
 from polylogit.tables.readers.header import HEAD_ROWS, layout_of
-from polylogit.tables.readers.text import KINDS
+from polylogit.tables.readers.xlsx_archive import repacked
 from polylogit.tables.series import Style, column_names
-from polylogit.tables.table import Table, fold, listing, positional_names
+from polylogit.tables.table import Table, fold, listing, narrow, positional_names
 
-# The reader lays out the whole rectangle of a sheet's cells, at this much for each.
-CELL_BYTES = 32
-
-_COLUMN = re.compile(rb"""\sr\s*=\s*["']([A-Za-z]{1,9})\d""")
-_ROW = re.compile(rb"""\sr\s*=\s*["'][A-Za-z]*(\d{1,12})""")
 _DAMAGE = (
     zipfile.BadZipFile,
     zlib.error,
@@ -33,13 +27,15 @@ _DAMAGE = (
     RuntimeError,
     ValueError,
     OSError,
+    ParseError,
     fastexcel.FastExcelError,
 )
 
 
 def read_workbook(path: Path, options: FileOptions, max_bytes: int, expected: Sequence[str]) -> Table:
     try:
-        book = fastexcel.read_excel(_unpacked(path, max_bytes))
+        content, told = repacked(path, max_bytes)
+        book = fastexcel.read_excel(content)
         sheet = _choose_sheet(book, options.sheet, expected)
         cells = _cells(book, sheet)
         typed = _typed_columns(book, sheet, cells)
@@ -63,54 +59,7 @@ def read_workbook(path: Path, options: FileOptions, max_bytes: int, expected: Se
     form = Form(layout, notations, style, head_warnings(layout, range(1, len(rows) + 1)))
     grid = Grid(body[:, :width], np.arange(body.height) + layout.start + 1)
     parts, warnings = parts_of(grid, form, expected)
-    return table_of_grid(grid, form, parts, [*form.warnings, *warnings])
-
-
-def _unpacked(path: Path, max_bytes: int) -> bytes:
-    """The workbook with errors such as #DIV/0! as text, since the reader would make gaps of them."""
-    out = io.BytesIO()
-    with zipfile.ZipFile(path) as archive, zipfile.ZipFile(out, "w") as copy:
-        if "xl/workbook.xml" not in archive.namelist():
-            raise UnsupportedType(
-                f"The file is an archive or a document of another kind; save the table as {KINDS}."
-            )
-        if sum(member.file_size for member in archive.infolist()) > max_bytes:
-            raise TooLarge(
-                f"The workbook unpacks to over {max_bytes:,} bytes; save the sheet as CSV or Parquet."
-            )
-        for name in dict.fromkeys(archive.namelist()):
-            if b"sheetData" in (xml := _member(archive, name)):
-                _check_extent(*_extent(xml), max_bytes)
-                xml = xml.replace(b' t="e"', b' t="str"')
-            copy.writestr(name, xml)
-    return out.getvalue()
-
-
-def _member(archive: zipfile.ZipFile, name: str) -> bytes:
-    """No more than its declared size is unpacked, which zipfile sees to only for deflate and when asked."""
-    member = archive.getinfo(name)
-    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-        raise zipfile.BadZipFile
-    with archive.open(member) as file:
-        return file.read(member.file_size + 1)
-
-
-def _check_extent(rows: int, columns: int, max_bytes: int) -> None:
-    if rows * columns * CELL_BYTES > max_bytes:
-        raise TooLarge(
-            f"A sheet spans {rows:,} rows and {columns:,} columns, which unpack to over {max_bytes:,} bytes; "
-            "delete any stray cell far from the table, or save the sheet as CSV."
-        )
-
-
-def _extent(xml: bytes) -> tuple[int, int]:
-    """The last row and column of a sheet, from its cells: the size that it declares may be wrong."""
-    rows = max(map(int, set(_ROW.findall(xml))), default=0)
-    letters = max(set(_COLUMN.findall(xml)), key=lambda name: (len(name), name.upper()), default=b"")
-    columns = sum((letter - ord("A") + 1) * 26**at for at, letter in enumerate(letters.upper()[::-1]))
-    # Cells and rows need not say where they are.
-    written = xml.split(b"</row>")
-    return max(rows, len(written) - 1), max(columns, *(row.count(b"</c>") for row in written))
+    return table_of_grid(grid, form, parts, [*told, *form.warnings, *warnings])
 
 
 def _choose_sheet(book: fastexcel.ExcelReader, wanted: str | None, expected: Sequence[str]) -> str:
@@ -148,7 +97,7 @@ def _sheets_of_scores(book: fastexcel.ExcelReader, expected: Sequence[str]) -> l
 
 def _head(cells: pl.DataFrame) -> list[list[str]]:
     blank = int(blank_rows(cells).argmin()) if cells.height else 0
-    return [[(cell or "").strip() for cell in row] for row in cells.head(blank + HEAD_ROWS).iter_rows()]
+    return [[narrow(cell or "").strip() for cell in row] for row in cells.head(blank + HEAD_ROWS).iter_rows()]
 
 
 def _cells(book: fastexcel.ExcelReader, name: str) -> pl.DataFrame:

@@ -46,6 +46,9 @@ SAVED = {
     "joined, with byte-order marks": CLEAN.replace("S3", f"\ufeff{HEADER}\nS3").encode("utf-8-sig"),
     "joined, in another letter case": CLEAN.replace("S3", "SERIAL,IDD µA,GAIN,RESULT\nS3"),
     "appended to by numpy": "# " + CLEAN.replace("S3", f"# {HEADER}\nS3"),
+    "NUL bytes at the end": CLEAN + "\0" * 20,
+    "NUL bytes between rows": CLEAN.replace("S3", "\0" * 20 + "S3"),
+    "full width": "".join(chr(ord(c) + 0xFEE0) if c.isascii() and c not in ", \n" else c for c in CLEAN),
     "DOS end-of-file mark": CLEAN + "\x1a",
 }
 
@@ -214,3 +217,49 @@ def test_an_inch_mark_does_not_make_the_rest_of_a_file_one_piece(tmp_path):
     rows = [piece().rows for piece in pieces(path, FileOptions(), rows_each=1000)]
     assert sum(rows) == 16_501
     assert max(rows) < 6000
+
+
+@pytest.mark.parametrize(
+    ("content", "lines", "empty"),
+    [("a,b\n,\n1.8,42\n1.8,50\n", [3, 4], 2), ("a,b\n1.8,42\n,\n", [2], 3), (",\n1.8,42\n", [2], 1)],
+)
+def test_an_empty_row_is_told_wherever_it_stands(read, content, lines, empty):
+    table = read(content, ("a", "b"))
+    assert [table.line(row) for row in range(table.rows)] == lines
+    assert table.warnings == (f"Skipped row {empty} (empty).",)
+
+
+@pytest.mark.parametrize(
+    ("written", "cut", "whole"),
+    [
+        ("{:.2f}", ["3", "32", "32.", "32.3", "", "3\0\0\0"], ["32.30", "9.50", "132.30", "OVLD"]),
+        ("{:.4}", ["3", "32."], ["32.3", "32.31"]),
+        ("{:.2e}", ["3.23", "3.23e+0"], ["3.23e-01"]),
+        ("{:.0f}", ["3"], ["32"]),
+        ("{:.1f}mA", ["32.3", "32.3m"], ["32.3mA"]),
+    ],
+)
+def test_a_last_cell_that_was_cut_off_is_unreadable(read, written, cut, whole):
+    text = "id,vdd,idd\n" + "".join(f"A{row},1.8,{written.format(35 + row * 0.27)}\n" for row in range(50))
+    for cell in cut:
+        table = read(f"{text}B,1.8,{cell}", ("vdd", "idd"))
+        assert table.column("idd").value(50) == cell.rstrip("\0") + "…"
+        assert "Row 52" in table.warnings[0]
+    for last in [*whole, "3\n"]:
+        assert read(f"{text}B,1.8,{last}", ("vdd", "idd")).warnings == ()
+
+
+@pytest.mark.parametrize("expected", [(), ("x1", "x2")])
+@pytest.mark.parametrize(
+    "preamble",
+    [
+        "@relation b\n@attribute a real[-3,2]\n@attribute b real[-3,2]\n@attribute c {0,1}\n"
+        "@inputs a,b\n@data\n",
+        "range a [-3,2]\nrange b [-3,2]\n",
+        "# tester 4, night\n",
+        "Tested on line 3, second shift\n\n",
+    ],
+)
+def test_text_above_a_table_without_a_header_may_hold_the_delimiter(read, cells, preamble, expected):
+    table = read(preamble + "1.5,2.5,1\n-1.5,0.5,0\n" * 5, expected)
+    assert cells(table) == {"x1": [1.5, -1.5] * 5, "x2": [2.5, 0.5] * 5, "x3": [1, 0] * 5}

@@ -3,9 +3,13 @@ import gzip
 import io
 import pickle
 import sys
+import zipfile
+from decimal import Decimal
 
 import numpy as np
 import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 import xlsxwriter
 
@@ -185,3 +189,75 @@ def test_text_stored_as_bytes_is_text(read, cells):
     ):
         assert cells(table) == {"result": ["PASS", None], "a": [1.5, 2]}
     assert cells(read(parquet(pl.DataFrame({"image": [b"\x89PNG"]})))) == {"image": ["[…]"]}
+
+
+def rezipped(content, name=str, xml=bytes):
+    out = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(content)) as archive, zipfile.ZipFile(out, "w") as copy:
+        for member in archive.namelist():
+            copy.writestr(name(member), xml(archive.read(member)))
+    return out.getvalue()
+
+
+def test_a_formula_counts_only_once_it_is_calculated(read, cells):
+    book = workbook(data=[["a", "b"], [1, 2], [3, "=A3*4.2"]])
+    calculated = rezipped(book, xml=lambda xml: xml.replace(b' fullCalcOnLoad="1"', b""))
+    no_result = rezipped(calculated, xml=lambda xml: xml.replace(b"</f><v>0</v>", b"</f><v/>"))
+    for table in (read(book), read(no_result)):
+        assert cells(table)["b"] == [2, "#UNCALCULATED!"]
+        assert "never calculated" in table.warnings[0]
+    assert cells(read(calculated))["b"] == [2, 0]
+    out = io.BytesIO()
+    with xlsxwriter.Workbook(out) as book:
+        book.add_worksheet().write_array_formula("B1:B3", "{=A1:A3*2}")
+    with pytest.raises(InvalidInput, match="array formula"):
+        read(out.getvalue())
+
+
+def test_a_sheets_durations_are_seconds_and_its_times_of_day_are_not(read, cells):
+    out = io.BytesIO()
+    with xlsxwriter.Workbook(out) as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, ["soak", "settle", "clock"])
+        for at, (days, shown) in enumerate([(1.5, "[h]:mm:ss"), (12.5 / 86400, "mm:ss.0"), (0.5, "hh:mm")]):
+            sheet.write_number(1, at, days, book.add_format({"num_format": shown}))
+    table = cells(read(out.getvalue()))
+    assert (table["soak"], table["settle"]) == ([129_600], [12.5])
+    assert table["clock"][0].endswith("12:00:00")
+
+
+def test_a_workbook_may_have_backslashes_in_its_paths(read, cells):
+    book = rezipped(workbook(data=[["a"], [1]]), name=lambda name: name.replace("/", "\\"))
+    assert cells(read(book)) == {"a": [1]}
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"use_dictionary": False, "column_encoding": {"t": "DELTA_BYTE_ARRAY"}}]
+)
+def test_rare_types_and_encodings_of_parquet_are_read(read, cells, options):
+    columns = {
+        "wide": pa.array([Decimal("1.5")], pa.decimal256(50, 2)),
+        "half": pa.array(np.array([2.5], np.float16)),
+        "map": pa.array([[("k", 1)]], pa.map_(pa.string(), pa.int8())),
+        "none": pa.nulls(1),
+        "t": ["x"],
+    }
+    pq.write_table(pa.table(columns), out := io.BytesIO(), **options)
+    assert cells(read(out.getvalue())) == {
+        "wide": [1.5],
+        "half": [2.5],
+        "map": ["[…]"],
+        "none": [None],
+        "t": ["x"],
+    }
+
+
+def test_a_corrupt_page_is_an_error_that_names_its_cause(read, cells):
+    frame = pl.DataFrame({"a": np.arange(50) / 7, "t": ["x", "y"] * 25})
+    content, random, causes = parquet(frame, compression="uncompressed"), np.random.default_rng(0), set()
+    for at in random.integers(5, len(content) - 8, 200).tolist():
+        try:
+            cells(read(content[:at] + b"\xff\xff" + content[at + 2 :]))
+        except (InvalidInput, TooLarge, UnsupportedType) as error:
+            causes.add(error.detail)
+    assert len(causes) > 3
