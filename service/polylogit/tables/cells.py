@@ -12,6 +12,8 @@ from polylogit.tables.alignment import aligned, index_of
 from polylogit.tables.table import Column, Table, canonical, is_number, plural, positional_names
 from polylogit.tables.values import all_numbers, are_positions, name_of, unmasked
 from polylogit.tables.values import column_of as column_of
+from polylogit.tables.values import read_cell as read_cell
+from polylogit.tables.values import text_of as text_of
 
 # Rows as objects need not write their gaps, so a small body could stand for a vast table.
 SPARSE_CELLS = 10_000_000
