@@ -1,6 +1,7 @@
 """A text file's encoding and delimiter."""
 
 import codecs
+import csv
 import re
 
 from polylogit.errors import Choice, InvalidInput, Question, UnsupportedType
@@ -9,6 +10,8 @@ from polylogit.tables.notation import looks_numeric
 KINDS = "CSV, an xlsx workbook or Parquet"
 ENCODINGS = ["utf-8", "utf-16", "cp1252"]
 
+# A writer that lost power leaves NULs, and `copy a.csv+b.csv` still appends DOS's end-of-file mark.
+_FILLER = b"\0\x1a"
 _NAMED_DELIMITERS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 _has_decimal_comma = re.compile(r"[+-]?\d+,\d+(?:[eE][+-]?\d+)?").fullmatch
 _QUOTED = re.compile(r'"[^"]*"')
@@ -23,16 +26,15 @@ def encoding_of(data: bytes, given: str | None) -> str:
             return codecs.lookup(given).name
         except (LookupError, ValueError):
             raise InvalidInput(f'"{given[:40]}" is not an encoding; try utf-8, utf-16 or cp1252.') from None
-    if data.isascii():
+    if data.isascii():  # Most files are, and need not wait for the import.
         return "utf-8"
-    from charset_normalizer import from_bytes
+    import chardet
 
-    # Its own ranking takes short files of units such as µA for another encoding, so only ask which can be.
-    matches = from_bytes(data, cp_isolation=ENCODINGS, threshold=100, preemptive_behaviour=False)
-    possible = {codecs.lookup(name).name for match in matches for name in match.could_be_from_charset}
-    if not possible:
+    text = data.translate(None, _FILLER)
+    found = chardet.detect(text, max_bytes=len(text), include_encodings=[*ENCODINGS, "utf-8-sig"])["encoding"]
+    if found is None:
         raise _not_text()
-    return min(possible, key=ENCODINGS.index)
+    return codecs.lookup(found).name
 
 
 def as_utf8(data: bytes, encoding: str) -> bytes:
@@ -43,8 +45,7 @@ def as_utf8(data: bytes, encoding: str) -> bytes:
         except UnicodeError:
             text = f"The file is not {encoding} text. Name its encoding, for example encoding=cp1252."
             raise InvalidInput.asking(Question("encoding", text, tuple(map(Choice, ENCODINGS)))) from None
-    # A writer that lost power leaves NULs, and `copy a.csv+b.csv` still appends DOS's end-of-file mark.
-    data = data.rstrip(b"\0\x1a")
+    data = data.rstrip(_FILLER)
     if b"\r" in data:
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     return re.sub(rb"\n\0{2,}", b"\n", data) if b"\0" in data else data
@@ -80,10 +81,14 @@ def delimiter_of(head: str, given: str | None) -> str:
         return " "
     if len(found) < 2 or found[0] == "\t":
         return found[0] if found else ","
-    from clevercsv import Detector  # a tenth of a second to import, so only when there is a choice
-
-    dialect = Detector().detect("\n".join(parts), delimiters=found, method="consistency")
-    return dialect.delimiter if dialect and dialect.delimiter else found[0]
+    sniffer = csv.Sniffer()
+    sniffer.preferred = found
+    try:
+        return sniffer.sniff(
+            "\n".join(line for line in lines if set(line) & set(found)), "".join(found)
+        ).delimiter
+    except csv.Error:  # The rows differ in length.
+        return found[0]
 
 
 def _only_spaces_divide(lines: list[str], parts: list[str]) -> bool:
