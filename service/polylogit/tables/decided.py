@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from polylogit.tables.series import SeriesTable, Style, plain
-from polylogit.tables.table import Column, Table, fold
+from polylogit.tables.series import SeriesTable, Style, numbers_or_text
+from polylogit.tables.table import Column, Table, canonical
 from polylogit.tables.tally import sample
 
 _FORMULA = r"^\s*[=+@-]|^[\t\r]"
@@ -33,13 +33,13 @@ def decided_csv(table: Table, answers: Mapping[str, Any]) -> bytes:
 
 def _renamed(names: Sequence[str], answers: Sequence[str]) -> list[str]:
     """A column gives way to an answer of its name, so that an old decision is not taken for the new."""
-    taken = {fold(name) for name in (*names, *answers)}
+    taken = {canonical(name) for name in (*names, *answers)}
     renamed = []
     for name in names:
-        if fold(name) in answers:
-            while fold(name) in taken:
+        if canonical(name) in answers:
+            while canonical(name) in taken:
                 name = f"input_{name}"
-            taken.add(fold(name))
+            taken.add(canonical(name))
         renamed.append(name)
     return renamed
 
@@ -47,7 +47,7 @@ def _renamed(names: Sequence[str], answers: Sequence[str]) -> list[str]:
 def _as_it_came(table: Table, place: int) -> pl.Series:
     if not isinstance(table, SeriesTable):
         return _of_column(table.column_at(place))
-    cells = plain(table.series(place))
+    cells = numbers_or_text(table.series(place))
     if cells.dtype != pl.String:
         return cells.fill_nan(None) if cells.dtype.is_float() else cells
     # Scores have been converted already, so it costs nothing to see that they hold no text.

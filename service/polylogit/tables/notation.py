@@ -8,24 +8,8 @@ from polylogit.errors import Choice, InvalidInput, Question
 from polylogit.tables.units import is_ambiguous, without_unit
 
 # Spellings of a gap, in lower case.
-MISSING = (
-    "",
-    "na",
-    "n/a",
-    "n.a.",
-    "#n/a",
-    "<na>",
-    "nan",
-    "-nan",
-    "null",
-    "\\n",
-    "-",
-    "--",
-    "–",
-    "—",
-    "?",
-    ".",
-)
+_MISSING_WORDS = ("na", "n/a", "n.a.", "#n/a", "<na>", "nan", "-nan", "null", "\\n")
+MISSING = ("", "-", "--", "–", "—", "?", ".", *_MISSING_WORDS)
 # These could name a category, so they are gaps only among numbers.
 MISSING_NUMBER = ("none", "nil", "missing")
 
@@ -37,7 +21,7 @@ looks_numeric = re.compile(
 
 @dataclass(frozen=True, slots=True)
 class Notation:
-    """With `grouped`, 1,234 (or 1.234 beside decimal commas) is thousands; without, it is unreadable."""
+    """How a column writes its numbers. With `grouped`, 1,234 (or 1.234 among decimal commas) is thousands."""
 
     decimal: str = "."
     grouped: bool = False

@@ -53,10 +53,10 @@ def as_parquet(frame: Any, options: dict[str, Any]) -> bytes:
     import polars as pl
 
     from polylogit.tables.frames import table_of_frame
-    from polylogit.tables.series import plain as plain_series
+    from polylogit.tables.series import numbers_or_text
 
     table = table_of_frame(frame)
-    columns = {name: plain_series(table.series(table.place(name))) for name in table.names}
+    columns = {name: numbers_or_text(table.series(table.place(name))) for name in table.names}
     for given, option, name in _PER_ROW:
         if not isinstance(options.get(given, ""), str):
             column = column_of(given, aligned(options.pop(given), table.index, given))

@@ -15,7 +15,6 @@ from polylogit.tables.notation import MISSING, MISSING_NUMBER, Notation
 from polylogit.tables.table import CODE, FULL_WIDTH, Column, Table, narrow
 from polylogit.tables.units import AMBIGUOUS, with_unit
 
-PLAIN = Notation()
 _PADDING = " \t\r\n\0\u00a0\u200b\u202f\u3000\ufeff"
 
 
@@ -30,6 +29,8 @@ class Style:
 
 @dataclass(frozen=True, kw_only=True)
 class SeriesTable(Table):
+    """A table of a file or a frame. `series` gives a column's cells as they came."""
+
     series: Callable[[int], pl.Series]
     style: Style
 
@@ -57,8 +58,8 @@ def table_of_series(
     """A table that converts a series only when it is asked for. `fields` are those of `Table`."""
 
     def read(place: int, cells: pl.Series) -> Column:
-        notation = notations[place] if notations else PLAIN
-        column = column_of_series(names[place], cells, notation)
+        notation = notations[place] if notations else Notation()
+        column = _column_of(names[place], cells, notation)
         written = cells if cells.dtype in (pl.String, pl.Categorical) or cells.dtype.is_integer() else None
         spellings = partial(_spellings, cells, notation)
         return with_unit(replace(column, spellings=spellings, cells=written, decimal=notation.decimal))
@@ -83,7 +84,7 @@ def column_names(headers: Sequence[str]) -> list[str]:
     ]
 
 
-def plain(cells: pl.Series) -> pl.Series:
+def numbers_or_text(cells: pl.Series) -> pl.Series:
     """A series of any type as numbers or text."""
     if cells.dtype.is_numeric() or cells.dtype == pl.String:
         return cells
@@ -101,11 +102,11 @@ def plain(cells: pl.Series) -> pl.Series:
         return cells.to_physical().cast(pl.String)
 
 
-def column_of_series(name: str, cells: pl.Series, notation: Notation = PLAIN) -> Column:
-    cells = plain(cells)
+def _column_of(name: str, cells: pl.Series, notation: Notation) -> Column:
+    cells = numbers_or_text(cells)
     if cells.dtype != pl.String:
         return Column(name, cells.cast(pl.Float64).to_numpy())
-    numbers = _plain_numbers(cells, notation)
+    numbers = _simple_numbers(cells, notation)
     others = ~np.isfinite(numbers)
     if np.count_nonzero(others) == cells.null_count():
         return Column(name, numbers)
@@ -126,7 +127,7 @@ def column_of_series(name: str, cells: pl.Series, notation: Notation = PLAIN) ->
 def _spellings(cells: pl.Series, notation: Notation) -> dict[int, str]:
     if cells.dtype.is_numeric() and not cells.dtype.is_integer():
         return {}
-    texts = _with_point(_bare(plain(cells).cast(pl.String)), notation)
+    texts = _with_point(_bare(numbers_or_text(cells).cast(pl.String)), notation)
     rows = texts.str.contains(f"^{CODE}$").arg_true()
     return dict(zip(rows.to_list(), texts.gather(rows).to_list(), strict=True))
 
@@ -142,8 +143,8 @@ def _with_point(texts: pl.Series, notation: Notation) -> pl.Series:
     return texts.str.replace_many({",": ".", ".": ","}) if notation.decimal == "," else texts
 
 
-def _plain_numbers(cells: pl.Series, notation: Notation) -> Vector:
-    """The cells that are plain numbers, at the parser's own speed; NaN or infinite elsewhere."""
+def _simple_numbers(cells: pl.Series, notation: Notation) -> Vector:
+    """The cells that are simply numbers, at the parser's own speed; NaN or infinite elsewhere."""
     if any(cell and cell != cell.strip() for cell in cells.head(10)):
         cells = cells.str.strip_chars()
     return _with_point(cells, notation).cast(pl.Float64, strict=False).to_numpy(writable=True)

@@ -127,11 +127,11 @@ class Column:
             worded = self.codes >= 0
             used = np.flatnonzero(np.bincount(self.codes[worded])).tolist()
             spellings = {
-                fold(word): word for word in sorted((self.words[code] for code in used), reverse=True)
+                canonical(word): word for word in sorted((self.words[code] for code in used), reverse=True)
             }
             places = {key: len(values) + place for place, key in enumerate(sorted(spellings))}
             recode = np.zeros(len(self.words), np.intp)
-            recode[used] = [places[fold(self.words[code])] for code in used]
+            recode[used] = [places[canonical(self.words[code])] for code in used]
             index[worded] = recode[self.codes[worded]]
             values += [spellings[key] for key in places]
         return values, index
@@ -171,15 +171,15 @@ class Table:
     def _places(self) -> dict[str, list[int]]:
         places: dict[str, list[int]] = {}
         for place, name in enumerate(self.names):
-            places.setdefault(fold(name), []).append(place)
+            places.setdefault(canonical(name), []).append(place)
         return places
 
     def __contains__(self, name: str) -> bool:
-        return fold(name) in self._places
+        return canonical(name) in self._places
 
     def place(self, name: str) -> int:
         """Where the column of this name stands, whatever its letter case."""
-        places = self._places.get(fold(name))
+        places = self._places.get(canonical(name))
         if not places:
             raise InvalidInput(f'There is no column "{name}"; the columns are {listing(self.names, 20)}.')
         if len(places) > 1:

@@ -20,7 +20,7 @@ from polylogit.tables.readers.files import pieces
 from polylogit.tables.readers.folders import files_in, read_with_values, varying_values
 from polylogit.tables.roles.plan import Plan, make_plan
 from polylogit.tables.source import table_from
-from polylogit.tables.table import Column, Table, fold, is_number, listing, plural
+from polylogit.tables.table import Column, Table, canonical, is_number, listing, plural
 from polylogit.tables.training.excerpt import excerpt_of, joined
 from polylogit.tables.training.training_data import (
     NO_PARTS,
@@ -72,8 +72,8 @@ def training_data_in_pieces(
 
         sample, plan, warnings = _planned(reads, adder, options, policy, settings, previous)
         # Where text and numbers mix, a piece of numbers alone did not know that they were levels.
-        declared = set(map(fold, options.categorical))
-        found = [plan.levels[name] for name in plan.levels if fold(name) not in declared]
+        declared = set(map(canonical, options.categorical))
+        found = [plan.levels[name] for name in plan.levels if canonical(name) not in declared]
         if any(map(is_number, chain(*found))):
             told_of = options.model_copy(update={"categorical": list(plan.levels)})
             sample, plan, warnings = _planned(reads, adder, told_of, policy, settings, previous)

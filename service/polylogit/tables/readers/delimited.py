@@ -20,17 +20,16 @@ from polylogit.tables.readers.grid import (
     Form,
     Grid,
     blank_rows,
-    head_warnings,
     parts_of,
     rows_named,
     table_of_grid,
 )
-from polylogit.tables.readers.header import HEAD_ROWS, layout_of
-from polylogit.tables.readers.splitting import LF, QUOTE, grid_of, records, too_many_cells, unquoted
+from polylogit.tables.readers.header import HEAD_ROWS, heading_of
+from polylogit.tables.readers.splitting import LF, QUOTE, grid_of, split_rows, too_many_cells, unquoted
 from polylogit.tables.readers.text import as_utf8, check_is_table, delimiter_of, encoding_of
 from polylogit.tables.readers.truncation import marked_if_cut
 from polylogit.tables.series import Style
-from polylogit.tables.table import Table, check_width, fold, narrow, plural
+from polylogit.tables.table import Table, canonical, check_width, narrow, plural
 
 HEAD_BYTES = 2**20
 BLOCK_BYTES = 2**22
@@ -46,7 +45,7 @@ _CODE_UNITS = {"utf-16-le": "<u2", "utf-16-be": ">u2"}
 
 @dataclass(frozen=True, slots=True)
 class Dialect:
-    """`width` counts any empty cell after a closing delimiter too. The parts start at `first_line`."""
+    """How a text file is written. `width` counts the empty cell after a closing delimiter too."""
 
     delimiter: str
     width: int
@@ -54,7 +53,7 @@ class Dialect:
     form: Form
 
 
-def read_delimited(path: Path, options: FileOptions, expected: Sequence[str]) -> Table:
+def read(path: Path, options: FileOptions, max_bytes: int, expected: Sequence[str]) -> Table:
     raw = path.read_bytes()
     encoding = encoding_of(raw, options.encoding)
     data = as_utf8(raw, encoding)
@@ -69,27 +68,27 @@ def _dialect_of(data: bytes, options: FileOptions, expected: Sequence[str], bom:
     text = head.decode(errors="ignore")
     check_is_table(text)
     delimiter = delimiter_of(text, options.delimiter)
-    found = list(islice(records(text, delimiter, 1, strict=False), HEAD_ROWS))
+    found = list(islice(split_rows(text, delimiter, 1, strict=False), HEAD_ROWS))
     check_width(max((len(cells) for _, cells in found), default=0))
     lines = [line for line, _ in found] + [text.count("\n") + 2]
     rows = [[narrow(cell).strip() for cell in cells] for _, cells in found]
-    layout = layout_of(rows, options.header, expected)
+    heading = heading_of(rows, options.header, expected)
     # A model of several features cannot be meant for one column.
-    may_be_one_column = layout.header is None and len(layout.names) == 2 and len(expected) < 2
+    may_be_one_column = heading.header is None and len(heading.names) == 2 and len(expected) < 2
     if may_be_one_column and delimiter == "," and options.delimiter is None:
-        first, last = lines[layout.start], lines[len(rows) - 1]
+        first, last = lines[heading.start], lines[len(rows) - 1]
         if _has_decimal_commas(text.split("\n", last)[first - 1 : last], options.decimal):
             return _dialect_of(data, options.model_copy(update={"delimiter": ";"}), expected, bom)
 
-    parts = [row for row in rows[layout.start :] if any(row)]
+    parts = [row for row in rows[heading.start :] if any(row)]
     usual = Counter(map(len, parts)).most_common(1)[0][0] if parts else 0
-    width = max(usual, len(layout.names), 0 if layout.header is None else len(rows[layout.header]))
-    columns = [[row[at] for row in parts if at < len(row)] for at in range(len(layout.names))]
-    notations = notations_of(layout.names, columns, options.decimal, _USUAL_DECIMAL.get(delimiter))
+    width = max(usual, len(heading.names), 0 if heading.header is None else len(rows[heading.header]))
+    columns = [[row[at] for row in parts if at < len(row)] for at in range(len(heading.names))]
+    notations = notations_of(heading.names, columns, options.decimal, _USUAL_DECIMAL.get(delimiter))
     decimal = "," if any(notation.decimal == "," for notation in notations) else "."
     written = {".": ",", ",": ";"}[decimal] if delimiter == " " else delimiter
-    form = Form(layout, notations, Style(written, decimal, bom), head_warnings(layout, lines))
-    return Dialect(delimiter, width, lines[layout.start], form)
+    form = Form(heading, notations, Style(written, decimal, bom), lines)
+    return Dialect(delimiter, width, lines[heading.start], form)
 
 
 def _has_decimal_commas(lines: Sequence[str], decimal: str | None) -> bool:
@@ -108,32 +107,32 @@ def _has_decimal_commas(lines: Sequence[str], decimal: str | None) -> bool:
 
 def _table(data: bytes, dialect: Dialect, line: int, expected: Sequence[str], bottom: bool) -> Table:
     """The parts in a stretch of text that starts at this line of its file."""
-    top, form = line == 1, dialect.form
+    form = dialect.form
     grid, widths = grid_of(data, line, max(0, dialect.first_line - line), dialect.delimiter, dialect.width)
-    parts, warnings = parts_of(grid, form, expected, top, bottom)
-    columns = len(form.layout.names)
+    parts, warnings = parts_of(grid, form, expected, line == 1, bottom)
+    columns = len(form.heading.names)
     if columns < dialect.width and (spilt := parts & ~blank_rows(grid.cells[:, columns:])).any():
         raise too_many_cells(int(grid.lines[spilt.argmax()]), dialect.width, columns)
     if widths is not None:
         warnings += _short_rows(grid, parts, widths, dialect, expected)
     if bottom and not data.endswith((b"\n", b'"', b" ", b"\t")) and parts[-1:].any():
         grid, told = marked_if_cut(
-            grid, parts, data.endswith(dialect.delimiter.encode()), form.layout.names, expected
+            grid, parts, data.endswith(dialect.delimiter.encode()), form.heading.names, expected
         )
         warnings += told
-    return table_of_grid(grid, form, parts, [*(form.warnings if top else ()), *warnings])
+    return table_of_grid(grid, form, parts, warnings)
 
 
 def _short_rows(
     grid: Grid, parts: Mask, widths: Indices, dialect: Dialect, expected: Sequence[str]
 ) -> list[str]:
     """A tester may end a row at its first failure, but a cell lost in the middle shifts all after it."""
-    names = dialect.form.layout.names
+    names = dialect.form.heading.names
     short = parts & (widths < len(names)) & (len(names) > 1)
     if not short.any():
         return []
-    wanted = set(map(fold, expected))
-    last_wanted = max((at for at, name in enumerate(names) if fold(name) in wanted), default=len(names))
+    wanted = set(map(canonical, expected))
+    last_wanted = max((at for at, name in enumerate(names) if canonical(name) in wanted), default=len(names))
     risky = short & (widths > 1) if dialect.delimiter == " " else short & (widths > last_wanted)
     if risky.any():
         row = risky.argmax()
@@ -145,7 +144,7 @@ def _short_rows(
     return [f"Too few cells in {rows_named(grid.lines[short].tolist())}; the last columns are read as gaps."]
 
 
-def delimited_pieces(path: Path, options: FileOptions, rows_each: int) -> list[Callable[[], Table]]:
+def pieces(path: Path, options: FileOptions, rows_each: int) -> list[Callable[[], Table]]:
     with path.open("rb") as file:
         start = file.read(4)
     # A piece has no byte-order mark of its own, so it must be told the order.

@@ -9,10 +9,10 @@ import polars as pl
 
 from polylogit.core.arrays import Indices, Mask
 from polylogit.tables.notation import Notation
-from polylogit.tables.readers.header import Layout
+from polylogit.tables.readers.header import Heading
 from polylogit.tables.readers.joins import repeated_headers
 from polylogit.tables.series import Style, table_of_series
-from polylogit.tables.table import Table, fold, listing
+from polylogit.tables.table import Table, canonical, listing
 
 # Limits above the parts, or totals below them, take no more rows than this.
 MARGIN_ROWS = 20
@@ -31,12 +31,12 @@ _is_note = re.compile(
 
 @dataclass(frozen=True, slots=True)
 class Form:
-    """What a file's first rows settle for all of it."""
+    """What a file's first rows settle for all of it, and those rows' numbers in the user's editor."""
 
-    layout: Layout
+    heading: Heading
     notations: tuple[Notation, ...]
     style: Style
-    warnings: tuple[str, ...]
+    lines: Sequence[int]
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,11 +51,6 @@ def rows_named(lines: Sequence[int]) -> str:
     return f"row{'s' if len(lines) > 1 else ''} {listing([str(line) for line in lines], 5)}"
 
 
-def head_warnings(layout: Layout, lines: Sequence[int]) -> tuple[str, ...]:
-    skipped = ((layout.titles, "above the table"), (layout.units, "of units"))
-    return tuple(f"Skipped {rows_named([lines[at] for at in rows])} {why}." for rows, why in skipped if rows)
-
-
 def parts_of(
     grid: Grid, form: Form, expected: Sequence[str], top: bool = True, bottom: bool = True
 ) -> tuple[Mask, list[str]]:
@@ -67,14 +62,17 @@ def parts_of(
         parts[filled[0] : filled[-1]] = True
     skipped = {
         "empty": np.flatnonzero(~parts).tolist(),
-        "the header again": repeated_headers(cells, grid.lines, form.layout),
+        "the header again": repeated_headers(cells, grid.lines, form.heading),
     }
     margins = _margin(cells, filled[:MARGIN_ROWS], notes=False) if top else []
     # In a column of scores to judge, a lone "no contact" is a part and not a note.
-    notes = fold(form.layout.names[0]) not in map(fold, expected)
+    notes = canonical(form.heading.names[0]) not in map(canonical, expected)
     margins += _margin(cells, filled[::-1][:MARGIN_ROWS], notes) if bottom else []
     skipped["totals, limits or notes"] = sorted(set(margins))
-    warnings = []
+    above = {"above the table": form.heading.titles, "of units": form.heading.units} if top else {}
+    warnings = [
+        f"Skipped {rows_named([form.lines[at] for at in rows])} {why}." for why, rows in above.items() if rows
+    ]
     for why, rows in skipped.items():
         if rows:
             parts[rows] = False
@@ -85,12 +83,12 @@ def parts_of(
 def table_of_grid(grid: Grid, form: Form, parts: Mask, warnings: Sequence[str]) -> Table:
     cells, lines = (grid.cells, grid.lines) if parts.all() else (grid.cells.filter(parts), grid.lines[parts])
     return table_of_series(
-        form.layout.names,
+        form.heading.names,
         cells.height,
         cells.to_series,
         form.notations,
         form.style,
-        named=form.layout.header is not None,
+        named=form.heading.header is not None,
         line=lambda row: int(lines[row]),
         warnings=tuple(warnings),
     )

@@ -4,13 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate, pairwise
+from itertools import accumulate, pairwise, takewhile
 
 from polylogit.errors import Choice, InvalidInput, Question
 from polylogit.tables.notation import MISSING, MISSING_NUMBER, looks_numeric
 from polylogit.tables.readers.stacked import headers_at, names_the_index, stacked_header
 from polylogit.tables.series import column_names
-from polylogit.tables.table import fold, listing, positional_names
+from polylogit.tables.table import canonical, listing, positional_names
 from polylogit.tables.units import without_unit
 
 Row = Sequence[str]
@@ -31,8 +31,8 @@ _is_unit = re.compile(
 
 
 @dataclass(frozen=True, slots=True)
-class Layout:
-    """`header` and `start` (the first row of parts) are places among the first rows."""
+class Heading:
+    """What stands above the parts, which begin at `start`. Numbers are places among the first rows."""
 
     names: list[str]
     header: int | None
@@ -41,35 +41,18 @@ class Layout:
     units: list[int]
 
 
-def layout_of(rows: Sequence[Row], header: bool | None, expected: Sequence[str]) -> Layout:
+def heading_of(rows: Sequence[Row], header: bool | None, expected: Sequence[str]) -> Heading:
     """Where the names and the parts are, in rows of stripped cells."""
     head = _Head(rows)
-    place, top, headers = None, None, []
-    if header is not False:
-        if stacked := stacked_header(rows, expected):
-            top, place, headers = stacked
-        else:
-            place = head.naming(expected)
-            place = top = head.likely_header(certain=bool(header)) if place is None else place
-            headers = [] if place is None else headers_at(rows, place, may_stack=not expected)
-    start = head.first_part() if place is None else place + 1
-    titles = [at for at in head.filled if at < (start if top is None else top)]
-    units = [at for at in head.filled if at >= start][:1] if place is not None else []
-    units = [at for at in units if head.is_units(at) or head.is_dashes(at, expected)]
-    if place is None:  # Empty rows below the titles are told like any others.
-        start = titles[-1] + 1 if titles else 0
-    start = units[0] + 1 if units else start
-
+    if header is False:
+        return head.without_header(expected)
+    if stacked := stacked_header(rows, expected):
+        return head.with_header(*stacked, expected)
+    place = head.naming(expected)
+    place = head.likely_header(certain=bool(header)) if place is None else place
     if place is None:
-        width = max((_reach(row) for row in rows[start:] if len(row) <= head.length), default=head.length)
-        # A last cell that is always empty is a closing delimiter, unless the model has a score for it.
-        names = positional_names(head.length if head.length == len(expected) else width)
-    else:
-        width = min(len(rows[place]), max(map(_reach, rows[place:])))
-        if place and start < len(rows) and names_the_index(rows[start], rows[place - 1], rows[place]):
-            headers[0], start = rows[start][0], start + 1
-        names = column_names(headers[:width])
-    return Layout(names, place, start, titles, units)
+        return head.without_header(expected)
+    return head.with_header(place, place, headers_at(rows, place, may_stack=not expected), expected)
 
 
 def _reach(row: Row) -> int:
@@ -144,7 +127,7 @@ class _Head:
     def _starts_a_table(self, at: int) -> bool:
         return at > 0 and not any(self.rows[at - 1]) and len(self._new_words(at)) >= max(2, self.reach)
 
-    def is_units(self, at: int) -> bool:
+    def _is_units(self, at: int) -> bool:
         cells = [cell for cell in self.rows[at] if cell.lower() not in MISSING]
         units = [cell for cell in cells if _is_unit(cell)]
         scores = self._scores(at)
@@ -154,16 +137,18 @@ class _Head:
             and not any(map(looks_numeric, scores))
         )
 
-    def is_dashes(self, at: int, expected: Sequence[str]) -> bool:
+    def _is_dashes(self, at: int, expected: Sequence[str]) -> bool:
         """Units of scores that have none; but where there are only scores, a part without any."""
         return self.length > len(expected) and all(not cell.strip("-") for cell in self.rows[at])
 
     def naming(self, expected: Sequence[str]) -> int | None:
         """The row that names most of the expected columns."""
-        wanted = set(map(fold, expected))
+        wanted = set(map(canonical, expected))
         if not wanted:
             return None
-        found = {at: wanted.intersection(map(fold, column_names(self.written[at]))) for at in self.filled}
+        found = {
+            at: wanted.intersection(map(canonical, column_names(self.written[at]))) for at in self.filled
+        }
         if all(map(looks_numeric, wanted)) or not any(map(_is_word, set().union(*found.values()))):
             found = {at: found[at] for at in filter(self._is_wide, self.filled)}
             found = dict(list(found.items())[:1])  # further down, such numbers are scores
@@ -184,7 +169,7 @@ class _Head:
         ]
         if worded:
             # Group names above the header repeat or leave gaps, and so do the units below it.
-            names = {at: min(len(self._new_words(at)), self.length) - self.is_units(at) / 2 for at in worded}
+            names = {at: min(len(self._new_words(at)), self.length) - self._is_units(at) / 2 for at in worded}
             return max(reversed(worded), key=names.__getitem__)
         at = next((at for at in wide if _reach(self.rows[at]) >= self.reach), wide[0])
         return at if certain or self._has_blanks_for_names(at) or self._has_numbers_for_names(at) else None
@@ -215,13 +200,27 @@ class _Head:
             raise InvalidInput.asking(Question("header", text, (Choice(True), Choice(False))))
         return False
 
-    def first_part(self) -> int:
-        """The first row that is not a title, in a file without a header."""
-        for at in self.filled:
-            row = self.rows[at]
-            if self._is_preamble(at):
-                continue
-            is_title = _is_word(row[0]) and _reach(row) < self.reach
-            if not is_title or (len(row) == self.length and 0 not in self.numeric and " " not in row[0]):
-                return at
-        return 0
+    def _is_title(self, at: int) -> bool:
+        row = self.rows[at]
+        is_serial = len(row) == self.length and 0 not in self.numeric and " " not in row[0]
+        return self._is_preamble(at) or (_is_word(row[0]) and _reach(row) < self.reach and not is_serial)
+
+    def without_header(self, expected: Sequence[str]) -> Heading:
+        titles = list(takewhile(self._is_title, self.filled))
+        titles = [] if titles == self.filled else titles
+        start = titles[-1] + 1 if titles else 0
+        width = max(
+            (_reach(row) for row in self.rows[start:] if len(row) <= self.length), default=self.length
+        )
+        # A last cell that is always empty is a closing delimiter, unless the model has a score for it.
+        names = positional_names(self.length if self.length == len(expected) else width)
+        return Heading(names, None, start, titles, [])
+
+    def with_header(self, top: int, last: int, headers: list[str], expected: Sequence[str]) -> Heading:
+        rows, below = self.rows, [at for at in self.filled if at > last][:1]
+        units = [at for at in below if self._is_units(at) or self._is_dashes(at, expected)]
+        start = max([last, *units]) + 1
+        if last and start < len(rows) and names_the_index(rows[start], rows[last - 1], rows[last]):
+            headers[0], start = rows[start][0], start + 1
+        names = column_names(headers[: min(len(rows[last]), max(map(_reach, rows[last:])))])
+        return Heading(names, last, start, [at for at in self.filled if at < top], units)

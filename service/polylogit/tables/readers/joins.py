@@ -6,30 +6,30 @@ import polars as pl
 
 from polylogit.core.arrays import Indices
 from polylogit.errors import InvalidInput
-from polylogit.tables.readers.header import Layout
+from polylogit.tables.readers.header import Heading
 from polylogit.tables.series import column_names
-from polylogit.tables.table import FULL_WIDTH, fold, listing
+from polylogit.tables.table import FULL_WIDTH, canonical, listing
 
 # What may stand around a name in a later header: padding, a byte-order mark, or numpy's comment sign.
 _AROUND = " \t\ufeff#"
 
 
-def repeated_headers(cells: pl.DataFrame, lines: Indices, layout: Layout) -> list[int]:
+def repeated_headers(cells: pl.DataFrame, lines: Indices, heading: Heading) -> list[int]:
     """Rows that repeat the header. One with other columns is refused: its scores would change places."""
-    named = {at: name for at, name in enumerate(layout.names) if not name.startswith("unnamed_")}
-    if layout.header is None or all(name.isdecimal() for name in named.values()):
+    named = {at: name for at, name in enumerate(heading.names) if not name.startswith("unnamed_")}
+    if heading.header is None or all(name.isdecimal() for name in named.values()):
         return []
     rows = _starting_with_names(cells, named)
     if not len(rows) or all((cells[rows, at] == name).all(ignore_nulls=False) for at, name in named.items()):
         return rows.to_list()
     rows = _with_two_names(cells, rows, named)
-    keys = [fold(name.strip(_AROUND)) for name in named.values()]
+    keys = [canonical(name.strip(_AROUND)) for name in named.values()]
 
     @cache
     def compare(row: tuple[str | None, ...]) -> tuple[bool, bool]:
         """Whether a row is a header, and whether it is this one. Its last columns may be absent."""
         texts = [(cell or "").strip(_AROUND) for cell in row]
-        found = [text and fold(name) for text, name in zip(texts, column_names(texts), strict=True)]
+        found = [text and canonical(name) for text, name in zip(texts, column_names(texts), strict=True)]
         same = all(text in ("", key) for text, key in zip(found, keys, strict=True))
         return len(set(found).intersection(keys)) > len(set(keys)) / 2, same
 

@@ -2,9 +2,12 @@
 
 import json
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cache, partial
+from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -13,13 +16,14 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from polylogit.errors import InvalidInput, TooLarge, UnsupportedType
+from polylogit.schemas.options import FileOptions
 from polylogit.tables.series import column_names, table_of_series
-from polylogit.tables.table import Table, check_width
+from polylogit.tables.table import Table, check_width, positional_names
 
 _is_unnamed_index = re.compile(r"__index_level_\d+__|__null_dask_index__").fullmatch
 
 
-def read_parquet(path: Path, max_bytes: int, expected: Sequence[str]) -> Table:
+def read(path: Path, options: FileOptions, max_bytes: int, expected: Sequence[str]) -> Table:
     with _opened(path) as file:
         # A run of one value takes a few bytes in the file, but eight for each row in memory.
         sizes = [max(chunk.total_uncompressed_size, 8 * chunk.num_values) for chunk in _chunks(file.metadata)]
@@ -27,38 +31,36 @@ def read_parquet(path: Path, max_bytes: int, expected: Sequence[str]) -> Table:
             raise TooLarge(
                 f"The Parquet file unpacks to over {max_bytes:,} bytes; split it, or raise the limit."
             )
-        return _table(file.read(), 0, expected)
+        table = _table(file.read(), 0, expected)
+    if options.header is False:
+        return replace(table, names=positional_names(len(table.names)), named=False)
+    return table
 
 
-def parquet_pieces(path: Path, rows_each: int) -> list[Callable[[], Table]]:
+def pieces(path: Path, options: FileOptions, rows_each: int) -> list[Callable[[], Table]]:
     """Pieces end where row groups do, so that none is unpacked twice; only a larger group is sliced."""
     with _opened(path) as file:
         sizes = [file.metadata.row_group(at).num_rows for at in range(file.num_row_groups)]
-    runs: list[list[int]] = []
-    for group, rows in enumerate(sizes):
-        if not runs or sum(sizes[runs[-1][0] : group]) + rows > rows_each:
-            runs.append([])
-        runs[-1].append(group)
-    return [
-        partial(_piece, path, run, sum(sizes[: run[0]]), skip, rows_each)
-        for run in runs
-        for skip in range(0, sum(sizes[group] for group in run), rows_each)
-    ]
+    starts = [0, *accumulate(sizes)]
+    cuts = [0]
+    for start, end in pairwise(starts):
+        if end - cuts[-1] > rows_each:
+            cuts += range(start if start > cuts[-1] else start + rows_each, end, rows_each)
+    return [partial(_piece, path, starts, start, end) for start, end in pairwise([*cuts, starts[-1]])]
 
 
-def _piece(path: Path, groups: list[int], start: int, skip: int, rows: int) -> Table:
-    """So many rows of these row groups, after `skip` of them. The groups begin at the file's row `start`."""
+def _piece(path: Path, starts: Sequence[int], start: int, end: int) -> Table:
+    """The rows from `start` to `end`, in a file whose row groups begin at `starts`."""
+    groups = range(bisect_right(starts, start) - 1, bisect_left(starts, end))
+    batches, row = [], starts[groups.start]
     with _opened(path) as file:
-        if file.metadata.row_group(groups[0]).num_rows <= rows:
-            return _table(file.read_row_groups(groups), start)
-        batches, row = [], 0
-        for batch in file.iter_batches(rows, groups):
-            if row + len(batch) > skip:
-                batches.append(batch.slice(max(0, skip - row)))
+        for batch in file.iter_batches(max(1, end - start), list(groups)):
+            if row + len(batch) > start:
+                batches.append(batch[max(0, start - row) : end - row])
             row += len(batch)
-            if row >= skip + rows:
+            if row >= end:
                 break
-        return _table(pa.Table.from_batches(batches).slice(0, rows), start + skip)
+        return _table(pa.Table.from_batches(batches, file.schema_arrow), start)
 
 
 def _table(columns: Any, start: int, expected: Sequence[str] = ()) -> Table:

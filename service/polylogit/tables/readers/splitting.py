@@ -20,7 +20,7 @@ QUOTE, LF = ord('"'), ord("\n")
 MOST_PADDING = 10_000_000
 
 
-def records(
+def split_rows(
     text: str, delimiter: str, first_line: int, strict: bool = True
 ) -> Iterator[tuple[int, list[str]]]:
     """Each row with its first line. Slow, but it takes padding and inch marks, and can name a bad row."""
@@ -52,7 +52,7 @@ def grid_of(data: bytes, line: int, skip: int, delimiter: str, width: int) -> tu
     for _ in range(skip):
         start = data.find(b"\n", start) + 1 or len(data)
     codes = np.frombuffer(data, np.uint8)[start:]
-    count = _count_lines(codes)
+    count = data.count(b"\n", start, -1) + (start < len(data))
     if count * width > len(data) + MOST_PADDING:
         raise TooLarge(f"Most rows have far fewer than the header's {width:,} cells; export the file again.")
     schema = {str(place): pl.String for place in range(width)}
@@ -81,18 +81,10 @@ def grid_of(data: bytes, line: int, skip: int, delimiter: str, width: int) -> tu
     return grid, widths
 
 
-def _count_lines(codes: NDArray[np.uint8]) -> int:
-    """In blocks that fit the cache, which is several times faster than `bytes.count`."""
-    blocks = np.array_split(codes[:-1], len(codes) // 2**18 + 1)
-    return sum(int(np.count_nonzero(block == LF)) for block in blocks) + bool(len(codes))
-
-
 def unquoted(places: Indices, codes: NDArray[Any], quotes_before: int = 0) -> NDArray[np.bool_]:
     """Which of these places in a text lie outside quotes."""
-    outside: NDArray[np.bool_] = (
-        np.searchsorted(np.flatnonzero(codes == QUOTE), places) + quotes_before
-    ) % 2 == 0
-    return outside
+    quotes = np.searchsorted(np.flatnonzero(codes == QUOTE), places) + quotes_before
+    return np.asarray(quotes % 2 == 0)
 
 
 def _shape(codes: NDArray[np.uint8], delimiter: str) -> tuple[Indices, Indices]:
@@ -109,7 +101,7 @@ def _shape(codes: NDArray[np.uint8], delimiter: str) -> tuple[Indices, Indices]:
 def _slowly(data: bytes, delimiter: str, schema: dict[str, Any], first_line: int) -> tuple[Grid, Indices]:
     width = len(schema)
     lines, widths, rows = [], [], []
-    for line, cells in records(data.decode(), delimiter, first_line):
+    for line, cells in split_rows(data.decode(), delimiter, first_line):
         if len(cells) > width and any(map(str.strip, cells)):
             raise too_many_cells(line, len(cells), width)
         lines.append(line)

@@ -14,25 +14,16 @@ import polars as pl
 from polylogit.errors import Choice, InvalidInput, Question
 from polylogit.schemas.options import FileOptions
 from polylogit.tables.notation import Notation, looks_numeric, notations_of
-from polylogit.tables.readers.grid import Form, Grid, blank_rows, head_warnings, parts_of, table_of_grid
-from polylogit.tables.readers.header import HEAD_ROWS, layout_of
+from polylogit.tables.readers.grid import Form, Grid, blank_rows, parts_of, table_of_grid
+from polylogit.tables.readers.header import HEAD_ROWS, heading_of
 from polylogit.tables.readers.xlsx_archive import repacked
 from polylogit.tables.series import Style, column_names
-from polylogit.tables.table import Table, fold, listing, narrow, positional_names
+from polylogit.tables.table import Table, canonical, listing, narrow, positional_names
 
-_DAMAGE = (
-    zipfile.BadZipFile,
-    zlib.error,
-    EOFError,
-    RuntimeError,
-    ValueError,
-    OSError,
-    ParseError,
-    fastexcel.FastExcelError,
-)
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OSError, ParseError)
 
 
-def read_workbook(path: Path, options: FileOptions, max_bytes: int, expected: Sequence[str]) -> Table:
+def read(path: Path, options: FileOptions, max_bytes: int, expected: Sequence[str]) -> Table:
     try:
         content, told = repacked(path, max_bytes)
         book = fastexcel.read_excel(content)
@@ -41,31 +32,31 @@ def read_workbook(path: Path, options: FileOptions, max_bytes: int, expected: Se
         typed = _typed_columns(book, sheet, cells)
     except InvalidInput:
         raise
-    except _DAMAGE:
+    except (*_DAMAGE, fastexcel.FastExcelError):
         raise InvalidInput("The workbook is damaged or cut short; save it again as xlsx or CSV.") from None
 
     rows = _head(cells)
-    layout = layout_of(rows, options.header, expected)
-    body = cells[layout.start :]
-    width = max([len(layout.names)] + [at + 1 for at in range(body.width) if body[:, at].count()])
-    more = positional_names(width) if layout.header is None else column_names([""] * width)
-    layout = replace(layout, names=layout.names + more[len(layout.names) :])
+    heading = heading_of(rows, options.header, expected)
+    body = cells[heading.start :]
+    width = max([len(heading.names)] + [at + 1 for at in range(body.width) if body[:, at].count()])
+    more = positional_names(width) if heading.header is None else column_names([""] * width)
+    heading = replace(heading, names=heading.names + more[len(heading.names) :])
 
     # Only numbers that were typed as text have a notation to find.
-    texts = [[] if typed[at] else [row[at] for row in rows[layout.start :]] for at in range(width)]
-    found = notations_of(layout.names, texts, options.decimal, ".")
+    texts = [[] if typed[at] else [row[at] for row in rows[heading.start :]] for at in range(width)]
+    found = notations_of(heading.names, texts, options.decimal, ".")
     notations = tuple(Notation() if typed[at] else found[at] for at in range(width))
-    style = Style(bom=not "".join(layout.names).isascii())
-    form = Form(layout, notations, style, head_warnings(layout, range(1, len(rows) + 1)))
-    grid = Grid(body[:, :width], np.arange(body.height) + layout.start + 1)
+    style = Style(bom=not "".join(heading.names).isascii())
+    form = Form(heading, notations, style, range(1, len(rows) + 1))
+    grid = Grid(body[:, :width], np.arange(body.height) + heading.start + 1)
     parts, warnings = parts_of(grid, form, expected)
-    return table_of_grid(grid, form, parts, [*told, *form.warnings, *warnings])
+    return table_of_grid(grid, form, parts, [*told, *warnings])
 
 
 def _choose_sheet(book: fastexcel.ExcelReader, wanted: str | None, expected: Sequence[str]) -> str:
     names = book.sheet_names
     if wanted is not None:
-        likely = [name for name in names if fold(name) == fold(wanted)]
+        likely = [name for name in names if canonical(name) == canonical(wanted)]
         problem = f'There is no sheet "{wanted[:40]}"'
     elif len(names) == 1:
         likely = names
@@ -88,7 +79,7 @@ def _sheets_of_scores(book: fastexcel.ExcelReader, expected: Sequence[str]) -> l
     for name in book.sheet_names:
         sheet = book.load_sheet(name, header_row=None, n_rows=HEAD_ROWS, dtypes="string")
         rows = _head(sheet.to_polars()) if sheet.visible == "visible" else []
-        if expected and any(set(map(fold, expected)) <= set(map(fold, row)) for row in rows):
+        if expected and any(set(map(canonical, expected)) <= set(map(canonical, row)) for row in rows):
             naming.append(name)
         if sum(any(map(looks_numeric, row)) for row in rows) > 1:
             numeric.append(name)
