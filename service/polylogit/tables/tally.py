@@ -4,7 +4,7 @@ import numpy as np
 
 from polylogit.core.arrays import Indices
 from polylogit.core.dataset import spread_rows
-from polylogit.tables.table import Column, Table, Value, fold, listing, plural, tidy
+from polylogit.tables.table import Column, Table, Value, listing, plural
 
 Tally = dict[Value, int]
 
@@ -14,22 +14,13 @@ SAMPLE_ROWS = 2000
 
 def tally(column: Column) -> Tally:
     """The rows that hold each value, numbers first. Words that differ only in letter case are one value."""
-    numbers = column.numbers
-    counts: Tally = {}
     if column.codes is None:
-        zeros, ones = int(np.count_nonzero(numbers == 0)), int(np.count_nonzero(numbers == 1))
-        if zeros + ones == len(numbers):  # the usual labels, without a sort
+        zeros, ones = int(np.count_nonzero(column.numbers == 0)), int(np.count_nonzero(column.numbers == 1))
+        if zeros + ones == len(column.numbers):  # the usual labels, without a sort
             return {value: rows for value, rows in ((0, zeros), (1, ones)) if rows}
-    values, rows = np.unique(numbers[np.isfinite(numbers)], return_counts=True)
-    counts.update(zip(map(tidy, values.tolist()), rows.tolist(), strict=True))
-    if column.codes is not None:
-        rows = np.bincount(column.codes[column.codes >= 0])
-        used = np.flatnonzero(rows).tolist()
-        spellings: dict[str, str] = {}
-        for word, count in sorted((column.words[code], int(rows[code])) for code in used):
-            spelling = spellings.setdefault(fold(word), word)
-            counts[spelling] = counts.get(spelling, 0) + count
-    return counts
+    values, index = column.distinct()
+    counts = zip(values, np.bincount(index + 1)[1:].tolist(), strict=True)
+    return {value: rows for value, rows in counts if value not in (np.inf, -np.inf)}
 
 
 def commonest(counts: Tally) -> list[Value]:
@@ -49,15 +40,13 @@ def rows_text(rows: int) -> str:
     return plural(rows, "row")
 
 
-def sample_rows(table: Table) -> Indices:
-    if table.rows <= SAMPLE_ROWS:
-        return np.arange(table.rows)
-    return np.unique(spread_rows(SAMPLE_ROWS, table.rows))
+def sample_rows(rows: int) -> Indices:
+    return np.arange(rows) if rows <= SAMPLE_ROWS else np.unique(spread_rows(SAMPLE_ROWS, rows))
 
 
 def sample(table: Table, place: int) -> Column:
     """A column at the same spread of rows each time; all of it, if it is short."""
     if table.rows <= SAMPLE_ROWS:
         return table.column_at(place)
-    rows = sample_rows(table)
+    rows = sample_rows(table.rows)
     return table.excerpt(place, rows) if table.excerpt else table.column_at(place).take(rows)

@@ -1,58 +1,58 @@
-"""Finding the column that holds the verdicts."""
+"""Finding the label: the column that holds each part's verdict."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from polylogit.errors import Choice, InvalidInput, Question
+from polylogit.schemas.options import LabelOptions
 from polylogit.tables.roles import names
 from polylogit.tables.roles.labels import WORDS, keys, pair_among
-from polylogit.tables.table import Table, listing
-from polylogit.tables.tally import Tally, counted, sample, tally
+from polylogit.tables.roles.profile import Profile, other_than, profiles_of
+from polylogit.tables.table import Column, Table, listing
+from polylogit.tables.tally import counted
 
 FEW_VALUES = 10
 # Initials point to the column, but are not enough to say what they mean.
 _INITIALS = {"p", "f"}
 
 
-def find_label(table: Table, places: Iterable[int]) -> int:
-    """The place of the label among these columns, or a question that lists the likely ones."""
-    few = {place: counts for place in places if (counts := _few_values(table, place))}
-    worded = {place for place, counts in few.items() if _are_verdicts(counts)}
-    speaking = [place for place in few if place in worded or names.of_verdict(table.names[place])]
-    two_valued = [place for place, counts in few.items() if len(counts) == 2]
-    if speaking:
-        # PASS and FAIL with a stray ABORT is still the label, and so is PASS alone if nothing else is.
-        likely = [at for at in speaking if len(few[at]) == 2 or (at in worded and len(few[at]) > 2)]
-        likely = likely or [place for place in speaking if place in worded]
-        if len(likely) == 1:
-            return likely[0]
-    elif len(two_valued) == 1 and two_valued[0] in (0, len(table.names) - 1):
+def label_column(table: Table, options: LabelOptions, usual: str | None, features: Sequence[str]) -> Column:
+    """The label to evaluate a model against. `usual` is the column that it was trained on."""
+    if options.label is not None:
+        return table.column(options.label)
+    if usual is not None and usual in table:
+        return table.column(usual)
+    if not table.mixed:
+        raise InvalidInput('"labels" is required: one for each row.')
+    return find_label(profiles_of(table), options, features).column
+
+
+def find_label(profiles: Sequence[Profile], options: LabelOptions, taken: Sequence[str]) -> Profile:
+    """The label among the columns that are not `taken`, or a question that lists the likely ones."""
+    free = other_than(profiles, [*taken, options.group, options.sample_weight])
+    few = {profile: profile.codes for profile in free if profile.codes and len(profile.codes) <= FEW_VALUES}
+    worded = [at for at, codes in few.items() if pair_among(codes) in WORDS or keys(codes) == _INITIALS]
+    speaking = [profile for profile in few if profile in worded or names.of_verdict(profile.name)]
+    two_valued = [profile for profile in few if len(few[profile]) == 2]
+    # PASS and FAIL with a stray ABORT is still the label, and so is PASS alone if nothing else is.
+    likely = [at for at in speaking if len(few[at]) == 2 or (at in worded and len(few[at]) > 2)] or worded
+    if len(likely) == 1:
+        return likely[0]
+    if not speaking and two_valued in ([profiles[0]], [profiles[-1]]):
         return two_valued[0]
-    offered = sorted(
-        few, key=lambda place: (place not in speaking, abs(len(few[place]) - 2), len(few[place]) < 2)
+    offered = sorted(few, key=lambda at: (at not in speaking, abs(len(few[at]) - 2), len(few[at]) < 2))
+    choices = tuple(
+        Choice(profile.name, len(few[profile]), counted(few[profile])) for profile in offered[:50]
     )
-    raise InvalidInput.asking(_question(table, {place: few[place] for place in offered[:50]}))
+    raise InvalidInput.asking(_question(choices, [profile.name for profile in profiles]))
 
 
-def _few_values(table: Table, place: int) -> Tally | None:
-    if len(tally(sample(table, place))) > FEW_VALUES:
-        return None
-    counts = tally(table.column_at(place))
-    measured = len(counts) > 2 and any(isinstance(value, float) for value in counts)
-    return None if measured or len(counts) > FEW_VALUES else counts
-
-
-def _are_verdicts(counts: Tally) -> bool:
-    return pair_among(counts) in WORDS or keys(counts) == _INITIALS
-
-
-def _question(table: Table, few: dict[int, Tally]) -> Question:
-    if not few:
+def _question(choices: tuple[Choice, ...], columns: Sequence[str]) -> Question:
+    if not choices:
         text = (
-            f"No column holds just a few values, as verdicts do; the columns are {listing(table.names, 20)}. "
+            f"No column holds just a few values, as verdicts do; the columns are {listing(columns, 20)}. "
             "Add a column of verdicts, or name it in label."
         )
-        return Question("label", text, tuple(Choice(name) for name in table.names[:50]))
-    choices = tuple(Choice(table.names[place], len(counts), counted(counts)) for place, counts in few.items())
+        return Question("label", text, tuple(map(Choice, columns[:50])))
     likely = "; ".join(f'"{choice.value}" holds {choice.note}' for choice in choices[:8])
     more = f"; and {len(choices) - 8} more" if len(choices) > 8 else ""
     text = f"Say which column is the label, for example label={choices[0].value}: {likely}{more}."

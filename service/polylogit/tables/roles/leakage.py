@@ -1,32 +1,24 @@
-"""Flags and codes that are set from the verdict, and so are not known when a new part must be judged."""
+"""Label leakage: flags and codes that are set from the verdict, so not known when a part is judged."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from polylogit.tables.roles.labels import BAD, GOOD
-from polylogit.tables.table import Table
-from polylogit.tables.tally import sample, tally
+from polylogit.tables.roles.labels import BAD, GOOD, Verdicts
+from polylogit.tables.roles.profile import Profile
 
 PURE = 0.98
 FEWEST_ROWS = 10
-MOST_CODES = 50
 # Whole numbers with more values than this that merely split the classes are a good measurement.
 MOST_NUMBERED_CODES = 10
 
 
-def gives_away(table: Table, place: int, verdicts: NDArray[np.int8]) -> str | None:
-    """How a column gives the label away, if it does. An AUC cannot tell: real failure flags score 0.6."""
-    counts = tally(sample(table, place))
-    if len(counts) > MOST_CODES or any(isinstance(value, float) for value in counts):
+def leakage(profile: Profile, verdicts: Verdicts) -> str | None:
+    """How a column leaks the label, if it does. An AUC cannot tell: real failure flags score 0.6."""
+    if profile.codes is None or any(isinstance(value, float) for value in profile.codes):
         return None
-    values, index = table.column_at(place).distinct()
-    if len(values) > MOST_CODES:
-        return None
+    values, index = profile.column.distinct()
     # A gap counts as a value, since a failure code is often blank for good parts.
-    good = np.bincount(index[verdicts == GOOD] + 1, minlength=len(values) + 1)
-    bad = np.bincount(index[verdicts == BAD] + 1, minlength=len(values) + 1)
-    rows = good + bad
-    rarer = min(good.sum(), bad.sum())
+    good, bad = (np.bincount(index[verdicts == side] + 1, minlength=len(values) + 1) for side in (GOOD, BAD))
+    rows, rarer = good + bad, min(good.sum(), bad.sum())
     if not rarer:
         return None
 

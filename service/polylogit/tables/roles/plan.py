@@ -6,19 +6,19 @@ from typing import Any
 
 import numpy as np
 
-from polylogit.core.arrays import Indices
 from polylogit.errors import InvalidInput
-from polylogit.schemas.card import Description, LabelValues, Roles
-from polylogit.schemas.options import LabelOptions, TrainOptions
+from polylogit.schemas.card import Description, Roles
+from polylogit.schemas.options import TrainOptions
 from polylogit.schemas.replies import ColumnRole, Inspection
 from polylogit.tables.encode import level_key, levels_of
-from polylogit.tables.roles.kinds import Kind
-from polylogit.tables.roles.label_search import find_label
-from polylogit.tables.roles.labels import BAD, Verdicts, key, keys, pair_among
-from polylogit.tables.roles.memory import NOT_CHOSEN, chosen_features, recall
-from polylogit.tables.roles.survey import Survey, survey_of
-from polylogit.tables.table import Column, Table, fold, listing
-from polylogit.tables.tally import sample_rows, shown
+from polylogit.tables.roles.assignment import Assignment
+from polylogit.tables.roles.detection import DUTIES, FEATURES, Role
+from polylogit.tables.roles.label_search import label_column as label_column
+from polylogit.tables.roles.labels import LabelMap
+from polylogit.tables.roles.memory import UNWANTED, chosen_features
+from polylogit.tables.roles.profile import Profile
+from polylogit.tables.table import Column, Table, canonical, listing
+from polylogit.tables.tally import sample_rows
 
 
 @dataclass(frozen=True)
@@ -34,10 +34,14 @@ class Plan:
     roles: Roles
     ignored: dict[str, str]
     label: str | None
-    verdicts: Verdicts
+    label_map: LabelMap
     group: Any
     sample_weight: Any
     warnings: tuple[str, ...]
+
+    @property
+    def verdicts(self) -> LabelMap:
+        return self.label_map
 
 
 def make_plan(
@@ -50,49 +54,52 @@ def make_plan(
     previous: Description | None = None,
 ) -> Plan:
     """Settle every column's role, or ask all that can be asked at once. `warnings` leaves out the table's."""
-    memory = recall(table, options, previous, labels is not None)
-    survey = survey_of(table, labels, memory, previous, impute, max_features)
-    if survey.questions or survey.verdicts is None:
-        raise InvalidInput.asking(*survey.questions)
-    names = table.names
-    ignored = {names[place]: why for place, why in sorted(survey.ignored.items())}
-    if not survey.features:
+    found = Assignment(table, labels, options, previous, impute, max_features)
+    if found.questions or found.label_map is None:
+        raise InvalidInput.asking(*found.questions)
+    ignored = {
+        at.name: found.roles[at].value for at in found.profiles if found.roles[at] not in FEATURES + DUTIES
+    }
+    features = _in_order(found, previous.features if previous else [])
+    if not features:
         reasons = listing([f'"{name}" ({why})' for name, why in ignored.items()])
         hint = f"; name one in keep if it is a score: {reasons}" if ignored else "; give at least one"
         raise InvalidInput(f"No column of scores is left to learn from{hint}.")
-    if table.named:
-        for place in survey.features:
-            table.place(names[place])  # refuses a name that is used twice
-    features = {names[place]: place for place in survey.features}
-    if previous is not None:
-        features = _in_order_of(previous.features, features, chosen_features(table, options) is not None)
-    columns = {name: table.column_at(place) for name, place in features.items() if table.matrix is None}
-    known = previous.categories if previous else {}
-    unchosen = [name for name, why in ignored.items() if why == NOT_CHOSEN]
-    ignore = list({fold(name): name for name in (*memory.roles.ignore, *unchosen)}.values())
+    levels, units = {}, {}
+    for name, profile in features.items():
+        if found.roles[profile] is Role.CATEGORY:
+            levels[name] = _levels(profile.column, previous.categories.get(name, []) if previous else [])
+        elif table.matrix is None and profile.column.unit:
+            units[name] = profile.column.unit
+    group, weights = (
+        None if isinstance(value, str) and value not in table else value
+        for value in (found.options.group, found.options.sample_weight)
+    )
     return Plan(
         features=tuple(features),
-        levels={
-            name: _levels(table.column_at(place), known.get(name, ()))
-            for name, place in features.items()
-            if place in survey.categories
-        },
-        units={name: column.unit for name, column in columns.items() if column.unit},
-        roles=memory.roles.model_copy(update={"ignore": ignore}),
+        levels=levels,
+        units=units,
+        roles=_stored_roles(found, ignored),
         ignored=ignored,
-        label=names[survey.duties["label"]] if "label" in survey.duties else None,
-        verdicts=survey.verdicts,
-        group=memory.options.group,
-        sample_weight=memory.options.sample_weight,
-        warnings=_warnings(table, survey, memory.options, previous),
+        label=next((profile.name for profile in found.having(Role.LABEL)), None),
+        label_map=found.label_map,
+        group=group,
+        sample_weight=weights,
+        warnings=_warnings(found),
     )
 
 
-def _in_order_of(before: Sequence[str], features: dict[str, int], ordered: bool) -> dict[str, int]:
-    """The features in the live version's spelling and, unless they are `ordered` already, in its order."""
-    spelling = {fold(name): name for name in before}
-    features = {spelling.get(fold(name), name): place for name, place in features.items()}
-    return features if ordered else {name: features[name] for name in before if name in features} | features
+def _in_order(found: Assignment, before: Sequence[str]) -> dict[str, Profile]:
+    """The features, spelt as in the live version. Its order comes first, unless `features` gives one."""
+    table, features = found.table, found.having(*FEATURES)
+    unplaced = {canonical(profile.name): profile for profile in features}
+    if len(unplaced) < len(features):
+        for profile in features:
+            table.place(profile.name)  # refuses a name that is used twice
+    order = map(canonical, chosen_features(table, found.options) or before)
+    placed = {key: unplaced[key] for key in order if key in unplaced} | unplaced
+    spelling = {canonical(name): name for name in before}
+    return {spelling.get(key, profile.name): profile for key, profile in placed.items()}
 
 
 def _levels(column: Column, known: Sequence[str]) -> tuple[str, ...]:
@@ -101,46 +108,29 @@ def _levels(column: Column, known: Sequence[str]) -> tuple[str, ...]:
     return (*known, *(level for level in levels_of(column) if level_key(level) not in numbered))
 
 
-def _warnings(
-    table: Table, survey: Survey, options: TrainOptions, previous: Description | None
-) -> tuple[str, ...]:
-    warnings = []
-    if previous is not None:
-        roles = previous.roles or Roles()
-        used = [*previous.features, roles.group, roles.sample_weight]
-        if lacking := [f'"{name}"' for name in used if name is not None and name not in table]:
-            warnings.append(f"The live version was trained with {listing(lacking)}, which this table lacks.")
-    lots = [table.names[place] for place, why in survey.ignored.items() if why == Kind.LOT]
-    if lots and options.group is None:
-        warnings.append(
-            f'"{lots[0]}" is left out as a lot, batch or wafer; with group={lots[0]}, validation shows how '
+def _stored_roles(found: Assignment, ignored: dict[str, str]) -> Roles:
+    options = found.options
+    unwanted = [name for name, role in (*found.memory.roles.items(), *ignored.items()) if role in UNWANTED]
+    ignore = list({canonical(name): name for name in unwanted}.values())
+    duties = {
+        duty: name for duty in ("group", "sample_weight") if isinstance(name := getattr(options, duty), str)
+    }
+    return Roles(ignore=ignore, keep=options.keep, categorical=options.categorical, **duties)
+
+
+def _warnings(found: Assignment) -> tuple[str, ...]:
+    warnings, options = [], found.options
+    features = [name for name, role in found.memory.roles.items() if role in FEATURES]
+    used = [name for name in (*features, options.group, options.sample_weight) if isinstance(name, str)]
+    if lacking := [f'"{name}"' for name in used if name not in found.table]:
+        warnings.append(f"The live version was trained with {listing(lacking)}, which this table lacks.")
+    if options.group is None:
+        warnings += [
+            f'"{lot.name}" is left out as a lot, batch or wafer; with group={lot.name}, validation shows how '
             "the model does on new ones."
-        )
-    if (verdicts := survey.verdicts) and verdicts.otherwise == BAD:
-        pair = pair_among(dict.fromkeys(verdicts.accept + verdicts.reject, 1))
-        strays = [shown(value) for value in verdicts.reject if pair and key(value) not in pair[0] | pair[1]]
-        if strays:
-            warnings.append(f"The label {listing(strays)} counts as reject; reject_label can leave it out.")
-    if verdicts and options.accept_label:
-        seen = keys(verdicts.accept)
-        if absent := [shown(value) for value in options.accept_label if key(value) not in seen]:
-            warnings.append(f"No row has the accept_label {listing(absent)}.")
-    return tuple(warnings)
-
-
-def label_column(table: Table, options: LabelOptions, usual: str | None, features: Sequence[str]) -> Column:
-    """The verdicts to evaluate a model against. `usual` is the column that it was trained on."""
-    if options.label is not None:
-        return table.column(options.label)
-    if usual is not None and usual in table:
-        return table.column(usual)
-    if not table.mixed:
-        raise InvalidInput('"labels" is required: one for each row.')
-    duties = [name for name in (options.group, options.sample_weight) if isinstance(name, str)]
-    taken = {fold(name) for name in (*features, *duties)}
-    return table.column_at(
-        find_label(table, (at for at, name in enumerate(table.names) if fold(name) not in taken))
-    )
+            for lot in found.having(Role.LOT)[:1]
+        ]
+    return (*warnings, *(found.label_map.warnings(options) if found.label_map else ()))
 
 
 def inspect(
@@ -153,42 +143,27 @@ def inspect(
     previous: Description | None = None,
 ) -> Inspection:
     """How `make_plan` would read a table, with its questions as data."""
-    memory = recall(table, options, previous, labels is not None)
-    survey = survey_of(table, labels, memory, previous, impute, max_features)
-    roles = (
-        dict.fromkeys(survey.features, "score")
-        | dict.fromkeys(survey.categories, "category")
-        | {place: duty for duty, place in survey.duties.items()}
-    )
-    rows = sample_rows(table)
-    columns = [
-        ColumnRole.check(
-            {
-                "name": name,
-                "role": roles.get(place, "ignored"),
-                "reason": survey.ignored.get(place),
-                "gaps": int(np.count_nonzero(np.isnan(table.column_at(place).numbers))),
-                "examples": _examples(table.column_at(place), rows, is_score=roles.get(place) == "score"),
-            }
-        )
-        for place, name in enumerate(table.names)
-    ]
-    verdicts = survey.verdicts
+    found = Assignment(table, labels, options, previous, impute, max_features)
     return Inspection(
         rows=table.rows,
-        columns=columns,
-        labels=LabelValues(accept=list(verdicts.accept), reject=list(verdicts.reject)) if verdicts else None,
-        questions=survey.questions,
-        warnings=[*table.warnings, *_warnings(table, survey, memory.options, previous)],
+        columns=[_described(profile, found.roles[profile]) for profile in found.profiles],
+        labels=found.label_map.values if found.label_map else None,
+        questions=found.questions,
+        warnings=[*table.warnings, *_warnings(found)],
     )
 
 
-def _examples(column: Column, rows: Indices, is_score: bool) -> list[str]:
-    """Scores as they were understood; other numbers, such as serials, as they were written."""
+def _described(profile: Profile, role: Role) -> ColumnRole:
+    column, used = profile.column, role in FEATURES + DUTIES
 
     def example(row: int) -> str:
-        written = not is_score and column.cells is not None and np.isfinite(column.numbers[row])
+        """A score as it was understood; other numbers, such as serials, as they were written."""
+        written = role is not Role.SCORE and column.cells is not None and np.isfinite(column.numbers[row])
         return str(column.cells[row] if written else column.value(row)).strip()[:80]
 
-    filled = rows[~np.isnan(column.numbers[rows])][:100].tolist()
-    return list(dict.fromkeys(map(example, filled)))[:3]
+    gaps, rows = np.isnan(column.numbers), sample_rows(len(column.numbers))
+    examples = list(dict.fromkeys(map(example, rows[~gaps[rows]][:100].tolist())))
+    fields = {"role": role.value, "reason": None} if used else {"role": "ignored", "reason": role.value}
+    return ColumnRole.check(
+        {"name": profile.name, "gaps": int(gaps.sum()), "examples": examples[:3], **fields}
+    )

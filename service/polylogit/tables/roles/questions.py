@@ -1,4 +1,4 @@
-"""What training asks about the features before it starts."""
+"""What training asks before it starts."""
 
 from collections.abc import Mapping, Sequence
 
@@ -7,7 +7,28 @@ import numpy as np
 from polylogit.core.arrays import Mask
 from polylogit.errors import Choice, Question
 from polylogit.tables.table import Column, listing
-from polylogit.tables.tally import rows_text
+from polylogit.tables.tally import Tally, commonest, counted, rows_text
+
+MOST_CHOICES = 50
+MOST_OFFERED = 4
+
+
+def choices_of(counts: Tally) -> tuple[Choice, ...]:
+    return tuple(Choice(value, counts[value]) for value in commonest(counts)[:MOST_CHOICES])
+
+
+def accept_question(
+    column: Column, counts: Tally, doubt: str = "", evident: float | str | None = None
+) -> Question:
+    """People copy an example, so one value is singled out only if it is `evident`."""
+    if evident is not None:
+        how = f"for example accept_label={evident}"
+    elif 1 < len(counts) <= MOST_OFFERED:
+        how = "with " + " or ".join(f"accept_label={str(value)[:40]}" for value in commonest(counts))
+    else:
+        how = "with accept_label"
+    text = f'"{column.name}" holds {counted(counts)}{doubt}. Say which value means accept, {how}.'
+    return Question("accept_label", text, choices_of(counts), several=len(counts) > 2)
 
 
 def gaps_question(gaps_by_column: Mapping[str, int], lost: int, rows: int) -> Question | None:
@@ -23,14 +44,15 @@ def gaps_question(gaps_by_column: Mapping[str, int], lost: int, rows: int) -> Qu
     return Question("policy.missing", text, (Choice("impute", lost, "Fill each gap with the median."),))
 
 
-def gaps_question_of(columns: Sequence[Column], labelled: Mask) -> Question | None:
+def gaps_question_of(columns: Sequence[Column], labelled: Mask) -> list[Question]:
     lost = np.zeros_like(labelled)
     counts = {}
     for column in columns:
         gaps = np.isnan(column.numbers) & labelled
         counts[column.name] = int(np.count_nonzero(gaps))
         lost |= gaps
-    return gaps_question(counts, int(np.count_nonzero(lost)), int(np.count_nonzero(labelled)))
+    question = gaps_question(counts, int(np.count_nonzero(lost)), int(np.count_nonzero(labelled)))
+    return [question] if question else []
 
 
 def ignore_question(doubts: Mapping[str, str]) -> Question:

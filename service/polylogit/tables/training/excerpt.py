@@ -7,27 +7,27 @@ import numpy as np
 from polylogit.core.arrays import Indices
 from polylogit.core.dataset import spread_rows
 from polylogit.schemas.options import TrainOptions
-from polylogit.tables.table import Column, Table, fold
+from polylogit.tables.table import Column, Table, canonical
 
 FEW_WORDS = 5000
 
 
 def excerpt_of(table: Table, rows: int, options: TrainOptions) -> list[Column]:
     """A spread of rows, and those that a spread might miss: each column's extremes, and its levels."""
-    categorical = set(map(fold, options.categorical))
-    coded = categorical | {fold(options.label or "")}  # Their numbers are levels too.
+    categorical = set(map(canonical, options.categorical))
+    coded = categorical | {canonical(options.label or "")}  # Their numbers are levels too.
     columns = [
-        column.as_categories() if fold(column.name) in categorical else column
+        column.as_categories() if canonical(column.name) in categorical else column
         for column in map(table.column_at, range(len(table.names)))
     ]
     if table.rows <= rows:
         return list(map(_compact, columns))
-    telling = [_telling_rows(column, fold(column.name) in coded) for column in columns]
-    chosen = np.unique(np.concatenate([spread_rows(rows, table.rows), *telling]))
+    rare = [_rare_rows(column, canonical(column.name) in coded) for column in columns]
+    chosen = np.unique(np.concatenate([spread_rows(rows, table.rows), *rare]))
     return [_compact(column.take(chosen)) for column in columns]
 
 
-def _telling_rows(column: Column, coded: bool) -> Indices:
+def _rare_rows(column: Column, coded: bool) -> Indices:
     if coded or 0 < len(column.words) <= FEW_WORDS:
         levels = column.distinct()[1] if coded or column.codes is None else column.codes
         return np.unique(levels, return_index=True)[1][:FEW_WORDS]
@@ -47,7 +47,7 @@ def _compact(column: Column) -> Column:
 
 def joined(excerpts: Sequence[Sequence[Column]], named: bool) -> Table:
     """The columns that every piece has, matched by name."""
-    by_name = [{fold(column.name): column for column in excerpt} for excerpt in excerpts]
+    by_name = [{canonical(column.name): column for column in excerpt} for excerpt in excerpts]
     keys = [key for key in by_name[0] if all(key in columns for columns in by_name)]
     columns = [_stacked([piece[key] for piece in by_name]) for key in keys]
     partial = {key: column.name for piece in by_name for key, column in piece.items() if key not in keys}

@@ -40,7 +40,7 @@ class LeftOut:
             "without a label": self.unlabelled,
             "with a label that is neither accept_label nor reject_label": self.neither,
             "with a weight of 0": self.weightless,
-            f"with a gap, an unreadable cell or a wild value: {self.causes()}": self.unusable,
+            f"with a gap, an unreadable cell or an outlier: {self.causes()}": self.unusable,
         }
         warnings = [f"Left out {rows_text(rows)} {why}." for why, rows in told.items() if rows]
         if self.filled:

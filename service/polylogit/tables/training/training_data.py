@@ -18,9 +18,9 @@ from polylogit.schemas.card import Description
 from polylogit.schemas.options import TrainOptions
 from polylogit.schemas.policy import Policy
 from polylogit.tables.encode import scores_of
-from polylogit.tables.roles.labels import GOOD, NEITHER, UNLABELLED
+from polylogit.tables.roles.labels import GOOD, NEITHER, UNLABELLED, Verdicts
 from polylogit.tables.roles.plan import Plan, make_plan
-from polylogit.tables.table import Column, Table, fold, plural
+from polylogit.tables.table import Column, Table, canonical, plural
 from polylogit.tables.training.left_out import EXAMPLES, LeftOut
 from polylogit.tables.training.per_row import column_for, groups_of, weights_of
 
@@ -55,28 +55,24 @@ class Cleaner:
     limited: Mask | None
 
     def clean(self, table: Table, scores: Matrix, labels: Column, adder: Adder = add_on_threads) -> Cleaned:
-        verdicts = self.plan.verdicts.read(labels)
+        verdicts = self.plan.label_map.read(labels)
         weights = weights_of(table, self.plan.sample_weight, verdicts >= 0)
         groups = groups_of(table, self.plan.group)
         step = block_rows(len(scores) + sum(map(len, self.plan.levels.values())))
 
         def clean_from(rows: slice) -> Cleaned:
-            said = verdicts[rows]
-            block = Block(
-                scores[:, rows],
-                (said == GOOD) * 2.0 - 1,
-                _ONES[: len(said)] if weights is None else weights[rows],
-                None if groups is None else groups[rows],
-            )
-            block, left_out = self._drop(block, said, table, rows.start)
+            signs = (verdicts[rows] == GOOD) * 2.0 - 1
+            some_weights = _ONES[: len(signs)] if weights is None else weights[rows]
+            block = Block(scores[:, rows], signs, some_weights, None if groups is None else groups[rows])
+            block, left_out = self._drop(block, verdicts[rows], table, rows.start)
             return Cleaned([block], ClassCounts.of(block), left_out)
 
         cleaned: Cleaned = adder(clean_from, stretches(table.rows, step))
         return cleaned
 
-    def _drop(self, block: Block, said: Any, table: Table, start: int) -> tuple[Block, LeftOut]:
+    def _drop(self, block: Block, verdicts: Verdicts, table: Table, start: int) -> tuple[Block, LeftOut]:
         doubtful = ~self.fences.clear(*extremes(block.scores))
-        wanted = (said >= 0) & (block.weights > 0)
+        wanted = (verdicts >= 0) & (block.weights > 0)
         if wanted.all() and not doubtful.any():
             return block, _NONE
         scores = by_feature(block.scores)
@@ -85,14 +81,14 @@ class Cleaner:
         gaps &= ~filled
         faults = gaps | (np.isinf(scores) & wanted)
         for feature in np.flatnonzero(doubtful).tolist():
-            faults[feature] |= self.fences.wild(feature, scores[feature]) & wanted
+            faults[feature] |= self.fences.outliers(feature, scores[feature]) & wanted
         unusable = faults.any(0)
         rows = np.flatnonzero(unusable)[:EXAMPLES].tolist()
         first_faults = [(int(faults[:, row].argmax()), row) for row in rows]
         left_out = LeftOut(
-            unlabelled=_count(said == UNLABELLED),
-            neither=_count(said == NEITHER),
-            weightless=_count((said >= 0) & ~wanted),
+            unlabelled=_count(verdicts == UNLABELLED),
+            neither=_count(verdicts == NEITHER),
+            weightless=_count((verdicts >= 0) & ~wanted),
             unusable=_count(unusable),
             gapped=_count(gaps.any(0)),
             filled=_count(filled.any(0) & ~unusable),
@@ -132,8 +128,8 @@ def cleaner_for(plan: Plan, scores: Matrix, options: TrainOptions, policy: Polic
     for feature, name in enumerate(plan.features):
         if name in plan.levels:
             fences.near[:, feature] = fences.far[:, feature] = UNSEEN / 2, len(plan.levels[name])
-    limited = {fold(name) for name, limit in policy.limits.items() if limit != (None, None)}
-    under_limit = np.array([fold(name) in limited for name in plan.features])
+    limited = {canonical(name) for name, limit in policy.limits.items() if limit != (None, None)}
+    under_limit = np.array([canonical(name) in limited for name in plan.features])
     imputes = policy.missing == "impute"
     return Cleaner(plan, fences, under_limit if imputes else None)
 

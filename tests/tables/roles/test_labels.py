@@ -7,12 +7,12 @@ from polylogit.errors import InvalidInput
 from polylogit.schemas.card import LabelValues
 from polylogit.schemas.options import LabelOptions
 from polylogit.tables.cells import column_of
-from polylogit.tables.roles.labels import BAD, GOOD, NEITHER, UNLABELLED, verdicts_of
+from polylogit.tables.roles.labels import BAD, GOOD, NEITHER, UNLABELLED, label_map_of
 
 
 def settle(values, name="labels", known=None, **options):
     column = column_of(name, values)
-    return verdicts_of(column, LabelOptions(**options), in_table=name != "labels", known=known)
+    return label_map_of(column, LabelOptions(**options), in_table=name != "labels", known=known)
 
 
 def codes(values, *args, **options):
@@ -35,9 +35,9 @@ def test_understood_pairs_need_no_option(accept, reject):
 
 
 def test_the_card_gets_labels_as_they_were_written():
-    assert repr(settle([1.0, 0.0]).accept) == "(1,)"
-    assert settle([True, False]).reject[0] is False
-    assert settle(["PASS", "Fail"]).reject == ("Fail",)
+    assert repr(settle([1.0, 0.0]).values.accept) == "[1]"
+    assert settle([True, False]).values.reject[0] is False
+    assert settle(["PASS", "Fail"]).values.reject == ["Fail"]
 
 
 @pytest.mark.parametrize("values", [[-1, 1], [1, 2], ["yes", "no"], ["P", "F"], [3, 4, 5], ["PASS", "NG"]])

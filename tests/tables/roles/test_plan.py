@@ -8,7 +8,8 @@ from polylogit.errors import InvalidInput
 from polylogit.schemas.options import LabelOptions, TrainOptions
 from polylogit.tables.cells import column_of, table_of
 from polylogit.tables.frames import table_of_frame
-from polylogit.tables.roles.plan import inspect, label_column
+from polylogit.tables.roles.label_search import label_column
+from polylogit.tables.roles.plan import inspect
 from polylogit.tables.roles.questions import gaps_question
 
 ROWS = range(60)
@@ -102,7 +103,7 @@ def test_two_verdict_columns_are_asked_about(plan):
 
 def test_one_failure_in_a_long_file_is_found(plan):
     frame = pl.DataFrame({"a": np.linspace(0, 1, 50_000), "r": ["PASS"] * 49_999 + ["FAIL"]})
-    assert plan(table_of_frame(frame)).verdicts.reject == ("FAIL",)
+    assert plan(table_of_frame(frame)).label_map.values.reject == ["FAIL"]
 
 
 @pytest.mark.parametrize(
@@ -137,7 +138,9 @@ def test_gaps_are_a_question_only_past_half_the_rows():
 
 
 def test_numbers_with_units_are_not_dropped_unasked(plan):
-    assert "V" in questions(plan, parts(supply=[f"{score:.2f} V" for score in SCORES]))["ignore"].question
+    assert (
+        "Volt" in questions(plan, parts(supply=[f"{score:.2f} Volt" for score in SCORES]))["ignore"].question
+    )
 
 
 def test_json_columns_are_all_features_and_distinct_text_points_to_ignore(plan):

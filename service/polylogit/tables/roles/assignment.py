@@ -1,0 +1,166 @@
+"""Giving each column its role, and finding every question that can be asked so far."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+import numpy as np
+
+from polylogit.errors import InvalidInput, Question
+from polylogit.schemas.card import Description
+from polylogit.schemas.options import TrainOptions
+from polylogit.tables.roles.detection import DUTIES, FEATURES, Role, detect_role
+from polylogit.tables.roles.label_search import find_label
+from polylogit.tables.roles.labels import BAD, GOOD, LabelMap, label_map_of, likely_verdicts
+from polylogit.tables.roles.leakage import leakage
+from polylogit.tables.roles.memory import UNWANTED, Memory, known_labels, recall
+from polylogit.tables.roles.profile import Profile, profiles_of
+from polylogit.tables.roles.questions import gaps_question_of, ignore_question
+from polylogit.tables.table import Column, Table, canonical
+
+# How many of a file's columns may turn out to be identifiers, dates or empty.
+SPARE_COLUMNS = 200
+
+
+class Assignment:
+    """Each column's role: as an option states it, else as the live version had it, else as it is detected.
+
+    `options` holds the remembered options too. `label_map` is None only while `questions` are open.
+    """
+
+    def __init__(
+        self,
+        table: Table,
+        labels: Column | None,
+        options: TrainOptions,
+        previous: Description | None,
+        impute: bool,
+        max_features: int,
+    ) -> None:
+        self.table, self.profiles = table, profiles_of(table)
+        self.memory = recall(table, options, previous, bool(labels)) if previous else Memory(options, {})
+        self.options = self.memory.options
+        self.questions: list[Question] = []
+        self.label_map: LabelMap | None = None
+        self._doubts: dict[Profile, str] = {}
+        self._kept = set(self._named(self.options.keep))
+        # Among JSON values and in `features`, every column is meant as a feature.
+        self._may_leave_out = table.mixed and options.features is None
+
+        _check_options(table, labels, options)
+        self.roles = self._stated_roles()
+        self._check_width(max_features, SPARE_COLUMNS if self._may_leave_out else 0)
+        if labels is None and not self.having(Role.LABEL):
+            self._find_label()
+        column = next((profile.column for profile in self.having(Role.LABEL)), labels)
+        if column is not None:
+            with self._asking():
+                known = known_labels(previous, column, options, training=True) if previous else None
+                self.label_map = label_map_of(column, options, in_table=labels is None, known=known)
+
+        only_numbers = table.matrix is not None and not table.mixed
+        for profile in self.profiles:
+            if profile not in self.roles:
+                self.roles[profile] = Role.SCORE if only_numbers else self._detected_role(profile)
+        self._check_width(max_features, 0)
+        if self.questions or not only_numbers:
+            self._question_features(column, impute)
+
+    def having(self, *roles: Role) -> list[Profile]:
+        return [profile for profile in self.profiles if self.roles.get(profile) in roles]
+
+    def _named(self, names: Sequence[object]) -> list[Profile]:
+        """Every column of these names, so that `ignore` also settles a name that is used twice."""
+        keys = {canonical(name) for name in names if isinstance(name, str)}
+        return [profile for profile in self.profiles if keys and canonical(profile.name) in keys]
+
+    def _stated_roles(self) -> dict[Profile, Role]:
+        """Each later statement overrides the earlier ones."""
+        options = self.options
+        stated = {canonical(name): role for name, role in self.memory.roles.items()}
+        stated |= dict.fromkeys(map(canonical, options.categorical), Role.CATEGORY)
+        if options.features is not None:
+            unchosen = set(map(canonical, self.table.names)) - set(map(canonical, options.features))
+            stated |= dict.fromkeys(unchosen, Role.NOT_CHOSEN)
+        stated |= dict.fromkeys(map(canonical, options.ignore), Role.IGNORED)
+        for duty in DUTIES:
+            if isinstance(name := getattr(options, duty), str):
+                stated[canonical(name)] = duty
+        return {profile: stated[canonical(profile.name)] for profile in self._named(list(stated))}
+
+    def _find_label(self) -> None:
+        if not self.table.mixed:
+            raise InvalidInput('"labels" is required: one for each row.')
+        options = self.options
+        remembered = [name for name, role in self.memory.roles.items() if role in FEATURES + UNWANTED]
+        taken = [*options.keep, *options.ignore, *(options.features or ()), *remembered]
+        with self._asking():
+            self.roles[find_label(self.profiles, options, taken)] = Role.LABEL
+
+    def _detected_role(self, profile: Profile) -> Role:
+        role = detect_role(profile)
+        if role not in FEATURES and profile not in self._kept:
+            if role is Role.UNREAD:
+                self._doubts[profile] = (
+                    f'holds text such as "{profile.example}", not plain numbers '
+                    "(save it without units or separators)"
+                )
+            elif self._may_leave_out:
+                return role
+            elif role in (Role.IDENTIFIER, Role.FREE_TEXT) and not profile.mixed:
+                self._doubts[profile] = f'is text that differs from row to row, such as "{profile.example}"'
+        return Role.SCORE if profile.is_numeric else Role.CATEGORY
+
+    def _question_features(self, labels: Column | None, impute: bool) -> None:
+        doubts, features = self._doubts, self.having(*FEATURES)
+        verdicts = (
+            likely_verdicts(labels, self.label_map) if labels else np.full(self.table.rows, GOOD, np.int8)
+        )
+        for profile in features:
+            if profile in self._kept:
+                continue
+            if self.roles[profile] is Role.SCORE and not profile.is_numeric:
+                doubts[profile] = (
+                    f'is a score in the live version, but holds text such as "{profile.example}"'
+                )
+            elif profile.mixed and labels and (how := leakage(profile, verdicts)):
+                doubts[profile] = f"gives the label away ({how})"
+        if doubts:
+            self.questions.append(ignore_question({profile.name: why for profile, why in doubts.items()}))
+        if not impute and (self.table.matrix is None or self.questions):
+            columns = [profile.column for profile in features if profile not in doubts]
+            self.questions += gaps_question_of(columns, verdicts >= BAD)
+
+    def _check_width(self, max_features: int, spare: int) -> None:
+        columns = sum(self.roles.get(profile, Role.SCORE) in FEATURES for profile in self.profiles)
+        if columns > max_features + spare:
+            raise InvalidInput(
+                f"There are {columns:,} columns of scores and the limit is {max_features:,} features; "
+                "choose some with features, or raise POLYLOGIT_MAX_FEATURES."
+            )
+
+    @contextmanager
+    def _asking(self) -> Iterator[None]:
+        """Note a step's questions and go on, so that all are asked at once."""
+        try:
+            yield
+        except InvalidInput as error:
+            if not error.questions:
+                raise
+            self.questions += error.questions
+
+
+def _check_options(table: Table, labels: Column | None, options: TrainOptions) -> None:
+    if labels is not None and options.label is not None:
+        raise InvalidInput('Give either "labels" or a "label" column, not both.')
+    if labels is not None and len(labels.numbers) != table.rows:
+        raise InvalidInput(f"There are {table.rows:,} rows of scores and {len(labels.numbers):,} labels.")
+    features = options.features or []
+    absent = [name for name in (*options.keep, *options.ignore, *options.categorical) if name not in table]
+    for name in (*(getattr(options, duty) for duty in DUTIES), *absent, *features):
+        if isinstance(name, str):
+            table.place(name)  # raises unless just one column has this name
+    for name in options.keep:
+        if canonical(name) in map(canonical, options.ignore):
+            raise InvalidInput(f'"{name}" is in both ignore and keep; take it out of one.')
+    if len(set(map(canonical, features))) < len(features):
+        raise InvalidInput('"features" names a column twice; name each once.')
