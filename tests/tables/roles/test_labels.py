@@ -6,8 +6,8 @@ import pytest
 from polylogit.errors import InvalidInput
 from polylogit.schemas.card import LabelValues
 from polylogit.schemas.options import LabelOptions
-from polylogit.tables.cells import column_of
 from polylogit.tables.roles.labels import BAD, GOOD, NEITHER, UNLABELLED, label_map_of
+from polylogit.tables.values import column_of
 
 
 def settle(values, name="labels", known=None, **options):

@@ -6,11 +6,12 @@ import pytest
 
 from polylogit.errors import InvalidInput
 from polylogit.schemas.options import LabelOptions, TrainOptions
-from polylogit.tables.cells import column_of, table_of
+from polylogit.tables.cells import table_of
 from polylogit.tables.frames import table_of_frame
 from polylogit.tables.roles.label_search import label_column
 from polylogit.tables.roles.plan import inspect
 from polylogit.tables.roles.questions import gaps_question
+from polylogit.tables.values import column_of
 
 ROWS = range(60)
 SCORES = [row * 37 % 61 / 7 for row in ROWS]

@@ -23,6 +23,7 @@ class Role(StrEnum):
     FORMER_LABEL = "the label of an earlier version"
     EMPTY = "empty"
     IDENTIFIER = "identifier"
+    INDEX = "index"
     DATE = "date"
     FREE_TEXT = "free text"
     LOT = "lot, batch or wafer; consider it as group"
@@ -58,8 +59,12 @@ def detect_role(profile: Profile) -> Role:
     """Only files and frames have lots, dates and identifiers among their numbers."""
     if np.isnan(profile.sample.numbers).all():
         return Role.EMPTY
+    if profile.sample.unit and profile.is_numeric:
+        return Role.SCORE
     if profile.mixed and names.of_lot(profile.name) and (profile.is_whole or not profile.is_numeric):
         return Role.LOT
+    if profile.is_index:
+        return Role.INDEX
     if not profile.is_numeric:
         return _role_of_text(profile)
     if profile.mixed and len(profile.numbers) and _are_dates(profile.name, profile.numbers, profile.is_whole):

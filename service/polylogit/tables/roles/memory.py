@@ -13,7 +13,7 @@ from polylogit.tables.tally import tally
 
 UNWANTED = (Role.IGNORED, Role.NOT_CHOSEN)
 # An empty column may fill up; these reasons to leave one out do not pass.
-_LASTING = (Role.IDENTIFIER, Role.DATE, Role.FREE_TEXT, Role.LOT, Role.FORMER_LABEL)
+_LASTING = (Role.IDENTIFIER, Role.INDEX, Role.DATE, Role.FREE_TEXT, Role.LOT, Role.FORMER_LABEL)
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ from polylogit.tables.roles.memory import UNWANTED, chosen_features
 from polylogit.tables.roles.profile import Profile
 from polylogit.tables.table import Column, Table, canonical, listing
 from polylogit.tables.tally import sample_rows
+from polylogit.tables.units import same_kind
 
 
 @dataclass(frozen=True)
@@ -69,8 +70,8 @@ def make_plan(
     for name, profile in features.items():
         if found.roles[profile] is Role.CATEGORY:
             levels[name] = _levels(profile.column, previous.categories.get(name, []) if previous else [])
-        elif table.matrix is None and profile.column.unit:
-            units[name] = profile.column.unit
+        elif unit := _unit(table, profile, previous.units.get(name) if previous else None):
+            units[name] = unit
     group, weights = (
         None if isinstance(value, str) and value not in table else value
         for value in (found.options.group, found.options.sample_weight)
@@ -106,6 +107,17 @@ def _levels(column: Column, known: Sequence[str]) -> tuple[str, ...]:
     """The known levels, then the new ones, sorted."""
     numbered = set(map(level_key, known))
     return (*known, *(level for level in levels_of(column) if level_key(level) not in numbered))
+
+
+def _unit(table: Table, profile: Profile, known: str | None) -> str | None:
+    """The known unit, unless the column has one that its cells cannot be converted from."""
+    if table.matrix is not None or profile.column.unit is None:
+        return known
+    return (
+        known
+        if known and profile.column.worded and same_kind(known, profile.column.unit)
+        else profile.column.unit
+    )
 
 
 def _stored_roles(found: Assignment, ignored: dict[str, str]) -> Roles:

@@ -21,6 +21,7 @@ class Profile:
     def __init__(self, table: Table, place: int) -> None:
         self._table, self.place = table, place
         self.name, self.mixed = table.names[place], table.mixed
+        self.is_index = self.name in table.index_columns
 
     @property
     def column(self) -> Column:

@@ -1,6 +1,7 @@
 """A few rows from each piece of a large table, joined into a small one that shows the columns' roles."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from polylogit.core.arrays import Indices
 from polylogit.core.dataset import spread_rows
 from polylogit.schemas.options import TrainOptions
 from polylogit.tables.table import Column, Table, canonical
+from polylogit.tables.units import with_unit
 
 FEW_WORDS = 5000
 
@@ -17,7 +19,7 @@ def excerpt_of(table: Table, rows: int, options: TrainOptions) -> list[Column]:
     categorical = set(map(canonical, options.categorical))
     coded = categorical | {canonical(options.label or "")}  # Their numbers are levels too.
     columns = [
-        column.as_categories() if canonical(column.name) in categorical else column
+        column.as_categories() if canonical(column.name) in categorical else column.worded or column
         for column in map(table.column_at, range(len(table.names)))
     ]
     if table.rows <= rows:
@@ -38,10 +40,11 @@ def _rare_rows(column: Column, coded: bool) -> Indices:
 def _compact(column: Column) -> Column:
     """Without unused words, and without `spellings`, which holds on to the whole piece."""
     if column.codes is None:
-        return Column(column.name, column.numbers)
+        return Column(column.name, column.numbers, unit=column.unit, decimal=column.decimal)
     used, codes = np.unique(np.append(column.codes, -1), return_inverse=True)
+    words = [column.words[code] for code in used[1:].tolist()]
     return Column(
-        column.name, column.numbers, [column.words[code] for code in used[1:].tolist()], codes[:-1] - 1
+        column.name, column.numbers, words, codes[:-1] - 1, unit=column.unit, decimal=column.decimal
     )
 
 
@@ -64,4 +67,8 @@ def _stacked(pieces: Sequence[Column]) -> Column:
         recode = np.array([*(words.setdefault(word, len(words)) for word in piece.words), -1])
         codes.append(np.full(len(piece.numbers), -1) if piece.codes is None else recode[piece.codes])
     numbers = np.concatenate([piece.numbers for piece in pieces])
-    return Column(pieces[0].name, numbers, tuple(words), np.concatenate(codes) if words else None)
+    return with_unit(
+        replace(
+            pieces[0], numbers=numbers, words=tuple(words), codes=np.concatenate(codes) if words else None
+        )
+    )

@@ -7,16 +7,17 @@ import xxhash
 
 from polylogit.core.arrays import Indices, Vector
 from polylogit.errors import InvalidInput
-from polylogit.tables.cells import column_of
+from polylogit.tables.alignment import aligned
 from polylogit.tables.encode import level_key
 from polylogit.tables.table import Column, Table, plural
+from polylogit.tables.values import column_of
 
 HEAVIEST = 1e30
 
 
 def column_for(table: Table, option: str, cells: Any) -> Column:
     """One value for each row of the table."""
-    column = column_of(option, cells)
+    column = column_of(option, aligned(cells, table.index, option))
     if len(column.numbers) != table.rows:
         raise InvalidInput(
             f'"{option}" has {plural(len(column.numbers), "value")} for {plural(table.rows, "row")}; '
