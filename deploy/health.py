@@ -5,7 +5,8 @@ import ssl
 import sys
 from http.client import HTTPConnection, HTTPSConnection
 
-port = int(os.environ.get("POLYLOGIT_PORT") or 8000)
+given = os.environ.get("POLYLOGIT_PORT", "").strip()
+port = int(given) if given.isdecimal() else 8000  # Kubernetes may have put an address there
 connection = HTTPConnection("127.0.0.1", port)
 if os.environ.get("POLYLOGIT_TLS_CERT"):
     # The certificate names the service as its clients know it, and this request never leaves the container.

@@ -7,6 +7,8 @@ import pytest
 import tritonclient.http as triton
 from tritonclient.utils import InferenceServerException, np_to_triton_dtype
 
+from tests.examples import QUARTERS, with_sites
+
 SCORES = np.array([[0.25, 0.5], [1, -0.5], [1e37, 0], [np.nan, 0], [0, 0]])
 
 
@@ -16,8 +18,8 @@ def client(server):
         yield client
 
 
-def tensor(scores, binary=True):
-    given = triton.InferInput("scores", scores.shape, np_to_triton_dtype(scores.dtype))
+def tensor(scores, binary=True, name="scores"):
+    given = triton.InferInput(name, scores.shape, np_to_triton_dtype(scores.dtype))
     given.set_data_from_numpy(scores, binary_data=binary)
     return [given]
 
@@ -62,3 +64,47 @@ def test_data_may_be_flat_or_nested_and_a_bad_score_is_reviewed(http, data):
 def test_errors_reach_the_client_in_its_own_form(client, model, scores, message):
     with pytest.raises(InferenceServerException, match=message):
         client.infer(model, tensor(scores))
+
+
+def infer(http, model, *inputs):
+    tensors = [dict(zip(("name", "shape", "datatype", "data"), given, strict=True)) for given in inputs]
+    return http.post(f"/v2/models/{model}/infer", json={"inputs": tensors})
+
+
+@pytest.mark.parametrize("name", ["input-0", "predict", "float_input"])
+def test_a_lone_input_may_have_its_clients_own_name(http, name):
+    replies = [infer(http, "demo", (given, [1, 2], "FP64", [0.25, 0.5])) for given in (name, "scores")]
+    assert replies[0].raise_for_status().json() == replies[1].json()
+
+
+@pytest.mark.parametrize("binary", [False, True])
+def test_columns_come_as_tensors_of_their_names_in_any_order(client, http, binary):
+    columns, labels = with_sites()
+    columns = {name: np.asarray(cells).tolist() for name, cells in columns.items()}
+    http.post("/train", json={"name": "sites", "scores": columns, "labels": labels.tolist(), "degree": 2})
+    inputs = []
+    for name in ("site", "b", "a"):
+        cells = np.array(columns[name], object if name == "site" else float)[:, None]
+        inputs += tensor(cells, binary, name)
+    expected = http.post("/predict", json={"model": "sites", "scores": columns}).json()["probability"]
+    assert client.infer("sites", inputs).as_numpy("probability") == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("inputs", "message"),
+    [
+        ([("test1", [2], "FP64", [0, 0])], 'score for "test2"'),
+        ([("test1", [1], "FP64", [0])] * 2, "once"),
+        ([(name, [1, 2], "FP64", [0, 0]) for name in ("test1", "test2")], "[rows, 1]"),
+        ([("scores", [2, 2], "FP64", [[0], [0, 0, 0]])], "Each row"),
+    ],
+)
+def test_tensors_that_could_be_misread_are_refused(http, inputs, message):
+    assert message in infer(http, "demo", *inputs).json()["error"]
+
+
+def test_a_model_lists_all_its_versions_and_takes_no_other_column_for_its_own(http):
+    for _ in range(2):
+        http.post("/train", json=QUARTERS | {"name": "twice", "features": ["vdd"]})
+    assert http.get("/v2/models/twice").json()["versions"] == ["1", "2"]
+    assert infer(http, "twice", ("idd", [1, 1], "FP64", [1])).status_code == 422

@@ -177,3 +177,16 @@ def test_the_callers_matplotlib_settings_neither_matter_nor_change(model):
     with matplotlib.rc_context({"font.size": 30, "svg.fonttype": "path"}), ThreadPoolExecutor(2) as threads:
         assert list(threads.map(lambda _: model.plot(), range(2))) == [usual, usual]
         assert matplotlib.rcParams["font.size"] == 30
+
+
+@pytest.mark.parametrize(
+    ("name", "start"), [("x.pdf", b"%PDF"), ("x.PNG", b"\x89PNG"), ("x.jpg", b"\xff\xd8"), ("x", b"<?xml")]
+)
+def test_a_file_holds_what_its_suffix_says(model, tmp_path, name, start):
+    model.plot(tmp_path / name)
+    assert (tmp_path / name).read_bytes().startswith(start)
+
+
+def test_a_suffix_that_is_no_image_format_is_refused(model, tmp_path):
+    with pytest.raises(InvalidInput, match='"docx"; use svg'):
+        model.plot(tmp_path / "x.docx")

@@ -135,3 +135,16 @@ def test_with_a_certificate_the_service_speaks_only_tls(serve, tls):
     assert predict(server.http, "line")["decision"] == "accept"
     with pytest.raises(httpx.TransportError):
         server.http.get(f"http://127.0.0.1:{server.port}/health")
+
+
+def test_the_key_command_never_prints_a_key_that_the_service_does_not_take(serve):
+    def key():
+        return subprocess.run(
+            [*COMMAND, "key"], env=environment(models_dir=keyed.models_dir), text=True, capture_output=True
+        )
+
+    keyed = serve(api_key=API_KEY)
+    assert (key().stdout, "POLYLOGIT_API_KEY" in key().stderr) == ("", True)
+    keyed.stop()
+    http = serve(predict_key=PREDICT_KEY).http
+    assert http.get("/models", headers={"Authorization": f"Bearer {key().stdout.strip()}"}).status_code == 200

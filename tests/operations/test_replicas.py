@@ -81,6 +81,18 @@ def test_no_prediction_is_lost_when_a_replica_is_killed_under_load(replicas, fro
     )
 
 
+def test_the_other_replica_answers_for_one_that_hangs(replicas, front):
+    train(replicas[0].http, "line", odds=4)
+    hung = psutil.Process(replicas[0].process.pid)
+    hung.suspend()
+    try:
+        assert [predict(front, "line")["decision"] for _ in range(4)] == ["accept"] * 4
+    finally:
+        hung.resume()
+    many = answered(front.post("/predict", json={"model": "line", "scores": [[1]] * 400_000}))
+    assert len(many["decision"]) == 400_000
+
+
 def holds_an_upload(replica):
     return any("/uploads/" in file.path for file in psutil.Process(replica.process.pid).open_files())
 

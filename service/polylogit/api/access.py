@@ -1,13 +1,13 @@
 """Who may do what. Any route that is not listed here needs the API key."""
 
 import re
-from collections.abc import Mapping
 from functools import lru_cache
 from hmac import compare_digest
 from ipaddress import ip_address
 
 from starlette.types import Scope
 
+from polylogit.api.headers import Headers
 from polylogit.errors import Forbidden, Unauthorized
 from polylogit.settings import Settings
 
@@ -15,8 +15,6 @@ from polylogit.settings import Settings
 OPEN = re.compile(r"(GET|HEAD) /(health|v2/health/(live|ready)|docs|openapi\.json|(static|docs-static)/.*)?")
 FOR_STATIONS = re.compile(r"POST /(predict|v2/models/.+/infer)|GET /(models/[^/]+|v2|v2/models/.+)")
 _FORWARDED = {b"forwarded", b"x-forwarded-for", b"x-forwarded-host", b"x-real-ip"}
-
-Headers = Mapping[bytes, bytes]
 
 
 @lru_cache(maxsize=256)

@@ -1,13 +1,14 @@
 """Reading request bodies, never past their limits."""
 
+import asyncio
 from functools import lru_cache
 from typing import Literal, TypeVar
 
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import Message, Receive, Scope
 
-from polylogit.api.access import Headers
-from polylogit.api.forms import read_form
+from polylogit.api.forms import Form
+from polylogit.api.headers import Headers, as_utf8, charset_of
 from polylogit.disk import disk_errors
 from polylogit.errors import InvalidInput, TooLarge, UnsupportedType
 from polylogit.jobs.upload import Upload
@@ -99,7 +100,7 @@ def json_only(request: Request) -> Headers:
 
 async def small_json(request: Request, schema: type[Body]) -> Body:
     receive = limited(request.receive, json_only(request), SMALL_BODY, "send only the fields to set")
-    return schema.check(parse_json(await read_all(receive)))
+    return schema.check(parse_json(as_utf8(await read_all(receive), headers_of(request))))
 
 
 def refuse_options_beside_json(fields: list[tuple[str, str]]) -> None:
@@ -121,10 +122,17 @@ async def spool(
     fields = [(name, text) for name, text in request.query_params.multi_items() if name not in own]
     if kind == "json":
         refuse_options_beside_json(fields)
+    content_type = request.headers.get("content-type", "")
+    names: list[str] = []
     with disk_errors(), path.open("wb") as file:
         if kind == "form":
-            fields += await read_form(headers[b"content-type"], request.stream(), file)
+            options, names, content_type = await Form(request, file).read()
+            fields += options
+        elif kind == "json" and charset_of(content_type):
+            file.write(await asyncio.to_thread(as_utf8, await read_all(receive), headers))
         else:
             async for chunk in request.stream():
                 file.write(chunk)
-    return Upload(path, None if kind == "json" else fields)
+    if (charset := charset_of(content_type)) and "encoding" not in dict(fields):
+        fields.append(("encoding", charset))
+    return Upload(path, None if kind == "json" else fields, names)

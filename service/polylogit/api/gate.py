@@ -9,8 +9,9 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from polylogit.api import problems
-from polylogit.api.access import Access, Headers
+from polylogit.api.access import Access
 from polylogit.api.bodies import kind_of
+from polylogit.api.headers import Headers
 from polylogit.api.predict import INLINE_BYTES, Answer, predict, predict_json
 from polylogit.api.service import Service
 

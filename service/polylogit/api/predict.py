@@ -8,7 +8,7 @@ from urllib.parse import parse_qsl
 from starlette.types import Receive, Scope
 
 from polylogit.api import bodies
-from polylogit.api.access import Headers
+from polylogit.api.headers import Headers, as_utf8, prefers_csv
 from polylogit.api.service import Service
 from polylogit.core.decision.policy import DECISIONS
 from polylogit.jobs import tasks
@@ -46,7 +46,7 @@ async def predict(service: Service, scope: Scope, headers: Headers, receive: Rec
 
 
 def predict_json(service: Service, find: Callable[[str], Model], headers: Headers, body: bytes) -> Answer:
-    request, csv = PredictRequest.check(parse_with_arrays(body)), _wants_csv(headers)
+    request, csv = PredictRequest.check(parse_with_arrays(as_utf8(body, headers))), _wants_csv(headers)
     model, scores, explain = find(request.model), request.scores, request.explain
     one = is_one_part(scores, model.stored.features)
     if csv or not one:
@@ -57,7 +57,7 @@ def predict_json(service: Service, find: Callable[[str], Model], headers: Header
 
 
 def _wants_csv(headers: Headers) -> bool:
-    return b"text/csv" in headers.get(b"accept", b"")
+    return prefers_csv(headers.get(b"accept", b""))
 
 
 def _sent(service: Service, reply: Reply, csv: bool) -> Answer:

@@ -1,11 +1,9 @@
 """Running the service under uvicorn."""
 
-import logging
 import os
 import signal
 import socket
 import ssl
-import sys
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -102,10 +100,9 @@ def worker_app() -> ASGIApp:
     from polylogit.api.gate import Gate
     from polylogit.api.service import Service
     from polylogit.jobs.tasks import spare_the_collector
+    from polylogit.operations.log import start_logging
 
-    log = logging.getLogger("polylogit")
-    log.addHandler(logging.StreamHandler(sys.stderr))
-    log.setLevel(logging.INFO)
+    start_logging()
     if (supervisor := int(os.environ[_SUPERVISOR])) != os.getpid():
         watch(lambda: os.getppid() != supervisor, lambda: os.kill(os.getpid(), signal.SIGTERM))
     app = Gate(Service(Settings()))

@@ -12,7 +12,7 @@ from typing import Any
 
 from httptools import HttpParserError, HttpParserUpgrade, HttpRequestParser
 
-from polylogit.api.access import Headers
+from polylogit.api.headers import Headers, combined
 from polylogit.api.protocol import Bounded
 
 FIRST_LINE = b"POST /predict HTTP/1.1\r\n"
@@ -27,9 +27,9 @@ def _read_head(head: bytes) -> tuple[Headers, int]:
     parser = HttpRequestParser(SimpleNamespace(on_header=lambda *line: lines.append(line)))
     try:
         parser.feed_data(head)
-    except (HttpParserError, HttpParserUpgrade):
+        headers = combined([(name.lower(), value.rstrip(b" \t")) for name, value in lines], "1.1")
+    except (HttpParserError, HttpParserUpgrade, ValueError):
         return {}, 0
-    headers = {name.lower(): value.rstrip(b" \t") for name, value in lines}
     plain = parser.should_keep_alive() and _NOT_PLAIN.isdisjoint(headers)
     return headers, int(headers.get(b"content-length", 0)) if plain else 0
 
@@ -41,9 +41,6 @@ def _lines(headers: tuple[tuple[bytes, bytes], ...]) -> bytes:
 
 class Shortcut(Bounded):
     app: Any  # the gate
-    _mid_request = False  # uvicorn's parser has a part of one
-    _withheld = b""  # what it has not been given
-    _answered = 0.0
 
     def data_received(self, data: bytes) -> None:
         begun, self._withheld = self._withheld, self._withheld + data
@@ -58,12 +55,13 @@ class Shortcut(Bounded):
                     ready[self] = self.client, headers, body
                     return
                 if len(body) < length and not begun:  # Many clients send the head and the body apart.
+                    self._silent = 0
                     return
         self._hand_on()
 
     def _is_clear(self) -> bool:
         """Whether a reply can be written at once, and the connection then simply stays open."""
-        busy = self._mid_request or (self.cycle is not None and not self.cycle.response_complete)
+        busy = self._mid_request or self._answering()
         return not (busy or self.flow.write_paused) and monotonic() < self.deadline
 
     def _answer_all(self) -> None:
@@ -79,32 +77,13 @@ class Shortcut(Bounded):
 
     def _send(self, reply: bytes) -> None:
         self.transport.write(reply)
-        self._withheld, self._answered = b"", monotonic()
-        if self.timeout_keep_alive_task is None:
-            self.on_response_complete()
+        self._withheld, self._served, self._silent = b"", True, 0
 
     def _hand_on(self) -> None:
         self.app.ready.pop(self, None)
         data, self._withheld = self._withheld, b""
         if data:
             super().data_received(data)
-
-    def timeout_keep_alive_handler(self) -> None:
-        """The timer is not set anew for each answer, so it may go off early."""
-        if self._withheld:
-            self._hand_on()
-        elif (left := self._answered + self.timeout_keep_alive - monotonic()) > 0:
-            self.timeout_keep_alive_task = self.loop.call_later(left, self.timeout_keep_alive_handler)
-        else:
-            super().timeout_keep_alive_handler()
-
-    def on_message_begin(self) -> None:
-        self._mid_request = True
-        super().on_message_begin()
-
-    def on_message_complete(self) -> None:
-        self._mid_request = False
-        super().on_message_complete()
 
     def shutdown(self) -> None:
         self._hand_on()

@@ -4,6 +4,7 @@ import math
 import struct
 import zlib
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -17,8 +18,8 @@ from polylogit.errors import InvalidInput, UnsupportedType
 from polylogit.model.model import Model
 from polylogit.model.reply import joined, json_list
 from polylogit.schemas.inference import InferRequest, InputTensor
-from polylogit.tables.cells import column_of, is_one_part, table_of
-from polylogit.tables.table import listing
+from polylogit.tables.cells import column_of, table_of
+from polylogit.tables.table import canonical, listing
 
 OUTPUTS = {"probability": "FP64", "decision": "BYTES", "reason": "BYTES"}
 SMALLER = "send fewer rows at a time"
@@ -38,28 +39,60 @@ def unpacked(body: bytes, encoding: bytes, limit: int) -> bytes:
     return body
 
 
-def scores_in(tensor: InputTensor, binary: memoryview, features: Sequence[str]) -> Matrix:
-    """[features, rows]."""
-    count = math.prod(tensor.shape)
-    if tensor.shape[-1] != len(features):
-        raise InvalidInput(f"The shape must be [rows, {len(features)}], for {listing(features)}.")
-    if tensor.parameters and tensor.parameters.binary_data_size is not None:
-        kind = np.dtype(tensor.datatype.lower().replace("fp", "float")).newbyteorder("<")
-        if not len(binary) == tensor.parameters.binary_data_size == count * kind.itemsize:
-            raise InvalidInput(f"The shape needs {count * kind.itemsize:,} bytes, and {len(binary):,} came.")
-        scores = np.frombuffer(binary, kind).astype(np.float64, copy=False)
-    elif not isinstance(tensor.data, list):
+def scores_in(model: Model, inputs: Sequence[InputTensor], binary: memoryview) -> Matrix:
+    """[features, rows], from one tensor of all the scores, or from one for each column."""
+    features, values, start = model.stored.features, [], 0
+    for tensor in inputs:
+        size = tensor.parameters.binary_data_size if tensor.parameters else None
+        values.append(_from_json(tensor) if size is None else _from_binary(tensor, binary[start:][:size]))
+        start += size or 0
+        if len(values[-1]) != (count := math.prod(tensor.shape)):
+            raise InvalidInput(
+                f"The shape {tensor.shape} needs {count:,} values, and {len(values[-1]):,} came."
+            )
+    if start != len(binary):
+        raise InvalidInput(f"The inputs declare {start:,} bytes of binary data, and {len(binary):,} came.")
+    if len(inputs) == 1 and _holds_all(inputs[0].name, features):
+        if inputs[0].shape[-1] != len(features):
+            raise InvalidInput(f"The shape must be [rows, {len(features)}], for {listing(features)}.")
+        return column_of("scores", values[0]).numbers.reshape(-1, len(features)).T
+    columns = {tensor.name: cells for tensor, cells in zip(inputs, values, strict=True)}
+    if len(columns) < len(inputs) or any(tensor.shape[1:] not in ([], [1]) for tensor in inputs):
+        raise InvalidInput("Each column must come once, with the shape [rows] or [rows, 1].")
+    return model.scores_in(table_of(columns, features))
+
+
+def _holds_all(name: str, features: Sequence[str]) -> bool:
+    """Clients have names of their own for a lone input. Under one feature, it could be another's column."""
+    if len(features) == 1:
+        return name.lower().startswith(("scores", "input", "predict")) and name not in features
+    return name == "scores" or canonical(name) not in map(canonical, features)
+
+
+def _from_json(tensor: InputTensor) -> list[Any]:
+    if not isinstance(tensor.data, list):
         raise InvalidInput('The input needs "data" as a list, or binary data.')
-    elif is_one_part(tensor.data) or not tensor.data:
-        scores = column_of("scores", tensor.data).numbers
-    else:
-        table = table_of(tensor.data)
-        if table.named or len(table.names) != len(features):
-            raise InvalidInput(f'Each row of "data" must be a list of {len(features)} scores.')
-        scores = np.column_stack([table.column_at(at).numbers for at in range(len(features))])
-    if scores.size != count:
-        raise InvalidInput(f"The shape {tensor.shape} needs {count:,} values, and {scores.size:,} came.")
-    return scores.reshape(-1, len(features)).T
+    if not (tensor.data and isinstance(tensor.data[0], list | dict)):
+        return tensor.data
+    if set(map(type, tensor.data)) != {list} or set(map(len, tensor.data)) != {tensor.shape[-1]}:
+        raise InvalidInput(f'Each row of "data" must be a list of {tensor.shape[-1]} scores.')
+    return list(chain.from_iterable(tensor.data))
+
+
+def _from_binary(tensor: InputTensor, data: memoryview) -> Any:
+    if tensor.datatype == "BYTES":  # each after its length in four bytes
+        texts, start = [], 0
+        while start < len(data):
+            end = start + 4 + int.from_bytes(data[start : start + 4], "little")
+            if end > len(data):
+                raise InvalidInput(f"The text of {tensor.name[:80]!r} is cut short.")
+            texts.append(bytes(data[start + 4 : end]))
+            start = end
+        return texts
+    kind = np.dtype(tensor.datatype.lower().replace("fp", "float")).newbyteorder("<")
+    if len(data) != (needed := math.prod(tensor.shape) * kind.itemsize):
+        raise InvalidInput(f"The shape needs {needed:,} bytes, and {len(data):,} came.")
+    return np.frombuffer(data, kind)
 
 
 def reply(model: Model, request: InferRequest, answers: Answers) -> tuple[bytes, list[bytes]]:

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Context, Option, Typer
+from typer import Argument, BadParameter, Context, Option, Typer
 
 from polylogit.cli import options as o
 from polylogit.cli import terminal
@@ -13,6 +13,16 @@ if TYPE_CHECKING:
     from polylogit.settings import Settings
 
 commands = Typer()
+PORT = 8000
+
+
+def _port(given: str | int) -> int:
+    """Kubernetes sets POLYLOGIT_PORT to the address of any Service named polylogit, which is no setting."""
+    if "://" in str(given):
+        return PORT
+    if not (str(given).strip().isdecimal() and 0 < int(given) < 2**16):
+        raise BadParameter("It must be a number from 1 to 65535.")
+    return int(given)
 
 
 @commands.command()
@@ -21,7 +31,7 @@ def serve(
     host: Annotated[
         str, Option(envvar="POLYLOGIT_HOST", help="Beyond loopback, a key is needed.")
     ] = "127.0.0.1",
-    port: Annotated[int, Option(envvar="POLYLOGIT_PORT", min=1, max=65535)] = 8000,
+    port: Annotated[int, Option(envvar="POLYLOGIT_PORT", parser=_port, metavar="N")] = PORT,
     workers: Annotated[int, Option(envvar="POLYLOGIT_WORKERS", min=1, help="Serving processes.")] = 1,
     demo: Annotated[
         bool, Option("--demo", help='If there are no models, train "demo" on generated chips.')
@@ -47,16 +57,19 @@ def serve(
 ) -> None:
     """Run the service. docs/operations.md gives the limits' defaults."""
     from polylogit.api import server
+    from polylogit.store.key import note_key_source
 
     if tls_key and not tls_cert:
         raise InvalidInput("--tls-key needs --tls-cert.")
-    settings = server.with_key_if_needed(o.settings_of(context), host)
+    given = o.settings_of(context)
+    settings = server.with_key_if_needed(given, host)
     server.check_address(host, port, tls_cert, tls_key)
+    note_key_source(given)
     has_demo = demo and _with_demo(settings)
     shown = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
     address = f"{'https' if tls_cert else 'http'}://{shown}:{port}"
     print(f"polylogit serves {settings.models_dir} at {address} (the API reference is at /docs).", flush=True)
-    if settings.api_key:
+    if settings.api_key and not given.api_key:
         print("Requests need the key that `polylogit key` prints.", flush=True)
     if has_demo:
         key = ' -H "Authorization: Bearer $KEY"' if settings.api_key else ""
@@ -80,10 +93,9 @@ def _with_demo(settings: "Settings") -> bool:
 @commands.command()
 def key(context: Context, models_dir: o.ModelsDir = None) -> None:
     """Print the API key: the one that is set, or else the one that the service makes for itself."""
-    from polylogit.store.key import stored_key
+    from polylogit.store.key import key_in_use
 
-    settings = o.settings_of(context)
-    print(settings.api_key.get_secret_value() if settings.api_key else stored_key(settings))
+    print(key_in_use(o.settings_of(context)))
 
 
 @commands.command()

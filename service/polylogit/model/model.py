@@ -3,7 +3,7 @@
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
@@ -107,6 +107,7 @@ class Model(LoadedModel):
             explained = self.explainer.explain(scores, probability)
             prediction.interval, prediction.baseline, prediction.contributions = explained
         prediction.warnings = table.warnings
+        prediction.row = list(map(table.line, range(table.rows))) if table.from_file else None
         return prediction
 
     def evaluate(self, scores: Any, labels: Any = None, **options: Any) -> Evaluation:
@@ -127,12 +128,15 @@ class Model(LoadedModel):
         *,
         x: str | None = None,
         y: str | None = None,
-        format: Literal["svg", "png"] | None = None,
+        format: str | None = None,
     ) -> bytes:
-        """The training parts and the decision boundary, also written to `path` if there is one."""
+        """The training parts and the decision boundary, also written to `path` if there is one.
+
+        The format is that of the path's suffix, or else SVG.
+        """
         from polylogit.model.plot.drawing import draw
 
-        image = draw(self, x, y, format or ("png" if str(path).lower().endswith(".png") else "svg"))
+        image = draw(self, x, y, format or Path(path or "").suffix[1:].lower() or "svg")
         if path is not None:
             write_whole(path, image)
         return image

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import orjson
+from numpy.typing import NDArray
 
 
 @dataclass(slots=True)
@@ -14,32 +15,33 @@ class Prediction:
 
     With `explain`: `interval` is 95% bounds on the probability, and `baseline` plus the `contributions`
     of the features is the log-odds. For many parts these are lists, with None where there is no probability.
+    For a file, `row` is each part's row, as an editor numbers it.
     """
 
     model: str | None
-    decision: Any
-    probability: Any
-    reason: Any
-    interval: Any = None
-    baseline: Any = None
-    contributions: Any = None
+    decision: str | NDArray[np.str_]
+    probability: float | NDArray[np.float64]
+    reason: str | NDArray[np.object_] | None
+    interval: list[float] | list[list[float] | None] | None = None
+    baseline: float | list[float | None] | None = None
+    contributions: dict[str, float] | list[dict[str, float] | None] | None = None
     warnings: Sequence[str] = ()
+    row: list[int] | None = None
+
+    def __eq__(self, other: object) -> bool:
+        """As JSON, arrays compare whole, and one missing probability equals another."""
+        return self.to_json(True) == other.to_json(True) if isinstance(other, Prediction) else NotImplemented
 
     def to_json(self, explained: bool) -> bytes:
-        """orjson writes NaN as null."""
-        decision, reason = self.decision, self.reason
-        if isinstance(decision, np.ndarray):
-            decision, reason = decision.tolist(), reason.tolist()
-        reply = {"model": self.model, "decision": decision, "probability": self.probability, "reason": reason}
-        if explained:
-            reply |= {
-                "interval": self.interval,
-                "baseline": self.baseline,
-                "contributions": self.contributions,
-            }
+        """orjson writes NaN as null, and leaves arrays of text to `default`."""
+        names = ["model", "decision", "probability", "reason"]
+        names += ["interval", "baseline", "contributions"] if explained else []
+        reply: dict[str, Any] = {name: getattr(self, name) for name in names}
+        if self.row is not None:
+            reply["row"] = self.row
         if self.warnings:
             reply["warnings"] = self.warnings
-        return orjson.dumps(reply, option=orjson.OPT_SERIALIZE_NUMPY)
+        return orjson.dumps(reply, np.ndarray.tolist, orjson.OPT_SERIALIZE_NUMPY)
 
     @classmethod
     def from_json(cls, content: bytes) -> "Prediction":

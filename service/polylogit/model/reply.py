@@ -29,7 +29,7 @@ def decide_table(model: Model, table: Table, explain: bool, csv: bool) -> Reply:
     answers = model.predictor.decide(scores)
     if csv:
         body = _as_csv(model, table, scores, answers, explain)
-    elif explain:
+    elif explain or table.from_file:
         body = model.prediction(table, scores, answers, explain).to_json(explain)
     else:
         decision, reason = json_list(DECISIONS, answers.decision), json_list(model.reasons, answers.reason)

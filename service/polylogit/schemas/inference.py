@@ -7,7 +7,19 @@ from pydantic import ConfigDict, Field, NonNegativeInt
 from polylogit.schemas.base import Schema
 
 Datatype = Literal[
-    "FP64", "FP32", "FP16", "INT64", "INT32", "INT16", "INT8", "UINT64", "UINT32", "UINT16", "UINT8"
+    "FP64",
+    "FP32",
+    "FP16",
+    "INT64",
+    "INT32",
+    "INT16",
+    "INT8",
+    "UINT64",
+    "UINT32",
+    "UINT16",
+    "UINT8",
+    "BOOL",
+    "BYTES",
 ]
 OutputName = Literal["probability", "decision", "reason"]
 
@@ -18,7 +30,7 @@ class TensorParameters(Schema):
 
 
 class InputTensor(Schema):
-    name: Literal["scores"]
+    name: str = Field(description="scores, for [rows, features]; or a feature's, for its column.")
     shape: list[Annotated[int, Field(ge=0, lt=2**31)]] = Field(min_length=1, max_length=2)
     datatype: Datatype
     parameters: TensorParameters | None = None
@@ -45,7 +57,7 @@ class InferRequest(Schema):
 
     id: str | None = None
     parameters: RequestParameters | None = None
-    inputs: list[InputTensor] = Field(min_length=1, max_length=1)
+    inputs: list[InputTensor] = Field(min_length=1)
     outputs: Annotated[list[RequestedOutput], Field(max_length=3)] | None = None
 
 

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Path, Request, Response
 
 from polylogit.api import bodies, tensors
+from polylogit.api.headers import Headers, as_utf8
 from polylogit.api.openapi import takes
 from polylogit.api.parameters import Name, ServiceDep
 from polylogit.api.predict import INLINE_BYTES
@@ -49,7 +50,7 @@ def model_metadata(name: Name, service: ServiceDep) -> ModelMetadata:
     stored = service.store.get(name).stored
     return ModelMetadata(
         name=stored.name or name,
-        versions=[str(stored.version)],
+        versions=[str(version) for version in sorted(service.store.folder(stored.name or name).versions())],
         platform="polylogit",
         inputs=[Tensor(name="scores", datatype="FP64", shape=[-1, len(stored.features)])],
         outputs=[Tensor(name=output, datatype=kind, shape=[-1]) for output, kind in tensors.OUTPUTS.items()],
@@ -85,7 +86,7 @@ async def infer(name: Name, request: Request, service: ServiceDep) -> Response:
 
     def answer() -> Response:
         return _infer(
-            service, model, tensors.unpacked(body, encoding, limit), request.headers.get(HEAD_LENGTH)
+            service, model, headers, tensors.unpacked(body, encoding, limit), request.headers.get(HEAD_LENGTH)
         )
 
     quick = len(body) <= INLINE_BYTES and encoding == b"identity"
@@ -98,16 +99,16 @@ async def infer_version(name: Name, version: Version, request: Request, service:
     return await infer(f"{name}:{version}", request, service)
 
 
-def _infer(service: Service, model: Model, body: bytes, head_length: str | None) -> Response:
+def _infer(
+    service: Service, model: Model, headers: Headers, body: bytes, head_length: str | None
+) -> Response:
     if head_length is not None and not (head_length.isdecimal() and len(head_length) < 20):
         raise InvalidInput("Inference-Header-Content-Length must be the length of the JSON, in bytes.")
     split = len(body) if head_length is None else int(head_length)
     if split > (limit := service.settings.max_predict_bytes):
         raise bodies.too_large(limit, tensors.SMALLER)
-    request = InferRequest.check(parse_json(body[:split]))
-    answers = model.predictor.decide(
-        tensors.scores_in(request.inputs[0], memoryview(body)[split:], model.stored.features)
-    )
+    request = InferRequest.check(parse_json(as_utf8(body[:split], headers)))
+    answers = model.predictor.decide(tensors.scores_in(model, request.inputs, memoryview(body)[split:]))
     for count in counts_of(model, answers):
         service.metrics.count(*count)
     head, tails = tensors.reply(model, request, answers)

@@ -1,7 +1,7 @@
 """The plot: the training parts, the probability, and where the policy accepts, reviews and rejects."""
 
 from functools import partial
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -31,7 +31,7 @@ MOST_HELD = 3  # features whose held values are spelt out
 
 
 @np.errstate(all="ignore")
-def draw(model: LoadedModel, x: str | None, y: str | None, format: Literal["svg", "png"]) -> bytes:
+def draw(model: LoadedModel, x: str | None, y: str | None, format: str) -> bytes:
     return render(partial(_paint, model, slice_of(model, x, y)), format)
 
 

@@ -6,13 +6,15 @@ import textwrap
 import threading
 import warnings
 from collections.abc import Callable
-from typing import Any, Literal
+from typing import Any
 
 from matplotlib import font_manager, style
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 from matplotlib.ticker import FuncFormatter
+
+from polylogit.errors import InvalidInput
 
 INK, MUTED, RULE = "#1c2430", "#566170", "#b9c0ca"
 FONT = "DejaVu Sans"  # comes with matplotlib
@@ -34,6 +36,7 @@ STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",  # text stays text: small, searchable, and set in the viewer's fonts
     "svg.hashsalt": "polylogit",  # the same model gives the same bytes
 }
+FORMATS = ("svg", "png", "pdf", "eps", "jpg", "jpeg", "tif", "tiff", "webp")
 DPI = 200
 # matplotlib takes some settings only from its globals, so they are swapped in for one drawing at a time.
 _DRAWING = threading.Lock()
@@ -42,7 +45,9 @@ _MARKERS = re.compile(r'<use [^>]*?( style="[^"]*")/>(?:\s*<use [^>]*?\1/>)+')
 _PLACES = re.compile(r'<use [^>]*>|<path d="[^"]*"')
 
 
-def render(paint: Callable[[Figure], None], format: Literal["svg", "png"]) -> bytes:
+def render(paint: Callable[[Figure], None], format: str) -> bytes:
+    if format not in FORMATS:
+        raise InvalidInput(f'A plot cannot be written as "{format[:20]}"; use {", ".join(FORMATS)}.')
     image = io.BytesIO()
     with _DRAWING, style.context(["default", STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")

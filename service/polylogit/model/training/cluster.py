@@ -1,7 +1,8 @@
 """Adding the pieces up on Dask's workers. Only sums, and samples of a stated size, come back."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from concurrent.futures import CancelledError
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from typing import Any
 
@@ -12,10 +13,11 @@ from polylogit.tables.frames import table_of_frame
 
 with needs_extra("cluster", "Training on Dask"):
     from dask.delayed import Delayed, delayed
-    from distributed import Client, KilledWorker
+    from distributed import Client, KilledWorker, default_client
 
 CONNECT_SECONDS = 10
 WORKER_SECONDS = 60
+RESTART_SECONDS = 20  # for a worker to come back, once the last has died
 FAN_IN = 8
 
 
@@ -30,6 +32,9 @@ def adder_on(scheduler: str | None) -> Iterator[Adder]:
                 client.wait_for_workers(1, WORKER_SECONDS)
             except (OSError, ValueError) as error:
                 raise Unavailable(f"The Dask scheduler at {scheduler} cannot be used: {error}") from None
+        else:
+            with suppress(ValueError):
+                client = default_client()
         yield partial(_add, client)
 
 
@@ -37,12 +42,27 @@ def _add(client: Any, measure: Callable[[Any], Any], pieces: Sequence[Any]) -> A
     sums = [delayed(partial(add_in_turn, measure))([piece]) for piece in pieces]
     while len(sums) > 1:
         sums = [delayed(add_up)(sums[start : start + FAN_IN]) for start in range(0, len(sums), FAN_IN)]
+    if client is None:
+        return sums[0].compute()
     try:
-        return sums[0].compute(scheduler=client)
+        had_workers = bool(client.nthreads())  # A cluster that grows on demand starts with none.
+        total = client.compute(sums[0])
+        while True:
+            with suppress(TimeoutError):
+                return total.result(timeout=1)
+            if had_workers:
+                client.wait_for_workers(1, RESTART_SECONDS)
+            had_workers = had_workers or bool(client.nthreads())
+    except TimeoutError:
+        raise Unavailable("Dask has lost all its workers; start some, and train again.") from None
     except KilledWorker:
         raise Unavailable(
             "Dask's workers keep dying on one piece of the data; give them more memory."
         ) from None
+    except Exception as error:
+        if isinstance(error, CancelledError | OSError) or client.status != "running":
+            raise Unavailable(f"Dask's scheduler was lost; start it, and train again. ({error})") from None
+        raise
 
 
 def bind(function: Callable[..., Any], first: Any, read: Any) -> Any:
