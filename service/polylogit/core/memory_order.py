@@ -17,5 +17,6 @@ def take_rows(scores: Matrix, rows: Indices) -> Matrix:
 
 def extremes(scores: Matrix) -> tuple[Vector, Vector]:
     """Each feature's least and greatest score."""
-    scores = by_feature(scores)
+    if len(scores) < 40:  # With more, a part's scores are a long enough run.
+        scores = by_feature(scores)
     return scores.min(1, initial=np.inf), scores.max(1, initial=-np.inf)

@@ -27,7 +27,7 @@ class Check(NamedTuple):
 
 def band(probability: Any, threshold: float, reject_below: float, one: Any = 1) -> Any:
     """The decision by probability alone, for a float or an array, in the type of `one`."""
-    return (probability < threshold) * one + (probability < reject_below) * one
+    return (probability < threshold) * one + (probability < reject_below)
 
 
 def fillable(gaps: Mask, limited: Mask) -> Mask:

@@ -21,7 +21,7 @@ from polylogit.core.threads import on_threads, one_blas_thread, stretches
 PLAIN_REASONS = (None, "uncertain")  # where the probability decides
 FEATURE_REASONS = ("limit", "missing", "out_of_range", "unseen_category")
 PART_REASONS = (*PLAIN_REASONS, "unusual_combination", "overflow")
-FEW_SCORES = 6000  # Up to here, numpy's cost for each call outweighs what the safe region saves.
+FEW_SCORES = 4000  # Up to here, numpy's cost for each call outweighs what the safe region saves.
 
 Take = Callable[[Any, Any], Any]
 

@@ -5,6 +5,8 @@ T² = (x − centre)' Σ⁻¹ (x − centre) = |whitening · (x − centre)|²
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -43,9 +45,14 @@ class Ellipsoid:
         farthest = np.where(self.whitening.any(0), np.maximum(high - self.centre, self.centre - low), 0)
         return float(np.linalg.norm(np.abs(self.whitening) @ farthest) * (3 + len(low)) * 2.0**-23)
 
+    @cached_property
+    def _single(self) -> Any:
+        suits = len(self.whitening) >= MANY_DIRECTIONS and np.abs(self.whitening).max() < 1e25
+        return self.whitening.astype(np.float32) if suits else None
+
     def _from_centre(self, centred: Matrix, rough: bool) -> Vector:
-        if rough and len(self.whitening) >= MANY_DIRECTIONS and np.abs(self.whitening).max() < 1e25:
-            return squared_length(np.matmul(self.whitening, centred, dtype=np.float32))
+        if rough and self._single is not None:
+            return squared_length(self._single @ centred.astype(np.float32))
         return squared_length(self.whitening @ centred)
 
 

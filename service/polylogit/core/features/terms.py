@@ -63,11 +63,16 @@ class TermMap:
         self.rows_at_once = max(512, 4 * CELLS // max(1, built + (len(factors) if self._runs else 0)))
 
     def factors(self, variables: Matrix, precision: Precision = np.float64) -> Matrix:
-        """The monomials up to half the degree. The other methods take these, and work in their precision."""
-        if not self._runs:
+        """The monomials up to half the degree, each one multiplication from an earlier one.
+
+        The other methods take these, and work in their precision. In single precision, zeros may follow.
+        """
+        count = self._shape[1]
+        room = _in_fours(count) if self._bilinear and precision is np.float32 else count
+        if room == len(variables):
             return variables.astype(precision, copy=False)
-        factors = np.empty((self._shape[1], variables.shape[1]), precision)
-        factors[: len(variables)] = variables
+        factors = np.empty((room, variables.shape[1]), precision)
+        factors[: len(variables)], factors[count:] = variables, 0
         for made, parents, variable in self._runs:
             np.multiply(factors[parents], factors[variable], out=factors[made])
         return factors
@@ -77,7 +82,7 @@ class TermMap:
         if not self._bilinear:
             return coefficients.astype(factors.dtype, copy=False) @ self.expand(factors)
         form = np.bincount(self._cells, coefficients, self.work).reshape(self._shape)  # adds up duplicates
-        inner = form.astype(factors.dtype, copy=False) @ factors
+        inner = form.astype(factors.dtype, copy=False) @ factors[: self._shape[1]]
         combined: Vector = inner[0] + np.einsum("ij,ij->j", factors[self._outers], inner[1:])
         return combined
 
@@ -86,10 +91,11 @@ class TermMap:
         if not self._bilinear:
             correlations: Vector = self.expand(factors).dot(values)
             return correlations
-        outer = np.empty((self._shape[0], len(values)), values.dtype)
-        outer[0] = values
-        np.multiply(factors[self._outers], values, out=outer[1:])
-        sums: Vector = factors.dot(outer.T).T.take(self._cells)
+        outers, inners = self._shape
+        outer = np.empty((_in_fours(outers), len(values)), values.dtype)
+        outer[0], outer[outers:] = values, 0
+        np.multiply(factors[self._outers], values, out=outer[1:outers])
+        sums: Vector = factors.dot(outer.T)[:inners, :outers].T.take(self._cells)
         return sums
 
     def expand(self, factors: Matrix) -> Matrix:
@@ -110,6 +116,11 @@ class TermMap:
             rooted *= (factors[: self._outers.stop] * roots).take(self._outer, 0)
         sandwich: Matrix = rooted.dot(rooted.T)
         return sandwich
+
+
+def _in_fours(rows: int) -> int:
+    """BLAS works four rows at a time, and a ragged edge can take longer than all the rest."""
+    return rows + -rows % 4
 
 
 def padded(products: Sequence[Monomial]) -> Indices:

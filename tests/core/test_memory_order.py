@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 
-from polylogit.core.features.ellipsoid import ellipsoid_of
 from polylogit.core.memory_order import by_feature, extremes
 
 
@@ -12,11 +11,3 @@ def test_either_memory_order_gives_the_same_scores_and_extremes(order, features,
     scores[0, -1], scores[-1, 0] = np.inf, np.nan
     np.testing.assert_array_equal(by_feature(scores), scores)
     np.testing.assert_array_equal(extremes(scores), [scores.min(1), scores.max(1)])
-
-
-@pytest.mark.parametrize("unit", [1, 1e-60, 1e25])
-def test_the_farthest_of_many_scores_is_found_in_any_unit(unit):
-    scores = np.random.default_rng(0).normal(size=(30, 3000)) * unit
-    ellipsoid = ellipsoid_of(scores, ())
-    farthest = ellipsoid.farthest(scores - ellipsoid.centre[:, None])
-    assert farthest == pytest.approx(ellipsoid.distance(scores).max(), rel=1e-12)

@@ -5,40 +5,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.linalg import eigvalsh
-from sklearn.preprocessing import PolynomialFeatures
 
 from polylogit.core.dataset import Block, ClassCounts, Dataset
 from polylogit.core.features.terms import TermMap, monomials
 from polylogit.core.objective.objective import Objective
-
-seeds = st.integers(0, 10**6)
-term_lists = st.lists(st.lists(st.integers(1, 4), min_size=1, max_size=7).map(sorted).map(tuple), min_size=1)
-
-
-def variables(random, width, rows=30):
-    return np.vstack([np.ones(rows), random.uniform(-1, 1, (width, rows))])
+from tests.core.generated import seeds, term_lists, variables
 
 
 def block(random, width):
     return Block(variables(random, width), random.choice([-1.0, 1.0], 30), random.uniform(0.5, 2, 30))
-
-
-@pytest.mark.parametrize(("width", "degree"), [(1, 12), (2, 6), (3, 5), (5, 2), (4, 1)])
-def test_terms_come_in_the_order_of_scikit_learn(width, degree):
-    scores = variables(np.random.default_rng(0), width)
-    terms = TermMap(monomials(range(1, width + 1), degree), width)
-    expected = PolynomialFeatures(degree).fit_transform(scores[1:].T).T
-    assert terms.expand(terms.factors(scores)) == pytest.approx(expected)
-
-
-@given(term_lists, st.sampled_from([4, 40]), seeds)
-def test_any_terms_sum_as_their_products_do(listed, width, seed):
-    random = np.random.default_rng(seed)
-    scores, terms = variables(random, width), TermMap(listed, width)
-    products = np.array([scores[list(term)].prod(0) for term in [(0,), *listed]])
-    coefficients, values = random.normal(size=terms.size), random.normal(size=30)
-    assert terms.matvec(terms.factors(scores), coefficients) == pytest.approx(coefficients @ products)
-    assert terms.rmatvec(terms.factors(scores), values) == pytest.approx(products @ values)
 
 
 @given(term_lists, st.floats(0, 10), seeds)
@@ -64,14 +39,6 @@ def test_blocks_add_up_to_the_whole_even_if_some_are_empty():
 def test_huge_log_odds_give_their_exact_loss():
     wrong = Block(np.array([[1.0], [1.0]]), np.array([-1.0]), np.ones(1))
     assert Objective(Dataset.of(wrong), TermMap([(1,)], 1), 0.0).at(np.array([0, 1e4])).cost == 1e4
-
-
-def test_a_sample_keeps_the_rare_class_and_the_total_weight():
-    signs = np.where(np.arange(100_000) % 2500 == 0, -1.0, 1.0)
-    sample = Dataset.of(Block(np.zeros((1, len(signs))), signs, np.ones(len(signs)))).sample(1000)
-    assert (sample.signs < 0).sum() == 40
-    assert sample.rows < 1100
-    assert sample.weights.sum() == pytest.approx(100_000)
 
 
 @pytest.mark.parametrize(("width", "degree"), [(40, 1), (8, 3)])

@@ -54,3 +54,8 @@ def test_a_missing_extra_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "onnx", None)
     with pytest.raises(MissingExtra, match=r'pip install ".\[onnx\]"'):
         polylogit.train(*oval()).to_onnx()
+
+
+def test_no_parts_give_no_answers():
+    session = onnxruntime.InferenceSession(polylogit.train(*oval(), degree=2, lambda_=1).to_onnx())
+    assert [len(output) for output in session.run(None, {"scores": np.empty((0, 2))})] == [0, 0]
