@@ -10,9 +10,10 @@ import numpy as np
 
 from polylogit.core.arrays import Indices, Mask, Matrix, Vector
 from polylogit.core.memory_order import take_rows
-from polylogit.core.threads import add_in_turn, add_on_threads, cores, stretches
+from polylogit.core.threads import add_in_turn, add_on_threads, add_up, cores, stretches
 
 T = TypeVar("T")
+Step = Callable[[Matrix], Matrix]
 Adder = Callable[[Callable[[Any], Any], Sequence[Any]], Any]
 
 
@@ -69,6 +70,8 @@ def join(blocks: Sequence[Block]) -> Block:
 
 @dataclass(frozen=True, slots=True)
 class ClassCounts:
+    """The good and the bad rows, and the weight of them all."""
+
     good: int = 0
     bad: int = 0
     weight: float = 0.0
@@ -93,7 +96,7 @@ class Dataset:
     pieces: Sequence[Block | Callable[[], Iterable[Block]]]
     counts: ClassCounts
     adder: Adder = add_on_threads
-    steps: tuple[Callable[[Matrix], Matrix], ...] = ()
+    steps: tuple[Step, ...] = ()
 
     @classmethod
     def of(cls, block: Block) -> "Dataset":
@@ -103,9 +106,8 @@ class Dataset:
         """The sum of `measure` over the blocks."""
         if len(self.pieces) == 1 and isinstance(self.pieces[0], Block):
             return measure(_stepped(self.steps, self.pieces[0]))
-        total: _Total = self.adder(partial(_measure, measure, self.steps), self.pieces)
-        value: T = total.value
-        return value
+        total: T = self.adder(partial(_measure, measure, self.steps), self.pieces)
+        return total
 
     def shared_out(self, worth_it: bool) -> "Dataset":
         """The same parts, cut so that every core gets as much; or else measured on one thread."""
@@ -118,7 +120,7 @@ class Dataset:
             blocks = [share for block in blocks for share in block.split(math.ceil(block.rows / cores()))]
         return Dataset(blocks, self.counts, add_on_threads, self.steps)
 
-    def map(self, step: Callable[[Matrix], Matrix]) -> "Dataset":
+    def map(self, step: Step) -> "Dataset":
         """The same parts, with `step` applied to their scores whenever they are read."""
         return Dataset(self.pieces, self.counts, self.adder, (*self.steps, step))
 
@@ -138,29 +140,12 @@ class Dataset:
         return _stepped(self.steps, join(unstepped.total(draw)))
 
 
-@dataclass(frozen=True, slots=True)
-class _Total:
-    """A sum that may still be empty, as for a piece whose rows were all left out."""
-
-    value: Any = None
-
-    def __add__(self, other: "_Total") -> "_Total":
-        if self.value is None or other.value is None:
-            return other if self.value is None else self
-        return _Total(self.value + other.value)
+def _measure(measure: Callable[[Block], Any], steps: Sequence[Step], piece: Any) -> Any:
+    blocks = [piece] if isinstance(piece, Block) else piece()
+    return add_up(measure(_stepped(steps, block)) for block in blocks if block.rows)
 
 
-def _measure(
-    measure: Callable[[Block], Any], steps: Sequence[Callable[[Matrix], Matrix]], piece: Any
-) -> _Total:
-    total = _Total()
-    for block in [piece] if isinstance(piece, Block) else piece():
-        if block.rows:
-            total += _Total(measure(_stepped(steps, block)))
-    return total
-
-
-def _stepped(steps: Sequence[Callable[[Matrix], Matrix]], block: Block) -> Block:
+def _stepped(steps: Sequence[Step], block: Block) -> Block:
     for step in steps:
         block = Block(step(block.scores), *block[1:])
     return block
@@ -185,7 +170,8 @@ def spread_rows(count: int, rows: int) -> Indices:
 def _draw(good_share: float, bad_share: float, block: Block) -> list[Block]:
     drawn = []
     for members, share in ((block.signs > 0, good_share), (block.signs < 0, bad_share)):
-        if len(rows := np.flatnonzero(members)):
+        rows = np.flatnonzero(members)
+        if len(rows):
             count = int(np.ceil(share * len(rows)))
             picked = block.take(rows if share >= 1 else rows[spread_rows(count, len(rows))])
             drawn.append(picked._replace(weights=picked.weights * (len(rows) / picked.rows)))

@@ -1,13 +1,12 @@
 """Sharing blocks of rows out among the cores."""
 
 import math
-import operator
 import os
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
-from functools import cache, reduce
+from functools import cache
 from typing import Any, TypeVar
 
 import numpy as np
@@ -30,16 +29,21 @@ def _cut(rows: int, count: int) -> list[slice]:
     return [slice(rows * at // count, rows * (at + 1) // count) for at in range(count)]
 
 
-def add_up(values: Iterable[T]) -> T:
-    return reduce(operator.add, values)
+def add_up(values: Iterable[Any]) -> Any:
+    """None stands for the sum of nothing, as for a piece whose rows were all left out."""
+    total = None
+    for value in values:
+        if value is not None:
+            total = value if total is None else total + value
+    return total
 
 
 @np.errstate(all="ignore")
-def add_in_turn(measure: Callable[[Any], T], pieces: Sequence[Any]) -> T:
+def add_in_turn(measure: Callable[[Any], T], pieces: Sequence[Any]) -> Any:
     return add_up(map(measure, pieces))
 
 
-def add_on_threads(measure: Callable[[Any], T], pieces: Sequence[Any]) -> T:
+def add_on_threads(measure: Callable[[Any], T], pieces: Sequence[Any]) -> Any:
     """Each thread adds up a fixed stretch of the pieces, so that the same data gives the same sum."""
     if len(pieces) < 2 or cores() < 2:
         return add_in_turn(measure, pieces)
@@ -48,8 +52,8 @@ def add_on_threads(measure: Callable[[Any], T], pieces: Sequence[Any]) -> T:
     return add_up([add_in_turn(measure, pieces[first]), *(other.result() for other in others)])
 
 
-def on_threads(work: Callable[[Any], T], pieces: Sequence[Any]) -> list[T]:
-    """The result for each piece, in order."""
+def on_threads(work: Callable[[Any], T], pieces: Sequence[Any]) -> Any:
+    """A list of the results, in order."""
     return add_on_threads(lambda piece: [work(piece)], pieces)
 
 

@@ -1,4 +1,7 @@
-"""Where the training parts lay. A polynomial runs wild outside its data, so it judges only inside."""
+"""Where the training parts lay. A polynomial runs wild outside its data, so it judges only inside.
+
+The preprocessor learns it, and `Rules._envelope_checks` turns it into checks.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

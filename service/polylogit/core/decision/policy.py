@@ -85,7 +85,7 @@ class Rules:
 
     @cached_property
     def _limited(self) -> Mask:
-        limited: Mask = np.isfinite(self.limits).any(0)
+        limited: Mask = np.isfinite(self.limits[0]) | np.isfinite(self.limits[1])
         return limited
 
     def fill(self, scores: Matrix) -> Matrix:
@@ -108,18 +108,6 @@ class Rules:
         fired = np.concatenate([check.fires(scores, log_odds) for check in self.checks])
         finding: Indices = np.maximum.reduce(fired * self._numbers)
         return finding
-
-    def screen(self, scores: Matrix, log_odds: Vector) -> Any:  # until `judge` has moved
-        stops = [(check.decision, check.only_if_accepted) for check, _ in self.findings]
-        return np.array([(ACCEPT, True), *stops])[self.find(scores, log_odds)].T
-
-
-def verdicts(found: Any, bands: Any) -> Any:  # until `judge` has moved
-    return found
-
-
-def settle(found: Any, bands: Any) -> Any:  # until `judge` has moved
-    return [np.where(found[1] & (bands != ACCEPT), bands, found[0])]
 
 
 def _outside_limits(limits: Matrix) -> OutsideBox:

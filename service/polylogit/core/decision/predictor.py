@@ -79,8 +79,6 @@ class Predictor:
         decision, reason = self.settle(finding, by_probability, take)
         return Answers(decision, np.where(reason < len(PLAIN_REASONS), probability, np.nan), reason)
 
-    check = answer
-
     @np.errstate(all="ignore")
     def decide(self, scores: Matrix) -> Answers:
         """The same as `answer`, but quick and small in memory however many the parts are."""

@@ -12,7 +12,7 @@ from polylogit.core.features.terms import TermMap
 
 @dataclass(frozen=True)
 class Polynomial:
-    """`coefficients` are the intercept, then a weight for each term."""
+    """log-odds = Σ coefficient·term(variables(scores)). The first coefficient is the intercept."""
 
     scaling: Scaling
     terms: TermMap

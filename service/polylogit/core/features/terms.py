@@ -42,24 +42,29 @@ class TermMap:
         self.size, self.width = 1 + len(terms), width
         self.leading_variables = len(list(takewhile(lambda term: len(term) == 1, terms)))
         self.degree = max(map(len, terms), default=1)
+
+        # Split each term into an outer and an inner factor, and list the factors that must be built.
         half = self.degree // 2
         pairs = [((), t) if len(t) <= self.degree - half else (t[:half], t[half:]) for t in ((), *terms)]
         tails = {part[start:] for pair in pairs for part in pair for start in range(len(part) - 1)}
         factors = [(), *((v,) for v in range(1, width + 1)), *sorted(tails, key=lambda m: (len(m), m))]
         place = {factor: row for row, factor in enumerate(factors)}
         self.factor_monomials = factors
+        self._runs = _runs([(place[m], place[m[1:]], m[0]) for m in factors[width + 1 :]])
         self._outer = np.array([place[outer] for outer, _ in pairs])
         self._inner = np.array([place[inner] for _, inner in pairs])
+
+        # The form A has a row for 1 and for each outer factor, and each term has a cell in it.
         last = int(self._outer.max())
         self._outers = slice(int(self._outer.min(where=self._outer > 0, initial=last + 1)), last + 1)
         self._shape = (1 + self._outers.stop - self._outers.start, len(factors))
         self._cells = np.maximum(0, 1 + self._outer - self._outers.start) * len(factors) + self._inner
-        self._runs = _runs([(place[m], place[m[1:]], m[0]) for m in factors[width + 1 :]])
-        self._plain = self.terms == tuple(factors[1:]) and not tails
+
         # For degree 1, and for a few terms among many variables, the terms themselves are the shorter way.
+        self._terms_are_variables = self.terms == tuple(factors[1:]) and not tails
         self._bilinear = last > 0 and self._shape[0] * self._shape[1] < SPARSE * self.size
         self.work = self._shape[0] * self._shape[1] if self._bilinear else self.size
-        built = 2 * self._shape[0] if self._bilinear else 0 if self._plain else self.size
+        built = 2 * self._shape[0] if self._bilinear else 0 if self._terms_are_variables else self.size
         self.rows_at_once = max(512, 4 * CELLS // max(1, built + (len(factors) if self._runs else 0)))
 
     def factors(self, variables: Matrix, precision: Precision = np.float64) -> Matrix:
@@ -100,7 +105,7 @@ class TermMap:
 
     def expand(self, factors: Matrix) -> Matrix:
         """The terms themselves, as [size, rows]."""
-        if self._plain:
+        if self._terms_are_variables:
             return factors
         terms = factors.take(self._inner, 0)
         terms *= factors.take(self._outer, 0)
@@ -109,7 +114,7 @@ class TermMap:
     def sandwich(self, factors: Matrix, weights: Vector) -> Matrix:
         """X'·diag(weights)·X."""
         roots = np.sqrt(weights)
-        if self._plain:
+        if self._terms_are_variables:
             rooted = factors * roots
         else:
             rooted = factors.take(self._inner, 0)

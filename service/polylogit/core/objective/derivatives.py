@@ -53,7 +53,8 @@ class Pass(NamedTuple):
         rows = self.terms.rows_at_once
         if self.subsampling:
             rows = min(rows, max(1024, int(2 * CELLS / self.terms.size / self.subsampling.share)))
-        return add_up(map(self._sums, block.split(rows)))
+        sums: Sums = add_up(map(self._sums, block.split(rows)))
+        return sums
 
     def _sums(self, block: Block) -> Sums:
         terms, precision, single = self.terms, self.precision, self.precision is np.float32

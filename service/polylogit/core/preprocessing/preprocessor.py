@@ -8,7 +8,7 @@ import numpy as np
 
 from polylogit.core.arrays import Matrix, Vector
 from polylogit.core.dataset import Block, Dataset
-from polylogit.core.decision.envelope import Envelope
+from polylogit.core.decision.envelope import ALL_PARTS, Envelope
 from polylogit.core.features.ellipsoid import Ellipsoid, ellipsoid_of
 from polylogit.core.features.scaling import Scaling
 from polylogit.core.features.terms import TermMap
@@ -26,7 +26,7 @@ def typical_rows(features: int) -> int:
 
 @dataclass(frozen=True)
 class Preprocessor:
-    """`extent` is how many standard deviations the farthest score lies from its mean."""
+    """The scaling and the envelope. `extent` is how many standard deviations out the farthest score lies."""
 
     scaling: Scaling
     envelope: Envelope
@@ -60,11 +60,12 @@ def fit_preprocessor(
     else:
         of_good = Ellipsoid.without_directions(ellipsoid.centre)
     summary = summarise(parts, (ellipsoid, of_good), categories)
+    low, high = summary.low[ALL_PARTS], summary.high[ALL_PARTS]
     shift = summary.first / parts.counts.weight
     variance = summary.second / parts.counts.weight - shift**2
-    varies = (summary.low[0] < summary.high[0]) & (variance > 0)
+    varies = (low < high) & (variance > 0)
     centre, scale = ellipsoid.centre + shift, np.sqrt(np.where(varies, variance, 1))
-    extent = float((np.maximum(summary.high[0] - centre, centre - summary.low[0]) / scale).max())
+    extent = float((np.maximum(high - centre, centre - low) / scale).max())
     if not standard:
         centre, scale = np.zeros(features), np.ones(features)
     envelope = Envelope(summary.low, summary.high, (ellipsoid, of_good), summary.farthest, medians)

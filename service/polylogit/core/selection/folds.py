@@ -1,4 +1,4 @@
-"""Splitting parts for validation."""
+"""Stratified, grouped folds for cross-validation."""
 
 import numpy as np
 
