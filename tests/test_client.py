@@ -22,7 +22,7 @@ def client(server):
 def test_the_service_and_the_library_agree(client, form):
     columns, labels = with_sites()
     local = polylogit.train(form(columns), labels, lambda_=2)
-    card = client.train(form(columns), labels, name="same", lambda_=2)
+    card = client.train(form(columns), labels, name="same", lambda_=2, promote=True)
     assert (card.features, card.weights) == (local.card.features, pytest.approx(local.card.weights))
     assert client.predict("same", form(columns)).probability == pytest.approx(
         local.predict(form(columns)).probability, nan_ok=True
@@ -38,8 +38,11 @@ def test_a_frame_s_row_is_matched_by_name(client):
 
 
 def test_infinity_stays_unreadable_and_is_never_filled(client):
-    client.change_policy("demo", missing="impute")
-    assert list(client.predict("demo", np.array([[np.inf, 0], [np.nan, 0]])).decision) == ["review", "accept"]
+    filling = client.change_policy("demo:1", missing="impute").id
+    assert list(client.predict(filling, np.array([[np.inf, 0], [np.nan, 0]])).decision) == [
+        "review",
+        "accept",
+    ]
 
 
 def test_a_followed_job_gives_the_card_or_the_error_with_its_questions(client):
@@ -47,6 +50,21 @@ def test_a_followed_job_gives_the_card_or_the_error_with_its_questions(client):
     with pytest.raises(InvalidInput) as raised:
         client.train(name="job", progress=lambda fraction: None, **QUARTERS | {"labels": [1, 2] * 4})
     assert [choice.value for choice in raised.value.questions[0].choices] == [1, 2]
+
+
+def test_a_model_is_imported_as_an_object_as_json_or_as_a_path(client, tmp_path):
+    model = polylogit.train(**QUARTERS)
+    model.save(path := tmp_path / "model.json")
+    for content in (model, model.to_json(), model.to_json().decode(), path, str(path)):
+        assert client.import_model(content, "moved").weights == model.card.weights
+
+
+def test_the_gate_s_refusal_carries_its_changes(client):
+    client.train(name="held", **QUARTERS)
+    with pytest.raises(Conflict) as refused:
+        client.change_policy("held", missing="impute", promote=True, note="a trial")
+    assert (refused.value.model, len(refused.value.changes)) == ("held:2", 1)
+    assert client.history("held").events[0].note == "a trial"
 
 
 def test_errors_are_the_library_s_own(client):

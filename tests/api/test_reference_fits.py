@@ -1,11 +1,13 @@
 """Published and independently computed optima, through HTTP."""
 
+import itertools
 import json
 
 import pytest
 
 from tests.running import Server
 
+NUMBERS = itertools.count()  # A second version of one name would remember the first.
 BARE = {"policy": {"out_of_range": "extrapolate"}}
 
 
@@ -22,7 +24,9 @@ def train(http, reference_data):
             for name, value in options.items()
         }
         return http.post(
-            "/train", data={"name": "fit", **fields}, files={"file": (reference_data / file).read_bytes()}
+            "/train",
+            data={"name": f"fit{next(NUMBERS)}", **fields},
+            files={"file": (reference_data / file).read_bytes()},
         )
 
     return send
@@ -42,9 +46,11 @@ def assert_fit(reply, expected):
 @pytest.mark.parametrize("lambda_", ["0.01", "1", "10", "100"])
 def test_microchips_at_degree_6(train, http, reference, lambda_):
     expected = reference["ex2data2"]["degree_6_by_lambda"][lambda_]
-    assert_fit(train("ex2data2.txt", degree=6, scaling="none", **{"lambda": lambda_}, **BARE), expected)
+    card = assert_fit(
+        train("ex2data2.txt", degree=6, scaling="none", **{"lambda": lambda_}, **BARE), expected
+    )
     for part in expected.get("probabilities", []):
-        answer = http.post("/predict", json={"model": "fit", "scores": part["scores"]}).json()
+        answer = http.post("/predict", json={"model": card["id"], "scores": part["scores"]}).json()
         assert answer["probability"] == pytest.approx(part["p"], abs=1e-7)
 
 

@@ -22,6 +22,7 @@ def test_training_answers_with_the_card_and_its_place(http):
         "/models/card:1",
         "card:1",
     )
+    assert (card.pop("changes"), card.pop("notice")[:14]) == ([], "card:1 is live")
     assert (card["terms"], card["labels"]) == ([{"volts": 1}], {"accept": [1], "reject": [0]})
     assert http.get("/models/CARD").json() == card
 
@@ -35,10 +36,12 @@ def test_every_shape_gives_the_same_model_and_answers(http, shape, rows):
         "objects": [{"x1": a, "x2": b} for a, b in scores.tolist()],
         "columns": {"x1": scores[:, 0].tolist(), "x2": scores[:, 1].tolist()},
     }[shape]
-    card = train(http, "shapes", scores=given, labels=labels.tolist(), degree=2, **{"lambda": 1}).json()
+    card = train(
+        http, name := f"{shape}{rows}", scores=given, labels=labels.tolist(), degree=2, **{"lambda": 1}
+    ).json()
     local = polylogit.train(scores, labels, degree=2, lambda_=1)
     assert card["weights"] == pytest.approx(local.card.weights)
-    answers, expected = predict(http, "shapes", given).json(), local.predict(scores)
+    answers, expected = predict(http, name, given).json(), local.predict(scores)
     assert (answers["decision"], answers["reason"]) == (list(expected.decision), list(expected.reason))
     assert answers["probability"] == pytest.approx(expected.probability)
 
@@ -100,6 +103,8 @@ def test_a_wrong_content_type_or_an_option_in_the_wrong_place_is_refused(http, p
 
 def test_a_bare_name_means_production_or_else_the_newest(http):
     train(http, "line"), train(http, "line")
+    assert predict(http, "line").json()["model"] == "line:1"
+    assert http.delete("/models/line/aliases/production").status_code == 204
     assert predict(http, "line").json()["model"] == "line:2"
     assert http.put("/models/line/aliases/production", json={"version": 1}).json()["aliases"] == [
         "production"
@@ -122,10 +127,28 @@ def test_a_bare_name_means_production_or_else_the_newest(http):
 
 def test_a_retrain_keeps_the_limits(http):
     train(http, "limited")
-    assert http.post("/models/limited/policy", json={"limits": {"x1": [0, 0.5]}}).status_code == 201
+    assert (
+        http.post("/models/limited/policy?promote=true", json={"limits": {"x1": [0, 0.5]}}).status_code == 201
+    )
     assert train(http, "limited", policy={"threshold": 0.6}).json()["policy"]["limits"] == {"x1": [0, 0.5]}
     assert predict(http, "limited").json()["reason"] == "limit:x1"
     assert 'limit on "x1"' in train(http, "limited", features=["renamed"]).json()["detail"]
+
+
+def test_the_gate_answers_409_with_its_changes_and_names_a_version_that_it_stored(http):
+    train(http, "gated", policy={"limits": {"x1": [0, 1]}})
+    loose = QUARTERS | {"name": "gated", "policy": {"limits": {}}}
+    refused = http.post("/train?promote=true", json=loose)
+    assert (refused.status_code, refused.json()["model"]) == (409, "gated:2")
+    assert refused.json()["changes"] == ['It drops the hard limit on "x1" (0 to 1).']
+    assert predict(http, "gated").json()["model"] == "gated:1"
+    said = {"force": "true", "by": "=night shift", "note": "line 1\nline 2 ü"}
+    assert http.put("/models/gated/aliases/production", params=said, json={"version": 2}).status_code == 200
+    newest, *older = http.get("/models/gated/history").json()["events"]
+    assert (newest["by"], newest["note"]) == (said["by"], said["note"])
+    assert [newest[name] for name in ("event", "version", "previous", "forced")] == ["promoted", 2, 1, True]
+    assert [event["version"] for event in older] == [2, 1]
+    assert http.get("/models/gated/history?offset=1&limit=1").json()["events"] == older[:1]
 
 
 def test_a_threshold_survives_export_and_import(http):
@@ -140,10 +163,11 @@ def test_a_threshold_survives_export_and_import(http):
 
 @pytest.mark.parametrize(
     "changes",
-    [{"weights": [1.0]}, {"format": 2}, {"scale": [0, 1]}, {"terms": [{"x": 1}], "weights": [1]}, None],
+    [{"weights": [1.0]}, {"format": 3}, {"scale": [0, 1]}, {"terms": [{"x": 1}], "weights": [1]}, None],
 )
 def test_only_a_whole_model_is_imported(http, changes):
-    stored = http.get("/models/demo/export").json()
+    stored = http.get("/models/demo/export").json() | {"format": 1}  # which has no checksum to fail first
+    del stored["checksum"]
     body = {"content": pickle.dumps(stored)} if changes is None else {"json": stored | changes}
     assert http.post("/models?name=broken", **body).status_code == 422
     assert http.get("/models/broken").status_code == 404
@@ -182,4 +206,4 @@ def test_the_examples_of_the_reference_run_as_they_stand(http, path, schema):
 
 def test_a_wrong_method_has_a_code_like_any_error(http):
     reply = http.put("/train")
-    assert (reply.status_code, reply.json()["code"]) == (405, "NotFound")
+    assert (reply.status_code, reply.json()["code"]) == (405, "MethodNotAllowed")

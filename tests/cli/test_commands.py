@@ -1,6 +1,8 @@
+import getpass
 import json
 import os
 import pty
+import resource
 import socket
 import subprocess
 import sys
@@ -38,7 +40,7 @@ def test_a_model_s_whole_life(run, tmp_path):
         json.loads(run("policy", "life", "--threshold", 0.8, "--json").stdout)["policy"]["reject_below"]
         == 0.8
     )
-    run("export", "life", "-o", "life.json")
+    run("export", "life:2", "-o", "life.json")
     run("promote", "life:1")
     assert json.loads(run("import", "life.json", "--json").stdout)["serving"] == "life:1"
     run("delete", "life:2")
@@ -57,6 +59,54 @@ def test_a_model_s_whole_life(run, tmp_path):
     assert json.loads(run("evaluate", "life", DATA / "new_lot.csv", "--json").stdout)["rows"] == 200
     run("plot", "life", "-o", "life.png")
     assert (tmp_path / "life.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_commands_say_what_is_live_and_leave_a_history(run):
+    train = ("train", DATA / "history.csv", "--name", "told", "--degree", 1, "--lambda", 1)
+    assert "told:1 is live" in run(*train, "--by", "day shift").stdout
+    waiting = run("policy", "told", "--limits", '{"idd": [0, 50]}').stdout
+    assert "told:2 is not live" in waiting
+    assert "polylogit promote told:2" in waiting
+    assert 'adds a hard limit on "idd"' in run("promote", "told:2").stdout
+    refusal = run(*train, "--policy", '{"limits": {}}', "--promote", status=1).stderr
+    for fact in ("told:3 is stored", 'drops the hard limit on "idd"', "--force"):
+        assert fact in refusal
+    run("promote", "told:1", "--force", "--note", "false alarm")
+    events = json.loads(run("history", "told", "--json").stdout)["events"]
+    assert [event["event"] for event in events] == [
+        "promoted",
+        "trained",
+        "promoted",
+        "policy_changed",
+        "trained",
+    ]
+    assert (events[0]["by"], events[0]["note"], events[-1]["by"]) == (
+        getpass.getuser(),
+        "false alarm",
+        "day shift",
+    )
+    assert "false alarm" in run("history", "told").stdout
+    assert json.loads(run("show", "told", "--json").stdout)["source"] == ["history.csv"]
+    run("delete", "told", "--force")
+    run("show", "told", status=1)
+
+
+@pytest.mark.parametrize("run", ["folder"], indirect=True)
+def test_a_write_that_fails_leaves_the_earlier_file_untouched(run, tmp_path):
+    run("train", DATA / "history.csv", "--name", "full", "--degree", 1, "--lambda", 1)
+    (tmp_path / "out").write_text("earlier")
+    for words in (["export", "full"], ["predict", "full", DATA / "history.csv"]):
+        done = subprocess.run(
+            [*COMMAND, *words, "-o", "out"],
+            cwd=tmp_path,
+            env=environment(),
+            capture_output=True,
+            text=True,
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000)),
+        )
+        assert (done.returncode, done.stderr) == (1, "Error: out cannot be used: File too large.\n")
+        assert (tmp_path / "out").read_text() == "earlier"
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["models", "out"]
 
 
 @pytest.mark.parametrize(

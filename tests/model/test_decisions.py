@@ -163,7 +163,7 @@ def test_a_part_far_off_the_line_of_two_correlated_scores_is_caught():
 
 
 def test_a_boundary_that_bends_back_accepts_nothing_far_from_the_good_parts():
-    model, corner = polylogit.train(*chips(), degree=3, lambda_=0.1), [-1.53, -1.1]
+    model, corner = polylogit.train(*chips(), degree=3, lambda_=0.1, policy={"threshold": 0.5}), [-1.53, -1.1]
     assert model.with_policy(out_of_range="extrapolate").predict(corner).decision == "accept"
     assert (model.predict(corner).decision, model.predict(corner).reason) == ("review", "unusual_combination")
 

@@ -90,7 +90,9 @@ def test_few_rows_of_a_class_leave_validation_null_and_say_why():
 def test_high_yield_and_few_bad_parts_are_warned_of():
     random = np.random.default_rng(0)
     scores = random.normal(size=(1000, 1))
-    warnings = polylogit.train(scores, random.random(1000) < expit(5 + 1.3 * scores[:, 0])).card.warnings
+    warnings = polylogit.train(
+        scores, random.random(1000) < expit(5 + 1.3 * scores[:, 0]), policy={"threshold": 0.5}
+    ).card.warnings
     assert "nearly every bad part" in warnings[0]
     assert "costs" in warnings[0]
     assert "too few bad parts" in warnings[1]
@@ -142,8 +144,40 @@ def test_new_thresholds_restate_the_rates_that_training_would_give(rows):
     assert restated.validation == polylogit.train(*oval(rows), policy=costs).card.validation
 
 
-def test_any_other_change_leaves_the_rates_unknown_for_good():
-    card = polylogit.train(*oval()).with_policy(limits={"x1": [0, 1]}).with_policy(threshold=0.7).card
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"limits": {"x1": [-0.5, 1]}},
+        {"out_of_range": "reject"},
+        {"out_of_range": "extrapolate"},
+        {"missing": "reject"},
+    ],
+)
+def test_any_change_restates_the_rates_that_training_would_give(change):
+    scores, labels = oval()
+    scores[:3] *= 4
+    restated, trained = (
+        polylogit.train(scores, labels).with_policy(**change).card,
+        polylogit.train(scores, labels, policy=change).card,
+    )
+    assert (restated.policy, restated.validation) == (trained.policy, trained.validation)
+
+
+@pytest.mark.parametrize("rows", [400, 30_000])
+def test_a_limit_s_rates_are_the_shares_of_parts_that_break_it(rows):
+    scores, labels = oval(rows, features=2 if rows < 1000 else 80)
+    model = polylogit.train(
+        scores, labels, degree=1, lambda_=1, policy={"threshold": 0, "out_of_range": "extrapolate"}
+    )
+    rates, inside = model.with_policy(limits={"x1": [-1, None]}).card.validation, scores[:, 0] >= -1
+    assert rates.escape_rate.value == pytest.approx(inside[labels == 0].mean(), abs=0.005)
+    assert rates.overkill_rate.value == pytest.approx(1 - inside[labels == 1].mean(), abs=0.005)
+
+
+def test_without_its_parts_a_model_s_rates_under_new_limits_are_unknown_for_good(tmp_path):
+    polylogit.train(*oval()).save(tmp_path / "model.json")
+    loaded = polylogit.load(tmp_path / "model.json")
+    card = loaded.with_policy(limits={"x1": [0, 1]}).with_policy(threshold=0.7).card
     assert (card.validation.escape_rate, card.validation.review_rate) == (None, None)
     assert "evaluate" in card.warnings[-1]
 

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from tests.operations.line import CSV, answered, has_odds, predict, promote, train
 from tests.operations.load import steadily
 from tests.operations.processes import clients_of_both_workers, family, memory
-from tests.operations.sizes import SOAK, report, size
+from tests.operations.sizes import report, size, within
 from tests.running import until
 
 SECONDS = size(3, 300)
@@ -59,7 +59,7 @@ def file(http):
     return reply["model"], reply["probability"][0]
 
 
-def test_under_mixed_load_and_promotions_no_answer_fails_or_comes_from_the_wrong_version(serve):
+def test_under_mixed_load_and_promotions_no_answer_fails_or_comes_from_the_wrong_version(serve, subtests):
     server = serve(workers=2)
     with ExitStack() as stack:
 
@@ -97,7 +97,7 @@ def test_under_mixed_load_and_promotions_no_answer_fails_or_comes_from_the_wrong
         f"In {SECONDS} s: {len(answers) + len(files):,} predictions and {releases.promoted:,} promotions, "
         f"none failed or stale. Megabytes in all processes, at each tenth: {held}."
     )
-    assert not SOAK or held[-1] < 1.05 * held[4]
+    within(subtests, held[-1], 1.05 * held[4])
 
 
 def test_memory_and_open_files_level_off_as_models_come_and_go(serve):

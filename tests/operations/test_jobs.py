@@ -16,7 +16,7 @@ from tests.operations.line import (
     train,
 )
 from tests.operations.processes import gone, job_processes
-from tests.operations.sizes import SOAK, report
+from tests.operations.sizes import report, within
 from tests.running import Server, until
 
 
@@ -65,13 +65,13 @@ def test_a_training_holds_up_nothing_else(server, http, running):
     assert all(process.nice() >= min(os.nice(0) + 5, 19) for process in job_processes(server))
 
 
-def test_cancelling_a_running_job_frees_its_slot_and_stores_nothing(http, running):
+def test_cancelling_a_running_job_frees_its_slot_and_stores_nothing(http, running, subtests):
     started = time.perf_counter()
     assert answered(http.delete(running))["state"] == "cancelled"
     train(http, "line")
     seconds = time.perf_counter() - started
     report(f"From cancelling a running job to the end of the next: {seconds:.2f} s.")
-    assert not SOAK or seconds < 10
+    within(subtests, seconds, 10)
     assert answered(http.get(running))["state"] == "cancelled"
     assert http.get("/models/endless").status_code == 404
 

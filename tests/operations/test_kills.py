@@ -19,14 +19,21 @@ KILLS = size(4, 200)
 
 @dataclass(frozen=True)
 class State:
-    """What a name should hold: the odds of each version, the alias, and the last number given out."""
+    """What a name should hold: the odds of each version, the alias, the last number, and its events."""
 
     odds: dict = field(default_factory=dict)
     production: int | None = None
     last: int = 0
+    history: tuple = ()
 
-    def adding(self, odds):
-        return replace(self, odds=self.odds | {self.last + 1: odds}, last=self.last + 1)
+    def after(self, event, version, **changes):
+        return replace(self, history=(*self.history, (event, version)), **changes)
+
+    def adding(self, event, odds):
+        new = self.last + 1
+        return self.after(
+            event, new, odds=self.odds | {new: odds}, last=new, production=self.production or new
+        )
 
 
 class Writer:
@@ -53,17 +60,18 @@ class Writer:
         if len(spare) > 3:
             version = self.random.choice(spare)
             left = {other: odds for other, odds in now.odds.items() if other != version}
-            self.doing, self.next = "deletion", replace(now, odds=left)
+            self.doing, self.next = "deletion", now.after("deleted", version, odds=left)
             answered(http.delete(f"/models/{name}:{version}"), 204)
         elif not spare or choice < self.training_share:
             odds = self.random.uniform(1, 9)
-            self.doing, self.next = "training", now.adding(odds)
+            self.doing, self.next = "training", now.adding("trained", odds)
             assert train(http, name, odds)["version"] == self.next.last
         elif self.random.random() < 0.5:
-            self.doing, self.next = "promotion", replace(now, production=self.random.choice(spare))
+            version = self.random.choice(spare)
+            self.doing, self.next = "promotion", now.after("promoted", version, production=version)
             promote(http, name, self.next.production)
         else:
-            self.doing, self.next = "policy change", now.adding(now.odds[spare[0]])
+            self.doing, self.next = "policy change", now.adding("policy_changed", now.odds[spare[0]])
             reply = http.post(f"/models/{name}:{spare[0]}/policy", json={"threshold": 0.6})
             assert answered(reply, 201)["version"] == self.next.last
 
@@ -75,6 +83,12 @@ class Writer:
         landed = found == (set(self.next.odds), self.next.production)
         self.now = self.next = self.next if landed else self.now
         assert found == (set(self.now.odds), self.now.production)
+        pages = (
+            http.get(f"/models/{self.name}/history?limit=1000&offset={offset}").json()
+            for offset in range(0, len(self.now.history) + 1, 1000)
+        )
+        events = [(event["event"], event["version"]) for page in pages for event in page.get("events", [])]
+        assert tuple(reversed(events)) == self.now.history
         for version, odds in self.now.odds.items():
             assert has_odds(predict(http, f"{self.name}:{version}")["probability"], odds)
         return landed

@@ -149,7 +149,7 @@ def test_a_version_saved_behind_production_is_not_live(visit, server):
 
 def test_versions_are_promoted_and_rolled_back(visit, server):
     train(server, "moved")
-    server.http.post("/models/moved/policy", json={"threshold": 0.9})
+    server.http.post("/models/moved/policy?promote=true", json={"threshold": 0.9})
     user = visit(server, "/#/models/moved/versions")
     user.press("Roll back to moved:1")
     user.press("Cancel")
@@ -164,6 +164,20 @@ def test_versions_are_promoted_and_rolled_back(visit, server):
         user.press("Confirm")
         user.sees(f"now get {version}.")
         assert serving(server, "moved") == version
+
+
+def test_a_rollback_that_drops_a_limit_is_spelt_out_and_needs_a_second_yes(visit, server):
+    train(server, "limited")
+    server.http.post("/models/limited/policy?promote=true", json={"limits": {"test1": [-1, 1]}})
+    user = visit(server, "/#/models/limited/versions")
+    user.expects_refusal(409)
+    for answer, outcome, live in [("Cancel", "Nothing was changed", 2), ("Go live anyway", "now get", 1)]:
+        user.press("Roll back to limited:1")
+        user.press("Confirm")
+        user.sees('drops the hard limit on "test1"')
+        user.press(answer)
+        user.sees(outcome)
+        assert serving(server, "limited") == f"limited:{live}"
 
 
 def test_a_typed_part_is_decided_and_explained(visit, server):
@@ -230,6 +244,7 @@ def test_axes_can_be_chosen_and_a_category_is_picked_from_its_levels(visit, serv
 
 def test_a_damaged_version_can_be_rolled_back(visit, server):
     train(server, "torn")
+    server.http.delete("/models/torn/aliases/production")
     (server.models_dir / "torn" / "2.json").write_text("{")
     user = visit(server, "/#/models/torn:2")
     user.expects_refusal(409)
@@ -269,7 +284,7 @@ def test_every_view_is_accessible_and_fits(visit, server, scheme, width):
     user.sees("Download")
     user.finds_it_accessible()
     user.follow("Versions")
-    user.sees("Promote one")
+    user.sees("whatever is trained later")
     user.finds_it_accessible()
     user.follow("Retrain")
     user.sees("Train a new version of demo")
