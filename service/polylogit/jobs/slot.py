@@ -1,91 +1,113 @@
-"""A low-priority process that does one task at a time.
+"""Low-priority processes that each do one task at a time.
 
-Each slot is an executor of its own: in a shared pool, one killed worker fails every task.
+Each has a socket of its own. A pool's shared queue would fail every task when one worker is killed, hang if
+it is killed while it answers, and hold the interpreter's lock while a large answer is copied.
 """
 
 import asyncio
 import gc
 import os
-import warnings
+import pickle
+import socket
+import traceback
 from collections.abc import Callable
-from concurrent.futures import BrokenExecutor
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from copy import copy
 from typing import Any, TypeVar
+
+import psutil  # type: ignore[import-untyped]
 
 from polylogit.errors import Unavailable
 from polylogit.jobs.lifeline import start_worker
 
 T = TypeVar("T")
-
-# loky replaces a process that a large task has left large, which is welcome.
-warnings.filterwarnings("ignore", "A worker stopped while some jobs were given")
+# A process that a large task has left larger than this is replaced, to hand the memory back.
+MOST_IDLE_BYTES = 500 * 10**6
 
 
 class Slots:
     """Tasks wait their turn for one of `count` processes, each started when it is first needed."""
 
     def __init__(self, count: int, niceness: int) -> None:
-        self._niceness = niceness
-        self._executors: list[Any] = [None] * count
-        self._free: asyncio.LifoQueue[int] = asyncio.LifoQueue()
-        self._turn = asyncio.Semaphore(count)  # Unlike the queue, it serves those who wait in order.
-        for slot in range(count):
-            self._free.put_nowait(slot)
+        self._threads = ThreadPoolExecutor(count)
+        self._workers = [_Worker(niceness) for _ in range(count)]
+        self._idle = list(self._workers)
 
     async def run(self, task: Callable[..., T], *arguments: Any) -> T:
-        async with self._turn:
-            slot = self._free.get_nowait()
-            try:
-                future = await asyncio.to_thread(self._submit, slot, task, arguments)
-                result: T = await _result(self._executors[slot], asyncio.wrap_future(future))
-                return result
-            except MemoryError:
-                raise Unavailable("The worker process ran out of memory; send fewer rows.") from None
-            except BrokenExecutor:
-                raise Unavailable(
-                    "The worker process was killed, by lack of memory, a corrupt file or a signal; "
-                    "check the file, and try again."
-                ) from None
-            finally:
-                self._free.put_nowait(slot)
+        outcome: T | Exception = await asyncio.wrap_future(self._threads.submit(self._run, task, arguments))
+        if isinstance(outcome, MemoryError):
+            raise Unavailable("The worker process ran out of memory; send fewer rows.")
+        if isinstance(outcome, Exception):
+            raise copy(outcome)  # Raised itself, it would hold this frame and the arguments in a cycle.
+        return outcome
 
-    def _submit(self, slot: int, task: Callable[..., T], arguments: tuple[Any, ...]) -> Any:
-        from joblib.externals.loky import ProcessPoolExecutor
-
-        if self._executors[slot] is not None:
-            try:
-                return self._executors[slot].submit(_tidily, task, arguments)
-            except BrokenExecutor:
-                self._executors[slot].shutdown()
-        self._executors[slot] = ProcessPoolExecutor(
-            1, initializer=start_worker, initargs=(os.getpid(), self._niceness)
-        )
-        return self._executors[slot].submit(_tidily, task, arguments)
+    def _run(self, task: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
+        worker = self._idle.pop()
+        try:
+            return worker.do(task, arguments)
+        finally:
+            self._idle.append(worker)
 
     def close(self) -> None:
-        for executor in filter(None, self._executors):
-            feeder = getattr(executor._call_queue, "_thread", None)
-            executor.shutdown(kill_workers=True)
-            if feeder is not None:  # It holds semaphores, which would be reported as leaked if we left first.
-                feeder.join(1)
+        self._threads.shutdown(wait=False, cancel_futures=True)
+        for worker in self._workers:
+            worker.end()
 
 
-async def _result(executor: Any, future: "asyncio.Future[Any]") -> Any:
-    """If a process is killed while it sends its result, loky waits for the rest until its own end of the
-    pipe is closed.
-    """
-    try:
-        while not (await asyncio.wait([future], timeout=1))[0]:
-            if any(process.exitcode for process in list(executor._processes.values())):
-                with open(os.devnull) as nothing:  # noqa: PTH123 - it holds the number, which loky closes
-                    os.dup2(nothing.fileno(), executor._result_queue._writer.fileno(), inheritable=False)
-        return future.result()
-    finally:
-        future.cancel()
+class _Worker:
+    def __init__(self, niceness: int) -> None:
+        self._niceness = niceness
+        self._process: Any = None
+
+    def do(self, task: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
+        """The task's result, or its error."""
+        from joblib.externals.loky.backend import get_context
+
+        if not (self._process and self._process.is_alive()):
+            self.end()
+            self._socket, theirs = socket.socketpair()
+            process = get_context("loky").Process(target=_serve, args=(theirs, os.getpid(), self._niceness))
+            with theirs:
+                process.start()
+            self._process = process
+        try:
+            self._socket.sendall(pickle.dumps((task, arguments)))
+            with self._socket.makefile("rb") as stream:
+                outcome, size = pickle.load(stream)
+        except (EOFError, OSError, pickle.UnpicklingError):
+            self.end()
+            return Unavailable(
+                "The worker process was killed, by lack of memory, a corrupt file or a signal; "
+                "check the file, and try again."
+            )
+        if size > MOST_IDLE_BYTES:
+            self.end()
+        return outcome
+
+    def end(self) -> None:
+        process, self._process = self._process, None
+        if process is not None:
+            if process.is_alive():
+                with suppress(psutil.NoSuchProcess):
+                    psutil.Process(process.pid).kill()
+            process.join()
+            self._socket.close()
 
 
-def _tidily(task: Callable[..., T], arguments: tuple[Any, ...]) -> T:
-    """The collector is held back while a task runs, and a single plot leaves megabytes in cycles."""
+def _serve(connection: socket.socket, parent: int, niceness: int) -> None:
+    start_worker(parent, niceness)
+    connection.set_inheritable(False)  # or a task's own child would hide this process's death
+    with suppress(EOFError, ConnectionError), connection.makefile("rwb") as stream:
+        while True:
+            pickle.dump((_outcome(*pickle.load(stream)), psutil.Process().memory_info().rss), stream)
+            stream.flush()
+            gc.collect(0)  # The collector is held back, and a single plot leaves megabytes in cycles.
+
+
+def _outcome(task: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
     try:
         return task(*arguments)
-    finally:
-        gc.collect(0)
+    except Exception as error:
+        error.add_note(traceback.format_exc())
+        return error
