@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from polylogit.errors import InvalidInput
 from polylogit.schemas.arrays import WORTH_BYTES, parse_with_arrays
 
 numbers = st.integers(-9, 9) | st.floats(allow_nan=False)
@@ -52,9 +53,9 @@ def test_rows_that_only_add_up_are_not_reshaped(scores):
     assert parsed({"scores": scores}) == {"scores": scores}
 
 
-def test_plain_rows_and_labels_become_arrays():
+def test_plain_rows_become_an_array():
     fields = parsed({"features": ["T [K]", "b"], "scores": [[1, 2.5], [3, 4], [5, 6]], "labels": [0, 1, 1]})
-    assert (fields["scores"].shape, fields["labels"].shape) == ((3, 2), (3,))
+    assert (fields["scores"].shape, fields["labels"]) == ((3, 2), [0, 1, 1])
 
 
 @pytest.mark.parametrize("style", [{"separators": ",:"}, {"indent": 4}, {"indent": "\t"}])
@@ -72,3 +73,26 @@ def test_rows_become_an_array_however_they_are_laid_out(style, width):
 )
 def test_no_nesting_of_numbers_is_flattened(scores):
     assert same(parsed({"scores": scores}), {"scores": scores})
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "[[1,2]3,[4,5]]",
+        "[[1,]2,[3,4]]",
+        "[[1,2],3[,4]]",
+        "[1[,2],[3,4]]",
+        "[[1,2],[3,]4]",
+        "[[1 1],[2]]",
+        "[[01],[2]]",
+        "[[1],[2]",
+    ],
+)
+def test_what_is_no_json_is_refused(rows):
+    with pytest.raises(InvalidInput, match="not valid JSON"):
+        parse_with_arrays(f'{{"scores": {rows}}}'.encode().ljust(WORTH_BYTES))
+
+
+def test_only_the_documents_own_scores_become_an_array():
+    document = {"policy": {"scores": [[1], [2]]}, "scores": [[3], [4]]}
+    assert parsed(document) == document

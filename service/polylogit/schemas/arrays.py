@@ -1,76 +1,43 @@
-"""Reading large JSON whose scores are all numbers straight into arrays, with no Python object for each."""
+"""Reading large JSON whose scores are rows of numbers straight into an array, with no list for each row."""
 
 import re
+import secrets
+import struct
 from contextlib import suppress
 from typing import Any
 
 import numpy as np
-import simdjson
-from pydantic_core import to_json
+import orjson
 
 from polylogit.schemas.base import parse_json
 
 WORTH_BYTES = 2048
-_OPEN, _CLOSE, _COMMA = b"[],"
-_ROWS = re.compile(rb'"scores"\s*:\s*\[\s*\[')
+_BEFORE_ROWS = re.compile(rb'"scores"\s*:\s*(?=\[\s*\[)')
+_BETWEEN_ROWS = re.compile(rb"\]\s*,\s*\[")
+_NO_BRACKETS = bytes.maketrans(b"[]", b"  ")
+_MARK = secrets.token_hex(8)
 
 
 def parse_with_arrays(body: bytes) -> Any:
     """As `parse_json`, which takes over if anything is less than plain, so both give the same answers."""
-    if len(body) >= WORTH_BYTES:
-        with suppress(ValueError, TypeError, RuntimeError, LookupError, AttributeError):
-            return _parse(body)
+    if len(body) >= WORTH_BYTES and (found := _BEFORE_ROWS.search(body)):
+        start, next_name = found.end(), body.find(b'"', found.end())
+        end = body.rfind(b"]", start, next_name) + 1
+        with suppress(ValueError, LookupError, TypeError):
+            # The mark shows that the rows were the document's own "scores", and no text or inner field.
+            fields = parse_json(b'%b"%b"%b' % (body[:start], _MARK.encode(), body[max(start, end) :]))
+            if fields["scores"] == _MARK:
+                return fields | {"scores": _matrix(body[start + 1 : end - 1].strip(b" \t\r\n"))}
     return parse_json(body)
 
 
-def _parse(body: bytes) -> dict[str, Any]:
-    document: Any = simdjson.Parser().parse(body)
-    names, scores = list(document.keys()), document["scores"]
-    if len(set(names)) < len(names):
-        raise ValueError("a name stands twice")
-    fields = {name: _value(document[name], name == "labels") for name in names if name != "scores"}
-    lists = _count_lists(fields)
-    text = np.frombuffer(body, np.uint8)
-    if isinstance(scores, simdjson.Object):
-        fields["scores"] = {name: _numbers(scores[name]) for name in scores}
-        lists += _count_lists(fields["scores"])
-    else:
-        rows, width = len(scores), len(scores[0])
-        fields["scores"] = np.frombuffer(scores.as_buffer(of_type="d")).reshape(rows, width)
-        found = _ROWS.search(body)
-        if not (found and len(scores[rows - 1]) == width > 0 and _alike(text[found.end() :], rows, width)):
-            raise ValueError("the rows are not alike")
-        lists += 1 + rows
-    if np.count_nonzero(text == _OPEN) != lists:
-        raise ValueError("a list is nested deeper than it seemed")
-    return fields
-
-
-def _alike(text: Any, rows: int, width: int) -> bool:
-    """The flat buffer forgets where rows end, so see that every `width`th comma stands between two rows."""
-    # No two commas touch, so looking at pairs of bytes halves the search.
-    pairs = (text[: len(text) // 2 * 2] == _COMMA).view(np.uint16) != 0
-    ends = 2 * pairs.nonzero()[0][width - 1 : rows * width - 1 : width]
-    ends += text.take(ends) != _COMMA
-    if len(ends) != rows - 1 or rows == 1:
-        return False
-    gap = 1 + int((text[ends[0] + 1 : ends[0] + 100] == _OPEN).argmax())
-    return bool((text.take(ends - 1) == _CLOSE).all() and (text.take(ends + gap) == _OPEN).all())
-
-
-def _value(value: Any, as_numbers: bool) -> Any:
-    if not isinstance(value, simdjson.Array):
-        return value.as_dict() if isinstance(value, simdjson.Object) else value
-    if as_numbers:
-        with suppress(TypeError):
-            return _numbers(value)
-    return value.as_list()
-
-
-def _numbers(values: Any) -> Any:
-    return np.frombuffer(values.as_buffer(of_type="d"))
-
-
-def _count_lists(fields: dict[str, Any]) -> int:
-    """The opening brackets that these take as JSON, those in text too."""
-    return to_json(fields, fallback=lambda array: []).count(b"[")
+def _matrix(rows: bytes) -> Any:
+    """Without its numbers, `[1, 2], [3, 4]` is `[,],[,]`. That gives the shape, and the rest is one list."""
+    outline, between = rows.translate(None, b"0123456789+-.eE \t\r\n") + b",", _BETWEEN_ROWS.search(rows)
+    width = outline.index(b"]")
+    count = len(outline) // (width + 2)
+    alike = outline == b"[%b]," % (b"," * (width - 1)) * count
+    if not (alike and between and rows.count(between[0]) == count - 1 and rows.endswith(b"]")):
+        raise ValueError("the rows are not alike")
+    numbers = orjson.loads(b"[%b]" % rows.translate(_NO_BRACKETS))
+    return np.frombuffer(bytearray(struct.pack(f"{len(numbers)}d", *numbers))).reshape(count, width)
