@@ -1,21 +1,17 @@
 """Settings, from POLYLOGIT_* variables or the matching options."""
 
-import os
 from functools import cache
 from pathlib import Path
-from typing import Any
 
-from pydantic import BaseModel, ConfigDict, PositiveInt, SecretStr, model_validator
+from pydantic import PositiveInt, SecretStr
+from pydantic_settings import BaseSettings, SettingsConfigDict
 
 MIB = 2**20
+PREFIX = "POLYLOGIT_"
 
 
-def variable(setting: str) -> str:
-    return f"POLYLOGIT_{setting.upper()}"
-
-
-class Settings(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(frozen=True, env_prefix=PREFIX, env_ignore_empty=True)
 
     models_dir: Path = Path("models")
     url: str | None = None
@@ -31,12 +27,6 @@ class Settings(BaseModel):
 
     job_slots: PositiveInt = 1
     cached_models: PositiveInt = 128
-
-    @model_validator(mode="before")
-    @classmethod
-    def _over_the_environment(cls, given: dict[str, Any]) -> dict[str, Any]:
-        """pydantic-settings would do this, but importing it takes a tenth of the start-up."""
-        return {name: text for name in cls.model_fields if (text := os.getenv(variable(name)))} | given
 
     @property
     def state_dir(self) -> Path:

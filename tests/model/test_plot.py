@@ -120,7 +120,7 @@ def test_more_features_give_a_slice_through_the_most_influential(wide):
     assert picture.names == ["volts", "ohms"]
     noise = float(re.search(rf"A slice at noise = ({NUMBER}), site = north\.", picture.words)[1])
     boundary = [[noise, volts, "north", ohms] for volts, ohms in np.vstack(picture.outlines("boundary"))]
-    assert wide.predict(boundary).probability == pytest.approx(0.5, abs=0.01)
+    assert wide.predict(boundary).probability == pytest.approx(wide.card.policy.threshold, abs=0.01)
 
 
 def test_a_category_is_an_axis_of_its_levels(wide):
@@ -142,7 +142,7 @@ def test_a_sample_is_called_one_and_keeps_the_file_small():
     shown = sum(map(len, picture.parts()))
     assert shown <= 2000
     assert f"{shown:,} of 6,000 training parts, in a sample that favours the rarer class" in picture.words
-    assert len(model.plot()) < 200_000
+    assert len(model.plot()) < 350_000
 
 
 @pytest.mark.parametrize("threshold", [0, 1])

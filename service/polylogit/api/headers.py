@@ -9,6 +9,9 @@ from python_multipart.multipart import parse_options_header
 from polylogit.errors import InvalidInput, UnsupportedType
 
 Headers = Mapping[bytes, bytes]
+# A reply's body, and its headers but for its length.
+Answer = tuple[bytes, tuple[tuple[bytes, bytes], ...]]
+JSON = ((b"content-type", b"application/json"),)
 
 
 def combined(lines: Iterable[tuple[bytes, bytes]], version: str) -> Headers:

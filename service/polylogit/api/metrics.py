@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 
 import prometheus_client as prometheus
@@ -11,6 +11,7 @@ from prometheus_client.multiprocess import MultiProcessCollector
 from prometheus_client.registry import Collector
 
 from polylogit.jobs.records import Records
+from polylogit.model.reply import Count
 
 MOST_MODELS = 200
 OTHER_MODELS = "(other)"
@@ -39,7 +40,11 @@ class Metrics:
         self._models: set[str] = set()
         self._counters: dict[tuple[str | None, str, str | None], prometheus.Counter] = {}
 
-    def count(self, name: str | None, decision: str, reason: str | None, parts: int) -> None:
+    def count(self, counts: Iterable[Count]) -> None:
+        for name, decision, reason, parts in counts:
+            self._counter(name, decision, reason).inc(parts)
+
+    def _counter(self, name: str | None, decision: str, reason: str | None) -> prometheus.Counter:
         key = name, decision, reason and reason.partition(":")[0]
         if (counter := self._counters.get(key)) is None:
             if name and len(self._models) < MOST_MODELS:
@@ -48,7 +53,7 @@ class Metrics:
             counter = self._decisions.labels(name if known else OTHER_MODELS, decision, key[2] or "none")
             if known:
                 self._counters[key] = counter
-        counter.inc(parts)
+        return counter
 
     def job_ended(self, state: str) -> None:
         self._jobs.labels(state).inc()

@@ -1,72 +1,59 @@
-"""POST /predict. It answers ahead of the router, which would cost more than the prediction."""
+"""Where a prediction runs: with others on the event loop, in a thread, or in a worker process."""
 
 import asyncio
-import json
-from collections.abc import Callable
 from urllib.parse import parse_qsl
 
 from starlette.types import Receive, Scope
 
 from polylogit.api import bodies
-from polylogit.api.headers import Headers, as_utf8, prefers_csv
+from polylogit.api.answering import tensors
+from polylogit.api.answering.calls import Call, answer_alone, as_csv, route_of
+from polylogit.api.headers import JSON, Answer, Headers, prefers_csv
 from polylogit.api.service import Service
-from polylogit.core.decision.policy import DECISIONS
 from polylogit.jobs import tasks
 from polylogit.jobs.workspace import Workspace
-from polylogit.model.model import Model
-from polylogit.model.reply import Reply, decide_table
-from polylogit.schemas.arrays import parse_with_arrays
-from polylogit.schemas.requests import PredictRequest
-from polylogit.tables.cells import is_one_part, table_of
 
-# A body, and its headers but for its length.
-Answer = tuple[bytes, tuple[tuple[bytes, bytes], ...]]
+# By `weight`. Past the first, single parts should be let by. Past the second, one call to a parser or a
+# writer would hold the interpreter's lock, and so every station, for tens of milliseconds.
+ON_LOOP, IN_THREAD = 2**18, 2**22
+EXPLAINED, COMPRESSED = 16, 1024  # an explanation's cost beside a decision's, and deflate's largest ratio
 
-JSON = ((b"content-type", b"application/json"),)
-CSV = (b"content-type", b"text/csv; charset=utf-8")
-# A larger body takes long enough that single parts should be let past it.
-INLINE_BYTES = 2**18
+
+def weight(call: Call) -> int:
+    """The work that a call may take, as the size of a plain body that takes as much."""
+    if b"content-encoding" in call.headers:
+        return len(call.body) * COMPRESSED
+    return len(call.body) * (EXPLAINED if b"explain" in call.body else 1)
 
 
 async def predict(service: Service, scope: Scope, headers: Headers, receive: Receive) -> Answer:
-    settings = service.settings
-    if bodies.kind_of(headers) != "json":
-        with Workspace(settings) as workspace:
-            upload = await bodies.spool(scope, receive, workspace, settings)
-            csv = _wants_csv(headers)
-            return _sent(service, await service.runner.files.run(tasks.predict, settings, upload, csv), csv)
-    if scope["query_string"]:
+    settings, route = service.settings, route_of(scope["path"])
+    assert route is not None
+    if route.model is not None:
+        receive = bodies.limited(receive, headers, tensors.limit_of(settings, headers), tensors.SMALLER)
+    elif bodies.kind_of(headers) == "json":
         bodies.refuse_options_beside_json(parse_qsl(scope["query_string"].decode("latin-1")))
-    body = await bodies.read_all(
-        bodies.limited(receive, headers, settings.max_predict_bytes, bodies.TO_FILES)
-    )
-    if len(body) > INLINE_BYTES:
-        return await asyncio.to_thread(predict_json, service, service.store.get, headers, body)
-    return predict_json(service, service.store.get, headers, body)
+        receive = bodies.limited(receive, headers, settings.max_predict_bytes, bodies.TO_FILES)
+    else:
+        return await _predict_file(service, scope, receive, prefers_csv(headers.get(b"accept", b"")))
+    call = Call(route, headers, await bodies.read_all(receive))
+    work = weight(call)
+    if work <= ON_LOOP:
+        inbox: asyncio.Queue[Answer | None] = asyncio.Queue()
+        service.turn.join(call, inbox.put_nowait)
+        if answer := await inbox.get():
+            return answer
+    if work <= IN_THREAD:
+        answer, counts = await asyncio.to_thread(answer_alone, settings, call, service.store.get)
+    else:
+        answer, counts = await service.large_calls.run(answer_alone, settings, call)
+    service.metrics.count(counts)
+    return answer
 
 
-def predict_json(service: Service, find: Callable[[str], Model], headers: Headers, body: bytes) -> Answer:
-    request, csv = PredictRequest.check(parse_with_arrays(as_utf8(body, headers))), _wants_csv(headers)
-    model, scores, explain = find(request.model), request.scores, request.explain
-    one = is_one_part(scores, model.stored.features)
-    if csv or not one:
-        return _sent(service, decide_table(model, table_of([scores] if one else scores), explain, csv), csv)
-    prediction = model.predict_one(scores, explain)
-    service.metrics.count(model.stored.name, prediction.decision, prediction.reason, 1)
-    return prediction.to_json(explain), JSON
-
-
-def _wants_csv(headers: Headers) -> bool:
-    return prefers_csv(headers.get(b"accept", b""))
-
-
-def _sent(service: Service, reply: Reply, csv: bool) -> Answer:
-    for count in reply.counts:
-        service.metrics.count(*count)
-    if not csv:
-        return reply.body, JSON
-    parts = {name: sum(count[3] for count in reply.counts if count[1] == name) for name in DECISIONS}
-    headers = [CSV, (b"polylogit-decisions", json.dumps(parts).encode())]
-    if reply.warnings:
-        headers.append((b"polylogit-warnings", json.dumps([text[:300] for text in reply.warnings]).encode()))
-    return reply.body, tuple(headers)
+async def _predict_file(service: Service, scope: Scope, receive: Receive, csv: bool) -> Answer:
+    with Workspace(service.settings) as workspace:
+        upload = await bodies.spool(scope, receive, workspace, service.settings)
+        reply = await service.runner.files.run(tasks.predict, service.settings, upload, csv)
+    service.metrics.count(reply.counts)
+    return as_csv(reply) if csv else (reply.body, JSON)

@@ -1,22 +1,32 @@
-"""uvicorn's HTTP protocol, with a bound on what a client can make it hold or wait for."""
+"""All that extends uvicorn's HTTP protocol: bounds on clients, and a short way for small predictions."""
 
+import re
 import socket
 from contextlib import suppress
+from functools import lru_cache
+from time import monotonic, perf_counter
+from types import SimpleNamespace
 from typing import Any, ClassVar
 
-from httptools import HttpParserError, HttpParserUpgrade
+from httptools import HttpParserError, HttpParserUpgrade, HttpRequestParser
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
-from polylogit.api.headers import combined
+from polylogit.api.answering.calls import Call, Route, route_of
+from polylogit.api.headers import Answer, Headers, combined
 
 MOST_HEADER_BYTES = 2**18
 # How long a client may take over a request's head, or pause in its body.
 PATIENCE_SECONDS = 20
 # With so many clients stalled at once, the process's open files are at risk, and patience is short.
 CROWD, CROWDED_SECONDS = 100, 2
+MOST_PLAIN_HEAD_BYTES = 8192
+_PLAIN_LINE = re.compile(rb"POST ([\w/@:-]+) HTTP/1\.1\r\n")
+_NOT_PLAIN = {b"expect", b"transfer-encoding", b"upgrade"}
 
 
 class Bounded(HttpToolsProtocol):
+    """Bounds what a client can make the service hold or wait for."""
+
     _stalled: ClassVar[set["Bounded"]] = set()
     _held = 0  # bytes of an unfinished head
     _silent = 0  # seconds since the client last made progress
@@ -106,3 +116,79 @@ class Bounded(HttpToolsProtocol):
                 socket.fromfd(connection.fileno(), connection.family, connection.type) as twin,
             ):
                 twin.shutdown(socket.SHUT_RD)
+
+
+class Shortcut(Bounded):
+    """Answers small predictions without ASGI, whose scope, task and two writes cost more than deciding.
+
+    Whatever is not plainly one small, whole and successful prediction is handed on to uvicorn untouched.
+    """
+
+    app: Any  # a Front
+
+    def data_received(self, data: bytes) -> None:
+        begun, self._withheld = self._withheld, self._withheld + data
+        end = self._withheld.find(b"\r\n\r\n", 0, MOST_PLAIN_HEAD_BYTES) + 4
+        head = _plain_head(self._withheld[:end]) if self._is_clear() else None
+        if head is not None:
+            path, route, headers, length = head
+            call = Call(route, headers, self._withheld[end:])
+            if len(call.body) == length <= self.app.small_bytes and self.app.admits(call, path, self.client):
+                self._label, self._started = route.label, perf_counter()
+                self.app.service.turn.join(call, self._reply)
+                return
+            if len(call.body) < length <= self.app.small_bytes and not begun:
+                self._silent = 0  # Many clients send the head and the body apart.
+                return
+        self._hand_on()
+
+    def _is_clear(self) -> bool:
+        """Whether a reply can be written at once, and the connection then simply stays open."""
+        busy = self._mid_request or self._answering() or self.flow.write_paused
+        return not busy and monotonic() < self.deadline
+
+    def _reply(self, answer: Answer | None) -> None:
+        if self.transport.is_closing():
+            return
+        if answer is None:
+            self._hand_on()
+            return
+        body, headers = answer
+        lines = _lines((*self.server_state.default_headers, *headers))
+        self.transport.write(b"HTTP/1.1 200 OK\r\n%bcontent-length: %d\r\n\r\n%b" % (lines, len(body), body))
+        self._withheld, self._served, self._silent = b"", True, 0
+        self.app.service.metrics.timer(self._label, 200).observe(perf_counter() - self._started)
+
+    def _hand_on(self) -> None:
+        self.app.service.turn.calls.pop(self._reply, None)
+        data, self._withheld = self._withheld, b""
+        super().data_received(data)
+
+    def shutdown(self) -> None:
+        self._hand_on()
+        super().shutdown()
+
+
+@lru_cache(maxsize=1024)
+def _plain_head(head: bytes) -> tuple[str, Route, Headers, int] | None:
+    """A prediction's path, route, headers and body length. A station sends the same few heads all day."""
+    first_line = _PLAIN_LINE.match(head)
+    path = first_line[1].decode() if first_line else ""
+    route = route_of(path)
+    if route is None:
+        return None
+    lines: list[tuple[bytes, bytes]] = []
+    parser = HttpRequestParser(SimpleNamespace(on_header=lambda *line: lines.append(line)))
+    try:
+        parser.feed_data(head)
+        headers = combined([(name.lower(), value.rstrip(b" \t")) for name, value in lines], "1.1")
+    except (HttpParserError, HttpParserUpgrade, ValueError):
+        return None
+    length = int(headers.get(b"content-length", 0))
+    plain = length and parser.should_keep_alive() and _NOT_PLAIN.isdisjoint(headers)
+    return (path, route, headers, length) if plain else None
+
+
+@lru_cache(maxsize=16)
+def _lines(headers: tuple[tuple[bytes, bytes], ...]) -> bytes:
+    return b"".join(b"%b: %b\r\n" % header for header in headers)

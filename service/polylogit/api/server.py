@@ -14,10 +14,10 @@ from starlette.types import ASGIApp
 from uvicorn.supervisors import Multiprocess
 
 from polylogit.api.access import is_loopback
-from polylogit.api.shortcut import Shortcut
+from polylogit.api.protocol import Shortcut
 from polylogit.errors import InvalidInput
 from polylogit.jobs.lifeline import watch
-from polylogit.settings import Settings, variable
+from polylogit.settings import PREFIX, Settings
 
 _SUPERVISOR = "POLYLOGIT_SUPERVISOR"
 DRAIN_SECONDS = 60
@@ -59,7 +59,7 @@ def run(
     for name, value in settings:
         if value is not None:
             text = value.get_secret_value() if isinstance(value, SecretStr) else str(value)
-            os.environ[variable(name)] = text
+            os.environ[PREFIX + name.upper()] = text
     os.environ[_SUPERVISOR] = str(os.getpid())
     config = uvicorn.Config(
         f"{__name__}:worker_app",
@@ -97,7 +97,7 @@ class _Supervisor(Multiprocess):
 
 
 def worker_app() -> ASGIApp:
-    from polylogit.api.gate import Gate
+    from polylogit.api.front import Front
     from polylogit.api.service import Service
     from polylogit.jobs.tasks import spare_the_collector
     from polylogit.operations.log import start_logging
@@ -105,6 +105,6 @@ def worker_app() -> ASGIApp:
     start_logging()
     if (supervisor := int(os.environ[_SUPERVISOR])) != os.getpid():
         watch(lambda: os.getppid() != supervisor, lambda: os.kill(os.getpid(), signal.SIGTERM))
-    app = Gate(Service(Settings()))
+    app = Front(Service(Settings()))
     spare_the_collector()
     return app

@@ -4,9 +4,11 @@ import asyncio
 
 from starlette.types import Receive, Send
 
+from polylogit.api.answering.turn import Turn
 from polylogit.api.metrics import Metrics
 from polylogit.jobs.records import Records
-from polylogit.jobs.runner import Runner
+from polylogit.jobs.runner import ERRAND_NICENESS, Runner
+from polylogit.jobs.slot import Slots
 from polylogit.settings import Settings
 from polylogit.store.store import Store
 
@@ -17,6 +19,8 @@ class Service:
         self.store = Store(settings)
         self.metrics = Metrics(Records(settings))
         self.runner = Runner(settings, self.metrics.job_ended)
+        self.turn = Turn(self.store, self.metrics)
+        self.large_calls = Slots(1, ERRAND_NICENESS)  # so that they never wait behind a file
 
     async def live(self, receive: Receive, send: Send) -> None:
         """ASGI's lifespan."""
@@ -26,4 +30,5 @@ class Service:
         await receive()
         sweeping.cancel()
         await self.runner.close()
+        self.large_calls.close()
         await send({"type": "lifespan.shutdown.complete"})

@@ -30,7 +30,7 @@ class Upload:
     def data(self, options: Any, settings: Settings, expected: Sequence[str] = ()) -> tuple[Table, Any]:
         """The table, and the labels if they came apart from it."""
         if self.fields is None:
-            return table_of(options.scores), options.labels
+            return table_of(options.scores, expected), options.labels
         from polylogit.tables.readers.files import read_table
 
         return read_table(self.path, options, max_bytes=settings.max_upload_bytes, expected=expected), None

@@ -1,18 +1,34 @@
-"""A stored model in memory: what evaluation, plots and exports need of a `Model`."""
+"""A stored model in memory, and the one way from parts to its answers: `read`, `decide`, `prediction`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from polylogit.core.arrays import Matrix
-from polylogit.core.decision.predictor import Predictor, reason_names
+from polylogit.core.arrays import Indices, Matrix
+from polylogit.core.decision.one_part import OnePart
+from polylogit.core.decision.policy import DECISIONS, REVIEW
+from polylogit.core.decision.predictor import Answers, Predictor, reason_names
 from polylogit.model.explanation import Explainer
+from polylogit.model.prediction import Prediction
 from polylogit.model.storing import predictor_of
 from polylogit.schemas.stored import StoredModel
-from polylogit.tables.encode import places_of, scores_of
+from polylogit.tables.cells import is_one_part, table_of
+from polylogit.tables.encode import OneRow, places_of, scores_of
 from polylogit.tables.table import Table
+
+FEW_ROWS = 64  # Up to here, reading plain rows one by one is quicker than making a table.
+
+
+class Batch(NamedTuple):
+    """Parts to decide, as [features, rows]. `single` is one part that was not given in a list."""
+
+    scores: Matrix
+    single: bool = False
+    table: Table | None = None
 
 
 class LoadedModel:
@@ -47,3 +63,53 @@ class LoadedModel:
             return np.empty((len(stored.features), 0))
         places = places_of(table, stored.features, stored.label, stored.ignored)
         return scores_of(table, places, stored.features, stored.categories, stored.units)
+
+    @cached_property
+    def _one_row(self) -> OneRow:
+        return OneRow(self.stored.features, self.stored.categories)
+
+    @cached_property
+    def _one_part(self) -> OnePart:
+        with np.errstate(all="ignore"):
+            return OnePart(self.predictor)
+
+    def read(self, scores: Any, with_table: bool = False) -> Batch:
+        """One part or many, as lists, objects, columns or an array."""
+        single = is_one_part(scores, self.stored.features)
+        rows = [scores] if single else scores
+        if type(rows) is list and 0 < len(rows) <= FEW_ROWS and not with_table:
+            plain = list(map(self._one_row.read, rows))
+            if None not in plain:
+                with suppress(OverflowError):
+                    return Batch(np.array(plain, np.float64).T, single)
+        table = table_of(rows, self.stored.features)
+        return Batch(self.scores_in(table), single, table)
+
+    def decide(self, scores: Matrix) -> Answers:
+        answer = self._one_part.decide(scores[:, 0].tolist()) if scores.shape[1] == 1 else None
+        if answer is None:
+            return self.predictor.decide(scores)
+        decision, probability = answer
+        return Answers(np.array([decision]), np.array([probability]), np.array([int(decision == REVIEW)]))
+
+    def prediction(
+        self, batch: Batch, answers: Answers, explain: bool, spell: Callable[[Indices], Any]
+    ) -> Prediction:
+        """The answers in words. `spell` gives those of many decisions."""
+        decision, probability, reason = answers
+        explained = self.explainer.explain(batch.scores, probability) if explain else ()
+        if batch.single:
+            first = [values[0] for values in explained]
+            return Prediction(
+                self.id, DECISIONS[decision[0]], probability.item(), self.reasons[reason[0]], *first
+            )
+        prediction = Prediction(self.id, spell(decision), probability, self._reasons_of(reason), *explained)
+        if (table := batch.table) is not None:
+            prediction.warnings = table.warnings
+            prediction.row = list(map(table.line, range(table.rows))) if table.from_file else None
+        return prediction
+
+    def _reasons_of(self, codes: Indices) -> NDArray[np.object_]:
+        reasons, given = np.empty(len(codes), object), codes.nonzero()  # The others stay None.
+        reasons[given] = self.reasons[codes[given]]
+        return reasons

@@ -1,21 +1,21 @@
 """Answers as they are sent: JSON, or the user's own table with the decisions beside it."""
 
-from collections.abc import Callable, Sequence
-from functools import cache
+from collections import Counter
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-import orjson
 
-from polylogit.core.arrays import UNREADABLE, Indices, Matrix
-from polylogit.core.decision.policy import ACCEPT, DECISIONS, REJECT
+from polylogit.core.arrays import UNREADABLE, Indices
+from polylogit.core.decision.policy import DECISIONS
 from polylogit.core.decision.predictor import Answers
-from polylogit.model.model import Model
-from polylogit.model.prediction import Prediction
+from polylogit.model.loaded import Batch, LoadedModel
 from polylogit.tables.table import Column, Table
 
 # A model's name, a decision, a reason, and how many parts got them.
 Count = tuple[str | None, str, str | None, int]
+DECISION_WORDS = np.array(DECISIONS, object)  # These become JSON sooner than numpy's own strings do.
+FEW_PARTS = 32  # Python counts these sooner than numpy does.
 
 
 class Reply(NamedTuple):
@@ -24,59 +24,32 @@ class Reply(NamedTuple):
     warnings: Sequence[str] = ()
 
 
-def decide_table(model: Model, table: Table, explain: bool, csv: bool) -> Reply:
-    scores = model.scores_in(table)
-    answers = model.predictor.decide(scores)
+def decide_table(model: LoadedModel, table: Table, explain: bool, csv: bool) -> Reply:
+    batch = Batch(model.scores_in(table), table=table)
+    answers = model.decide(batch.scores)
+    return Reply(written(model, batch, answers, explain, csv), counts_of(model, answers), table.warnings)
+
+
+def written(model: LoadedModel, batch: Batch, answers: Answers, explain: bool, csv: bool) -> bytes:
     if csv:
-        body = _as_csv(model, table, scores, answers, explain)
-    elif explain or table.from_file:
-        body = model.prediction(table, scores, answers, explain).to_json(explain)
+        return _as_csv(model, batch, answers, explain)
+    return model.prediction(batch, answers, explain, DECISION_WORDS.take).to_json(explain)
+
+
+def counts_of(model: LoadedModel, answers: Answers) -> list[Count]:
+    if len(answers.decision) <= FEW_PARTS:
+        pairs = dict(Counter(zip(answers.reason.tolist(), answers.decision.tolist(), strict=True)))
     else:
-        decision, reason = json_list(DECISIONS, answers.decision), json_list(model.reasons, answers.reason)
-        body = Prediction(model.id, decision, answers.probability, reason, warnings=table.warnings).to_json(
-            False
-        )
-    return Reply(body, counts_of(model, answers), table.warnings)
+        tally = np.bincount(answers.reason * len(DECISIONS) + answers.decision)
+        pairs = {divmod(pair, len(DECISIONS)): int(tally[pair]) for pair in tally.nonzero()[0].tolist()}
+    name = model.stored.name
+    return [(name, DECISIONS[code], model.reasons[why], parts) for (why, code), parts in pairs.items()]
 
 
-def json_list(words: Any, codes: Indices) -> orjson.Fragment:
-    items = memoryview(joined(lambda code: orjson.dumps(words[code]) + b",", codes))
-    return orjson.Fragment(b"".join([b"[", items[:-1], b"]"]))
-
-
-def joined(piece: Callable[[int], bytes], codes: Indices) -> bytes:
-    """The piece of each code in turn. Decisions all have one size, and reasons come in long runs."""
-    most = int(codes.max(initial=0))
-    if most == 0:
-        return piece(0) * len(codes)
-    if most < len(DECISIONS) and len(set(map(len, few := list(map(piece, range(most + 1)))))) == 1:
-        return np.array(few).take(codes).tobytes()
-    piece = cache(piece)
-    starts = np.flatnonzero(np.diff(codes, prepend=-1))
-    runs = zip(codes[starts].tolist(), np.diff(starts, append=len(codes)).tolist(), strict=True)
-    return b"".join([piece(code) * length for code, length in runs])
-
-
-def counts_of(model: Model, answers: Answers) -> list[Count]:
-    """Most parts have no reason, and counting those apart saves sorting through them all."""
-    name, decision, reason = model.stored.name, answers.decision, answers.reason
-    rows = (reason > 0).nonzero()[0]
-    plain = np.delete(decision, rows) if len(rows) else decision
-    rejected = int(np.count_nonzero(plain))
-    counts: list[Count] = [
-        (name, DECISIONS[ACCEPT], None, len(plain) - rejected),
-        (name, DECISIONS[REJECT], None, rejected),
-    ]
-    others = np.bincount(reason[rows] * len(DECISIONS) + decision[rows])
-    for pair in np.flatnonzero(others).tolist():
-        why, code = divmod(pair, len(DECISIONS))
-        counts.append((name, DECISIONS[code], model.reasons[why], int(others[pair])))
-    return [count for count in counts if count[3]]
-
-
-def _as_csv(model: Model, table: Table, scores: Matrix, decided: Answers, explain: bool) -> bytes:
+def _as_csv(model: LoadedModel, batch: Batch, decided: Answers, explain: bool) -> bytes:
     from polylogit.tables.decided import decided_csv
 
+    assert batch.table is not None
     decision, probability, reason = decided
     answers: dict[str, Any] = {
         "decision": _words("decision", DECISIONS, decision),
@@ -85,13 +58,13 @@ def _as_csv(model: Model, table: Table, scores: Matrix, decided: Answers, explai
         "model": model.id or "",
     }
     if explain:
-        intervals, baselines, contributions = model.explainer.explain(scores, probability)
+        intervals, baselines, contributions = model.explainer.explain(batch.scores, probability)
         for end, name in enumerate(("interval_low", "interval_high")):
             answers[name] = np.array([interval and interval[end] for interval in intervals], float)
         answers["baseline"] = np.array(baselines, float)
         for name in model.stored.features:
             answers[f"contribution:{name}"] = np.array([part and part[name] for part in contributions], float)
-    return decided_csv(table, answers)
+    return decided_csv(batch.table, answers)
 
 
 def _words(name: str, words: Any, codes: Indices) -> Column:

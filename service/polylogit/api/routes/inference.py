@@ -1,25 +1,18 @@
 """The Open Inference Protocol, as a transport over the same predictor."""
 
-import asyncio
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Path, Request, Response
 
-from polylogit.api import bodies, tensors
-from polylogit.api.headers import Headers, as_utf8
+from polylogit.api import bodies
+from polylogit.api.answering import tensors
 from polylogit.api.openapi import takes
 from polylogit.api.parameters import Name, ServiceDep
-from polylogit.api.predict import INLINE_BYTES
-from polylogit.api.service import Service
-from polylogit.errors import InvalidInput
-from polylogit.model.model import Model
-from polylogit.model.reply import counts_of
-from polylogit.schemas.base import parse_json
+from polylogit.api.predict import predict
 from polylogit.schemas.inference import InferReply, InferRequest, ModelMetadata, ServerMetadata, Tensor
 
 router = APIRouter(prefix="/v2", tags=["Open Inference Protocol"])
 Version = Annotated[str, Path(examples=["1"])]
-HEAD_LENGTH = "inference-header-content-length"
 _INFERS: dict[str, Any] = {
     "response_model": InferReply,
     "responses": {200: {"content": {"application/octet-stream": {}}}},
@@ -78,40 +71,13 @@ def version_ready(name: Name, version: Version, service: ServiceDep) -> dict[str
 
 @router.post("/models/{name}/infer", openapi_extra=takes(InferRequest), **_INFERS)
 async def infer(name: Name, request: Request, service: ServiceDep) -> Response:
-    """Decide parts given as a tensor `scores` of [rows, features], in JSON or binary."""
-    model, headers, settings = service.store.get(name), bodies.headers_of(request), service.settings
-    limit = settings.max_json_bytes if HEAD_LENGTH in request.headers else settings.max_predict_bytes
-    body = await bodies.read_all(bodies.limited(request.receive, headers, limit, tensors.SMALLER))
-    encoding = headers.get(b"content-encoding", b"identity").lower()
-
-    def answer() -> Response:
-        return _infer(
-            service, model, headers, tensors.unpacked(body, encoding, limit), request.headers.get(HEAD_LENGTH)
-        )
-
-    quick = len(body) <= INLINE_BYTES and encoding == b"identity"
-    return answer() if quick else await asyncio.to_thread(answer)
+    """Decide parts given as one tensor of [rows, features] or one for each column, in JSON or binary."""
+    # The front makes this same call, and sooner; the route is what describes it.
+    body, headers = await predict(service, request.scope, bodies.headers_of(request), request.receive)
+    return Response(body, headers={name.decode(): value.decode() for name, value in headers})
 
 
 @router.post("/models/{name}/versions/{version}/infer", openapi_extra=takes(InferRequest), **_INFERS)
 async def infer_version(name: Name, version: Version, request: Request, service: ServiceDep) -> Response:
     """The same, for one version."""
     return await infer(f"{name}:{version}", request, service)
-
-
-def _infer(
-    service: Service, model: Model, headers: Headers, body: bytes, head_length: str | None
-) -> Response:
-    if head_length is not None and not (head_length.isdecimal() and len(head_length) < 20):
-        raise InvalidInput("Inference-Header-Content-Length must be the length of the JSON, in bytes.")
-    split = len(body) if head_length is None else int(head_length)
-    if split > (limit := service.settings.max_predict_bytes):
-        raise bodies.too_large(limit, tensors.SMALLER)
-    request = InferRequest.check(parse_json(as_utf8(body[:split], headers)))
-    answers = model.predictor.decide(tensors.scores_in(model, request.inputs, memoryview(body)[split:]))
-    for count in counts_of(model, answers):
-        service.metrics.count(*count)
-    head, tails = tensors.reply(model, request, answers)
-    if not tails:
-        return Response(head, media_type="application/json")
-    return Response(b"".join([head, *tails]), 200, {HEAD_LENGTH: str(len(head))}, "application/octet-stream")

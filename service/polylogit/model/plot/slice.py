@@ -8,7 +8,7 @@ from polylogit.core.arrays import Matrix, Vector
 from polylogit.core.features.terms import CELLS
 from polylogit.errors import InvalidInput
 from polylogit.model.loaded import LoadedModel
-from polylogit.tables.table import fold, listing
+from polylogit.tables.table import canonical, listing
 
 MARGIN = 0.08  # of the training range, on each side
 FINEST, COARSEST = 260, 60  # steps along an axis
@@ -78,12 +78,12 @@ def _place(model: LoadedModel, option: str, name: str | None) -> int | None:
     if name is None:
         return None
     features = model.stored.features
-    places = {fold(feature): place for place, feature in enumerate(features)}
-    if fold(name) not in places:
+    places = {canonical(feature): place for place, feature in enumerate(features)}
+    if canonical(name) not in places:
         raise InvalidInput(
             f'{option} is "{name[:80]}", which is not a feature; give one of {listing(features)}.'
         )
-    return places[fold(name)]
+    return places[canonical(name)]
 
 
 def _by_influence(model: LoadedModel) -> list[int]:

@@ -11,21 +11,43 @@ import numpy as np
 import orjson
 
 from polylogit.api.bodies import too_large
+from polylogit.api.headers import JSON, Answer, Headers, as_utf8
 from polylogit.core.arrays import Indices, Matrix
-from polylogit.core.decision.policy import DECISIONS
 from polylogit.core.decision.predictor import Answers
 from polylogit.errors import InvalidInput, UnsupportedType
-from polylogit.model.model import Model
-from polylogit.model.reply import joined, json_list
+from polylogit.model.loaded import LoadedModel
+from polylogit.model.reply import DECISION_WORDS
+from polylogit.schemas.base import parse_json
 from polylogit.schemas.inference import InferRequest, InputTensor
-from polylogit.tables.cells import column_of, table_of
+from polylogit.settings import Settings
+from polylogit.tables.cells import table_of
 from polylogit.tables.table import canonical, listing
+from polylogit.tables.values import column_of
 
 OUTPUTS = {"probability": "FP64", "decision": "BYTES", "reason": "BYTES"}
+HEAD_LENGTH = b"inference-header-content-length"
 SMALLER = "send fewer rows at a time"
 
 
-def unpacked(body: bytes, encoding: bytes, limit: int) -> bytes:
+def limit_of(settings: Settings, headers: Headers) -> int:
+    return settings.max_json_bytes if HEAD_LENGTH in headers else settings.max_predict_bytes
+
+
+def read(
+    model: LoadedModel, settings: Settings, headers: Headers, body: bytes
+) -> tuple[InferRequest, Matrix]:
+    body = _unpacked(body, headers.get(b"content-encoding", b"identity").lower(), limit_of(settings, headers))
+    head_length = headers.get(HEAD_LENGTH, b"%d" % len(body))
+    if not (head_length.isdigit() and len(head_length) < 20):
+        raise InvalidInput("Inference-Header-Content-Length must be the length of the JSON, in bytes.")
+    split = int(head_length)
+    if split > settings.max_predict_bytes:
+        raise too_large(settings.max_predict_bytes, SMALLER)
+    request = InferRequest.check(parse_json(as_utf8(body[:split], headers)))
+    return request, _scores_in(model, request.inputs, memoryview(body)[split:])
+
+
+def _unpacked(body: bytes, encoding: bytes, limit: int) -> bytes:
     if encoding == b"identity":
         return body
     if encoding not in (b"gzip", b"deflate"):
@@ -39,7 +61,7 @@ def unpacked(body: bytes, encoding: bytes, limit: int) -> bytes:
     return body
 
 
-def scores_in(model: Model, inputs: Sequence[InputTensor], binary: memoryview) -> Matrix:
+def _scores_in(model: LoadedModel, inputs: Sequence[InputTensor], binary: memoryview) -> Matrix:
     """[features, rows], from one tensor of all the scores, or from one for each column."""
     features, values, start = model.stored.features, [], 0
     for tensor in inputs:
@@ -95,33 +117,41 @@ def _from_binary(tensor: InputTensor, data: memoryview) -> Any:
     return np.frombuffer(data, kind)
 
 
-def reply(model: Model, request: InferRequest, answers: Answers) -> tuple[bytes, list[bytes]]:
-    """The JSON, and the binary tensors that follow it."""
+def reply(model: LoadedModel, request: InferRequest, answers: Answers) -> Answer:
+    """The JSON, and any binary tensors after it."""
     in_binary = bool(request.parameters and request.parameters.binary_data_output)
     wanted: dict[str, bool] = dict.fromkeys(OUTPUTS, in_binary) if not request.outputs else {}
     for output in request.outputs or ():
         own = output.parameters and output.parameters.binary_data
         wanted[output.name] = in_binary if own is None else bool(own)
-    reasons = [reason or "" for reason in model.reasons]
-    words = {"decision": (DECISIONS, answers.decision), "reason": (reasons, answers.reason)}
     outputs, tails = [], []
     for name, binary in wanted.items():
         tensor: dict[str, Any] = {"name": name, "datatype": OUTPUTS[name], "shape": [len(answers.decision)]}
+        values = getattr(answers, name)
+        words = DECISION_WORDS if name == "decision" else model.reasons
         if binary:
-            tails.append(
-                _packed(*words[name])
-                if name in words
-                else answers.probability.astype("<f8", copy=False).tobytes()
-            )
+            tails.append(values.astype("<f8").tobytes() if name == "probability" else _packed(words, values))
             tensor["parameters"] = {"binary_data_size": len(tails[-1])}
+        elif name == "probability":
+            tensor["data"] = values
         else:
-            tensor["data"] = json_list(*words[name]) if name in words else answers.probability
+            tensor["data"] = [word or "" for word in words.take(values).tolist()]
         outputs.append(tensor)
     head = {"model_name": model.stored.name, "model_version": str(model.stored.version), "outputs": outputs}
     identified = head if request.id is None else head | {"id": request.id}
-    return orjson.dumps(identified, option=orjson.OPT_SERIALIZE_NUMPY), tails
+    text = orjson.dumps(identified, option=orjson.OPT_SERIALIZE_NUMPY)
+    if not tails:
+        return text, JSON
+    headers = (b"content-type", b"application/octet-stream"), (HEAD_LENGTH, b"%d" % len(text))
+    return b"".join([text, *tails]), headers
 
 
-def _packed(words: Sequence[str], codes: Indices) -> bytes:
-    """Each string after its length in four bytes."""
-    return joined(lambda code: struct.pack("<I", len(text := words[code].encode())) + text, codes)
+def _packed(words: Any, codes: Indices) -> bytes:
+    """Each string after its length in four bytes. Decisions all have one size, and reasons come in runs."""
+    texts = [(word or "").encode() for word in words[: int(codes.max(initial=0)) + 1]]
+    pieces = [struct.pack("<I", len(text)) + text for text in texts]
+    if len(set(map(len, pieces))) == 1:
+        return np.array(pieces).take(codes).tobytes()
+    starts = np.flatnonzero(np.diff(codes, prepend=-1))
+    runs = zip(codes[starts].tolist(), np.diff(starts, append=len(codes)).tolist(), strict=True)
+    return b"".join([pieces[code] * length for code, length in runs])

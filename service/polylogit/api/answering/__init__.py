@@ -1,0 +1,1 @@
+"""From a request for a prediction to its answer."""
