@@ -9,6 +9,7 @@ import numpy as np
 from polylogit.core.arrays import Vector
 from polylogit.core.decision.policy import ACCEPT, band
 from polylogit.core.decision.predictor import Predictor
+from polylogit.core.decision.safe_region import ACCEPTED, EVERY
 from polylogit.core.features.terms import padded
 
 # One part and a batch round differently, so a part this close to a threshold is left to the batch.
@@ -27,20 +28,20 @@ class OnePart:
 
     def decide(self, scores: Sequence[float]) -> tuple[int, float] | None:
         """The decision and the probability, or None if the predictor must say."""
-        among_good = self._in_box(scores, 1)
-        if not (among_good or self._in_box(scores, 0)):
+        among_good = self._in_box(scores, ACCEPTED)
+        if not (among_good or self._in_box(scores, EVERY)):
             return None
         row, polynomial = np.array(scores, np.float64), self._polynomial
         variables = polynomial.scaling.variables(row[:, None])
         log_odds = float(np.multiply.reduce(variables.take(self._factors)).dot(polynomial.coefficients))
-        if not (-700 < log_odds < math.inf and self._passes(row, log_odds, 0)):
+        if not (-700 < log_odds < math.inf and self._passes(row, log_odds, EVERY)):
             return None
         probability = 1 / (1 + math.exp(-log_odds))
         threshold, reject_below = self._rules.threshold, self._rules.reject_below
         if abs(probability - threshold) < HAIR or abs(probability - reject_below) < HAIR:
             return None
         decision = band(probability, threshold, reject_below)
-        if decision == ACCEPT and not (among_good and self._passes(row, log_odds, 1)):
+        if decision == ACCEPT and not (among_good and self._passes(row, log_odds, ACCEPTED)):
             return None
         return decision, probability
 

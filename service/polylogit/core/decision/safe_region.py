@@ -8,13 +8,14 @@ from polylogit.core.decision.policy import Check, Rules
 from polylogit.core.features.ellipsoid import Ellipsoid
 from polylogit.core.memory_order import extremes
 
+EVERY, ACCEPTED = 0, 1
 NEARLY_ALL = 0.99  # of an ellipsoid's reach, since the quick ways round differently
 
 
 class SafeRegion:
     """Where no check can fire. The boxes become one, and any other kind of check is run as it is.
 
-    Each attribute is a pair: for every part, and what a part must also pass to be accepted.
+    Each attribute is a pair: what EVERY part must pass, and what it must also pass to be ACCEPTED.
     """
 
     def __init__(self, rules: Rules) -> None:
@@ -23,7 +24,7 @@ class SafeRegion:
         self.ellipsoids: tuple[list[tuple[Ellipsoid, float]], ...] = [], []
         self.others: tuple[list[Check], ...] = [], []
         for check in rules.checks:
-            side, fires = int(check.only_if_accepted), check.fires
+            side, fires = ACCEPTED if check.only_if_accepted else EVERY, check.fires
             if isinstance(fires, OutsideBox):
                 self.low[side:] = np.maximum(self.low[side:], fires.low.T)
                 self.high[side:] = np.minimum(self.high[side:], fires.high.T)
@@ -33,8 +34,8 @@ class SafeRegion:
                 self.others[side].append(check)
         margin = (1 - NEARLY_ALL) / 2
         self._single = all(
-            ellipsoid.rounding(self.low[0], self.high[0]) < margin * reach**0.5
-            for ellipsoid, reach in self.ellipsoids[0] + self.ellipsoids[1]
+            ellipsoid.rounding(self.low[EVERY], self.high[EVERY]) < margin * reach**0.5
+            for ellipsoid, reach in self.ellipsoids[EVERY] + self.ellipsoids[ACCEPTED]
         )
 
     def holds(self, scores: Matrix, log_odds: Vector, accepted: Mask) -> Mask:
@@ -43,10 +44,10 @@ class SafeRegion:
         for side, feature in np.argwhere(~((least >= self.low) & (greatest <= self.high))).tolist():
             inside[side] &= scores[feature] >= self.low[side, feature]
             inside[side] &= scores[feature] <= self.high[side, feature]
-        for side in (0, 1):
+        for side in (EVERY, ACCEPTED):
             for ellipsoid, reach in self.ellipsoids[side]:
                 inside[side] &= ellipsoid.distance(scores, rough=self._single) <= reach
             for check in self.others[side]:
                 inside[side] &= ~check.fires(scores, log_odds).any(0)
-        holds: Mask = inside[0] & (inside[1] | ~accepted) & np.isfinite(log_odds)
+        holds: Mask = inside[EVERY] & (inside[ACCEPTED] | ~accepted) & np.isfinite(log_odds)
         return holds

@@ -44,8 +44,6 @@ class Fences:
         outliers: Mask = (far | beyond) & np.isfinite(scores)
         return outliers
 
-    wild = outliers
-
 
 def fences_of(scores: Matrix) -> Fences:
     """From a sample, as [features, rows], that may hold gaps."""
