@@ -10,11 +10,12 @@ from polylogit.schemas.card import Description
 from polylogit.schemas.options import TrainOptions
 from polylogit.tables.roles.detection import DUTIES, FEATURES, Role, detect_role
 from polylogit.tables.roles.label_search import find_label
-from polylogit.tables.roles.labels import BAD, GOOD, LabelMap, label_map_of, likely_verdicts
+from polylogit.tables.roles.labels import BAD, GOOD, LabelMap, Verdicts, label_map_of, likely_verdicts
 from polylogit.tables.roles.leakage import leakage
 from polylogit.tables.roles.memory import UNWANTED, Memory, known_labels, recall
 from polylogit.tables.roles.profile import Profile, profiles_of
 from polylogit.tables.roles.questions import gaps_question_of, ignore_question
+from polylogit.tables.roles.transposed import refuse_if_transposed
 from polylogit.tables.table import Column, Table, canonical
 
 # How many of a file's columns may turn out to be identifiers, dates or empty.
@@ -46,6 +47,8 @@ class Assignment:
         # Among JSON values and in `features`, every column is meant as a feature.
         self._may_leave_out = table.mixed and options.features is None
 
+        if options.label is not None and options.label not in table:
+            refuse_if_transposed(table, self.profiles, options.label)
         _check_options(table, labels, options)
         self.roles = self._stated_roles()
         self._check_width(max_features, SPARE_COLUMNS if self._may_leave_out else 0)
@@ -57,13 +60,16 @@ class Assignment:
                 known = known_labels(previous, column, options, training=True) if previous else None
                 self.label_map = label_map_of(column, options, in_table=labels is None, known=known)
 
-        only_numbers = table.matrix is not None and not table.mixed
-        for profile in self.profiles:
-            if profile not in self.roles:
-                self.roles[profile] = Role.SCORE if only_numbers else self._detected_role(profile)
+        unsettled = [profile for profile in self.profiles if profile not in self.roles]
+        if table.matrix is not None and not table.mixed and not self.questions:
+            self.roles |= dict.fromkeys(unsettled, Role.SCORE)
+        else:
+            verdicts = (
+                likely_verdicts(column, self.label_map) if column else np.full(table.rows, GOOD, np.int8)
+            )
+            self.roles |= {profile: self._detected_role(profile, verdicts) for profile in unsettled}
+            self._question_features(verdicts, impute)
         self._check_width(max_features, 0)
-        if self.questions or not only_numbers:
-            self._question_features(column, impute)
 
     def having(self, *roles: Role) -> list[Profile]:
         return [profile for profile in self.profiles if self.roles.get(profile) in roles]
@@ -95,14 +101,16 @@ class Assignment:
         taken = [*options.keep, *options.ignore, *(options.features or ()), *remembered]
         with self._asking():
             self.roles[find_label(self.profiles, options, taken)] = Role.LABEL
+        if self.questions:
+            refuse_if_transposed(self.table, self.profiles, None)
 
-    def _detected_role(self, profile: Profile) -> Role:
-        role = detect_role(profile)
+    def _detected_role(self, profile: Profile, verdicts: Verdicts) -> Role:
+        role = detect_role(profile, verdicts)
         if role not in FEATURES and profile not in self._kept:
             if role is Role.UNREAD:
                 self._doubts[profile] = (
                     f'holds text such as "{profile.example}", not plain numbers '
-                    "(save it without units or separators)"
+                    "(save it without units or separators, or name it in categorical)"
                 )
             elif self._may_leave_out:
                 return role
@@ -110,11 +118,8 @@ class Assignment:
                 self._doubts[profile] = f'is text that differs from row to row, such as "{profile.example}"'
         return Role.SCORE if profile.is_numeric else Role.CATEGORY
 
-    def _question_features(self, labels: Column | None, impute: bool) -> None:
+    def _question_features(self, verdicts: Verdicts, impute: bool) -> None:
         doubts, features = self._doubts, self.having(*FEATURES)
-        verdicts = (
-            likely_verdicts(labels, self.label_map) if labels else np.full(self.table.rows, GOOD, np.int8)
-        )
         for profile in features:
             if profile in self._kept:
                 continue
@@ -122,7 +127,7 @@ class Assignment:
                 doubts[profile] = (
                     f'is a score in the live version, but holds text such as "{profile.example}"'
                 )
-            elif profile.mixed and labels and (how := leakage(profile, verdicts)):
+            elif profile.mixed and (how := leakage(profile, verdicts)):
                 doubts[profile] = f"gives the label away ({how})"
         if doubts:
             self.questions.append(ignore_question({profile.name: why for profile, why in doubts.items()}))
@@ -133,6 +138,7 @@ class Assignment:
     def _check_width(self, max_features: int, spare: int) -> None:
         columns = sum(self.roles.get(profile, Role.SCORE) in FEATURES for profile in self.profiles)
         if columns > max_features + spare:
+            refuse_if_transposed(self.table, self.profiles, None)
             raise InvalidInput(
                 f"There are {columns:,} columns of scores and the limit is {max_features:,} features; "
                 "choose some with features, or raise POLYLOGIT_MAX_FEATURES."

@@ -1,13 +1,25 @@
 """The roles that a column can have, and which one its name and its cells suggest."""
 
 import re
+from collections.abc import Callable
 from enum import StrEnum
 
 import numpy as np
 
 from polylogit.core.arrays import Vector
 from polylogit.tables.roles import names
-from polylogit.tables.roles.profile import MANY_VALUES, Profile
+from polylogit.tables.roles.labels import Verdicts
+from polylogit.tables.roles.patterns import (
+    FEWEST_IN_A_BLOCK,
+    NEARLY_ALL,
+    counts_up,
+    is_in_blocks,
+    is_ordered,
+    is_peaked,
+    predicts,
+)
+from polylogit.tables.roles.profile import Profile, most
+from polylogit.tables.roles.quantities import are_quantities, are_spread_like_scores
 
 
 class Role(StrEnum):
@@ -34,11 +46,13 @@ FEATURES = (Role.SCORE, Role.CATEGORY)
 # Each of these is given by the option of its own name.
 DUTIES = (Role.GROUP, Role.WEIGHT, Role.LABEL)
 
-# Retests repeat some serial numbers.
-NEARLY_DISTINCT = 0.9
 # In fewer rows, scores can step by 1 by chance.
 FEWEST_COUNTED = 8
-LARGE_SERIAL = 100_000
+MANY_SERIALS = 100
+# Fewer blocks of codes may well be products, each from a file of its own.
+FEWEST_LOTS = 5
+# Shorter numbers are as likely counts as serials or lots.
+SMALLEST_CODE = 1000
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _is_date = re.compile(
@@ -48,14 +62,13 @@ _is_date = re.compile(
     r"(?:[ t_,].*)?",
     re.IGNORECASE,
 ).fullmatch
-_is_quantity = re.compile(
-    r"[-+−(<>~$€£ ]*"
-    r"(?:\d[\d\s,.']*[.,]\d+(?:e[-+]?\d+)?\s?\D{0,6}|\d+(?:\s\D{1,6}|%)|\d{1,3}(?:[\s']\d{3})+)",
-    re.IGNORECASE,
-).fullmatch
+_is_duration = re.compile(r"[\d:.,]+:[\d.,]+").fullmatch
+# L17, 24A017 or 2024-118, but not 25C or 3.30.
+_is_code = re.compile(r"[^\W\d].*\d\d.*|\d+[^\d.,]+\d\d.*").fullmatch
 
 
-def detect_role(profile: Profile) -> Role:
+@np.errstate(all="ignore")
+def detect_role(profile: Profile, verdicts: Verdicts) -> Role:
     """Only files and frames have lots, dates and identifiers among their numbers."""
     if np.isnan(profile.sample.numbers).all():
         return Role.EMPTY
@@ -66,32 +79,33 @@ def detect_role(profile: Profile) -> Role:
     if profile.is_index:
         return Role.INDEX
     if not profile.is_numeric:
-        return _role_of_text(profile)
+        return _role_of_text(profile, verdicts)
     if profile.mixed and len(profile.numbers) and _are_dates(profile.name, profile.numbers, profile.is_whole):
         return Role.DATE
-    return Role.IDENTIFIER if profile.mixed and profile.is_whole and _are_serials(profile) else Role.SCORE
-
-
-def _role_of_text(profile: Profile) -> Role:
-    name, values = profile.name, profile.values
-    # A hundred of the values tell as much as all of them.
-    some = [str(value)[:100] for value in list(values)[:: len(values) // 100 + 1]]
-    distinct = len(values) > max(2, sum(values.values()) / 2)
-    if profile.mixed and _most([_is_date(text) for text in some]):
-        return Role.DATE
-    if (distinct or len(values) > MANY_VALUES) and names.of_identifier(name):
+    if profile.mixed and profile.is_whole and _are_serials(profile, verdicts):
         return Role.IDENTIFIER
-    if (distinct or len(values) > MANY_VALUES) and _most([_is_quantity(text) for text in some]):
+    return Role.LOT if profile.mixed and profile.is_whole and _are_lots(profile, verdicts) else Role.SCORE
+
+
+def _role_of_text(profile: Profile, verdicts: Verdicts) -> Role:
+    name, texts, distinct = profile.name, profile.texts, profile.is_mostly_distinct
+    if profile.mixed and most([_is_date(text) for text in texts]):
+        durations = all(map(_is_duration, texts)) and are_spread_like_scores(texts)
+        return Role.UNREAD if durations else Role.DATE
+    if profile.has_many_values and names.of_identifier(name):
+        return Role.IDENTIFIER
+    if profile.mixed and _are_lots(profile, verdicts):
+        return Role.LOT
+    if are_quantities(profile):
         return Role.UNREAD
+    is_index = profile.mixed and names.of_index(name) and profile.leads
+    if is_index or (profile.has_many_values and names.of_number(name)):
+        return Role.IDENTIFIER
     if names.of_remark(name) and (distinct or profile.mixed):
         return Role.FREE_TEXT
     if distinct:
-        return Role.FREE_TEXT if _most([" " in text for text in some]) else Role.IDENTIFIER
+        return Role.FREE_TEXT if most([" " in text for text in texts]) else Role.IDENTIFIER
     return Role.CATEGORY
-
-
-def _most(findings: list[object]) -> bool:
-    return sum(map(bool, findings)) > len(findings) / 2
 
 
 def _are_dates(name: str, numbers: Vector, whole: bool) -> bool:
@@ -105,14 +119,49 @@ def _are_dates(name: str, numbers: Vector, whole: bool) -> bool:
     return bool(((month >= 1) & (month <= 12) & (day >= 1) & (day <= 31)).all())
 
 
-def _are_serials(profile: Profile) -> bool:
-    """Being distinct is not enough: so are many real measurements."""
-    numbers, distinct = profile.numbers, profile.distinct_numbers
-    if names.of_identifier(profile.name) and distinct > min(len(numbers) / 2, 5 * MANY_VALUES):
+def _are_serials(profile: Profile, verdicts: Verdicts) -> bool:
+    """Being distinct is not enough, nor is a name that ends in "number": both fit many real measurements."""
+    name, numbers, distinct = profile.name, profile.numbers, profile.distinct_numbers
+    if names.of_index(name) and profile.leads and not _are_measured(profile, verdicts, all):
         return True
-    if distinct < max(FEWEST_COUNTED, NEARLY_DISTINCT * len(numbers)) or names.of_measurement(profile.name):
+    many = distinct > min(len(numbers) / 2, MANY_SERIALS)
+    if names.of_identifier(name) and many:
+        return not _are_measured(profile, verdicts, all)
+    if distinct < FEWEST_COUNTED or (names.of_measurement(name) and not names.of_number(name)):
         return False
-    if profile.place == 0 and numbers.min() >= LARGE_SERIAL:
-        return True
-    with np.errstate(all="ignore"):
-        return bool(np.mean(np.abs(np.diff(profile.column.numbers)) == 1) >= NEARLY_DISTINCT)
+    numbered, unique = names.of_number(name), distinct >= NEARLY_ALL * len(numbers)
+    if counts_up(profile.column.numbers):
+        return unique or many or ((numbered or profile.leads) and not names.of_equipment(name))
+    if not (numbered or (profile.leads and numbers.min() >= SMALLEST_CODE)):
+        return False
+    if is_ordered(numbers):
+        return unique or (numbered and many)
+    return unique and not _are_measured(profile, verdicts, any)
+
+
+def _are_measured(profile: Profile, verdicts: Verdicts, agree: Callable[[list[bool]], bool]) -> bool:
+    """Whether `any` or `all` of the signs of a measurement are there."""
+    signs = [is_peaked(profile.numbers), predicts(profile.column.numbers, verdicts)]
+    return agree(signs) and not is_ordered(profile.numbers)
+
+
+def _are_lots(profile: Profile, verdicts: Verdicts) -> bool:
+    """Codes that fill blocks of rows are lots under any name. A name that may mean a lot lowers the bar."""
+    name, numbers = profile.name, profile.numbers
+    if names.of_measurement(name) or names.of_equipment(name):
+        return False
+    named = names.may_be_lot(name)
+    if profile.is_numeric:  # Round numbers are settings.
+        coded = numbers.min() >= SMALLEST_CODE and bool((numbers % 10).any())
+    else:
+        coded = all(map(_is_code, profile.texts))
+        stems = {text.rstrip("0123456789") for text in profile.texts}
+        named = named or all(names.of_lot(stem) or names.may_be_lot(stem) for stem in stems)
+    if not (named or coded) or len(profile.sample.numbers) < FEWEST_IN_A_BLOCK * len(profile.values):
+        return False
+    in_blocks = is_in_blocks(profile.sample.distinct()[1], 2 if named else FEWEST_LOTS)
+    if not profile.is_numeric:
+        return in_blocks or (named and not are_quantities(profile))
+    return (in_blocks or (named and coded and not is_peaked(numbers))) and not predicts(
+        profile.column.numbers, verdicts
+    )

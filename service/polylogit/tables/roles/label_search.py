@@ -8,7 +8,7 @@ from polylogit.tables.roles import names
 from polylogit.tables.roles.labels import WORDS, keys, pair_among
 from polylogit.tables.roles.profile import Profile, other_than, profiles_of
 from polylogit.tables.table import Column, Table, listing
-from polylogit.tables.tally import counted
+from polylogit.tables.tally import Tally, counted
 
 FEW_VALUES = 10
 # Initials point to the column, but are not enough to say what they mean.
@@ -29,21 +29,48 @@ def label_column(table: Table, options: LabelOptions, usual: str | None, feature
 def find_label(profiles: Sequence[Profile], options: LabelOptions, taken: Sequence[str]) -> Profile:
     """The label among the columns that are not `taken`, or a question that lists the likely ones."""
     free = other_than(profiles, [*taken, options.group, options.sample_weight])
-    few = {profile: profile.codes for profile in free if profile.codes and len(profile.codes) <= FEW_VALUES}
+    coded = {profile: profile.codes for profile in free if profile.codes}
+    few = {at: codes for at, codes in coded.items() if len(codes) <= FEW_VALUES or names.of_bin(at.name)}
     worded = [at for at, codes in few.items() if pair_among(codes) in WORDS or keys(codes) == _INITIALS]
     speaking = [profile for profile in few if profile in worded or names.of_verdict(profile.name)]
-    two_valued = [profile for profile in few if len(few[profile]) == 2]
+    bins = [profile for profile in few if names.of_bin(profile.name)]
+    plausible = [at for at in few if not names.of_equipment(at.name) and not names.of_index(at.name)]
+
+    stated = keys([*(options.accept_label or ()), *(options.reject_label or ())])
+    # Many columns hold a 1, so a number chooses only among those that are likeliest by their names.
+    by_word = any(isinstance(value, str) for value in stated)
+    holding = [at for at in (few if by_word else speaking or bins or plausible) if stated & keys(few[at])]
     # PASS and FAIL with a stray ABORT is still the label, and so is PASS alone if nothing else is.
     likely = [at for at in speaking if len(few[at]) == 2 or (at in worded and len(few[at]) > 2)] or worded
-    if len(likely) == 1:
-        return likely[0]
-    if not speaking and two_valued in ([profiles[0]], [profiles[-1]]):
-        return two_valued[0]
-    offered = sorted(few, key=lambda at: (at not in speaking, abs(len(few[at]) - 2), len(few[at]) < 2))
+    for candidates in (holding, likely):
+        if len(candidates) == 1:
+            return candidates[0]
+
+    two_valued = [profile for profile in few if len(few[profile]) == 2]
+    if not speaking and two_valued in ([profiles[0]], [profiles[-1]]) and two_valued[0] in plausible:
+        # Bin codes under any name have one commonest code, as a yield gives them.
+        share = _commonest_share(few[two_valued[0]])
+        bins += [at for at in plausible if len(few[at]) > 2 and _commonest_share(few[at]) > share]
+        if set(bins) <= set(two_valued):
+            return two_valued[0]
+    offered = sorted(
+        few,
+        key=lambda at: (
+            at not in speaking,
+            at not in plausible,
+            at not in bins,
+            abs(len(few[at]) - 2),
+            len(few[at]) < 2,
+        ),
+    )
     choices = tuple(
         Choice(profile.name, len(few[profile]), counted(few[profile])) for profile in offered[:50]
     )
     raise InvalidInput.asking(_question(choices, [profile.name for profile in profiles]))
+
+
+def _commonest_share(codes: Tally) -> float:
+    return max(codes.values()) / sum(codes.values())
 
 
 def _question(choices: tuple[Choice, ...], columns: Sequence[str]) -> Question:

@@ -1,11 +1,12 @@
 """The facts about a column from which its role follows."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 import numpy as np
 
 from polylogit.core.arrays import Vector
+from polylogit.tables.roles import names
 from polylogit.tables.table import Column, Table, canonical
 from polylogit.tables.tally import Tally, sample, tally
 
@@ -13,6 +14,7 @@ NUMERIC_SHARE = 0.8
 # More values than this are not a handful of machines or settings.
 MANY_VALUES = 20
 MOST_CODES = 50
+TEXTS = 200
 
 
 class Profile:
@@ -72,10 +74,33 @@ class Profile:
             self.is_numeric and len(self.numbers) > 0 and np.array_equal(self.numbers, np.rint(self.numbers))
         )
 
+    @cached_property
+    def has_many_values(self) -> bool:
+        return self.is_mostly_distinct or len(self.values) > MANY_VALUES
+
+    @cached_property
+    def is_mostly_distinct(self) -> bool:
+        return len(self.values) > max(2, sum(self.values.values()) / 2)
+
+    @cached_property
+    def texts(self) -> list[str]:
+        """The sample's first filled cells, as text."""
+        rows = np.flatnonzero(~np.isnan(self.sample.numbers))[:TEXTS].tolist()
+        return [str(self.sample.value(row))[:100] for row in rows]
+
+    @property
+    def leads(self) -> bool:
+        """Whether nothing but an index stands before it."""
+        return all(names.of_index(self._table.names[place]) for place in range(self.place))
+
     @property
     def example(self) -> str:
         """One of its words, for a message."""
         return next((value[:40] for value in self.values if isinstance(value, str)), "")
+
+
+def most(findings: Sequence[object]) -> bool:
+    return sum(map(bool, findings)) > len(findings) / 2
 
 
 def profiles_of(table: Table) -> list[Profile]:
