@@ -1,11 +1,11 @@
 """A text file's encoding and delimiter."""
 
 import codecs
-import csv
 import re
 
 from polylogit.errors import Choice, InvalidInput, Question, UnsupportedType
 from polylogit.tables.notation import looks_numeric
+from polylogit.tables.units import without_unit
 
 KINDS = "CSV, an xlsx workbook or Parquet"
 ENCODINGS = ["utf-8", "utf-16", "cp1252"]
@@ -79,16 +79,14 @@ def delimiter_of(head: str, given: str | None) -> str:
     # Text is full of spaces, so they are the delimiter only if nothing else can be.
     if found in ([], [","]) and _only_spaces_divide(lines, parts):
         return " "
-    if len(found) < 2 or found[0] == "\t":
-        return found[0] if found else ","
-    sniffer = csv.Sniffer()
-    sniffer.preferred = found
-    try:
-        return sniffer.sniff(
-            "\n".join(line for line in lines if set(line) & set(found)), "".join(found)
-        ).delimiter
-    except csv.Error:  # The rows differ in length.
-        return found[0]
+    if "\t" in found:
+        return "\t"
+    return max(found, key=lambda mark: _numbers_between(mark, parts), default=",")
+
+
+def _numbers_between(mark: str, lines: list[str]) -> int:
+    """The scores that a delimiter sets free. `csv.Sniffer` would be misled by a mark in every remark."""
+    return sum(bool(looks_numeric(without_unit(cell.strip()))) for line in lines for cell in line.split(mark))
 
 
 def _only_spaces_divide(lines: list[str], parts: list[str]) -> bool:
