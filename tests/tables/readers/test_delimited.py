@@ -228,7 +228,7 @@ def test_an_inch_mark_does_not_make_the_rest_of_a_file_one_piece(tmp_path):
 
 @pytest.mark.parametrize(
     ("content", "lines", "empty"),
-    [("a,b\n,\n1.8,42\n1.8,50\n", [3, 4], 2), ("a,b\n1.8,42\n,\n", [2], 3), (",\n1.8,42\n", [2], 1)],
+    [("a,b\n,\n1.8,42\n1.8,50\n", [3, 4], 2), ("a,b\n1.8,42\n,\n\n ", [2], 3), (",\n1.8,42\n", [2], 1)],
 )
 def test_an_empty_row_is_told_wherever_it_stands(read, content, lines, empty):
     table = read(content, ("a", "b"))

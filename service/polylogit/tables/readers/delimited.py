@@ -107,7 +107,10 @@ def _has_decimal_commas(lines: Sequence[str], decimal: str | None) -> bool:
 
 def _table(data: bytes, dialect: Dialect, line: int, expected: Sequence[str], bottom: bool) -> Table:
     """The parts in a stretch of text that starts at this line of its file."""
-    form = dialect.form
+    form, tail = dialect.form, data[-1000:]
+    blank = tail[len(tail.rstrip(b" \n")) :].partition(b"\n")[2]
+    if bottom and blank:  # Blank lines that end a file are no rows, unlike a row of delimiters.
+        data = data[: -len(blank)]
     grid, widths = grid_of(data, line, max(0, dialect.first_line - line), dialect.delimiter, dialect.width)
     parts, warnings = parts_of(grid, form, expected, line == 1, bottom)
     columns = len(form.heading.names)

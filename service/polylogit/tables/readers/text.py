@@ -81,12 +81,14 @@ def delimiter_of(head: str, given: str | None) -> str:
         return " "
     if "\t" in found:
         return "\t"
-    return max(found, key=lambda mark: _numbers_between(mark, parts), default=",")
+    return max(found, key=lambda mark: _evidence(mark, parts), default=",")
 
 
-def _numbers_between(mark: str, lines: list[str]) -> int:
-    """The scores that a delimiter sets free. `csv.Sniffer` would be misled by a mark in every remark."""
-    return sum(bool(looks_numeric(without_unit(cell.strip()))) for line in lines for cell in line.split(mark))
+def _evidence(mark: str, lines: list[str]) -> tuple[int, int]:
+    """The numbers that a delimiter sets free, or else the cells. `csv.Sniffer` is misled by marks in text."""
+    cells = [without_unit(cell.strip()) for line in lines for cell in line.split(mark)]
+    numbers = sum(bool(looks_numeric(cell)) for cell in cells)
+    return numbers, 0 if numbers else len(cells)
 
 
 def _only_spaces_divide(lines: list[str], parts: list[str]) -> bool:
