@@ -96,3 +96,8 @@ def test_what_is_no_json_is_refused(rows):
 def test_only_the_documents_own_scores_become_an_array():
     document = {"policy": {"scores": [[1], [2]]}, "scores": [[3], [4]]}
     assert parsed(document) == document
+
+
+def test_many_rows_are_read_whole_and_in_order():
+    scores = np.random.default_rng(0).normal(size=(9000, 3))
+    assert parsed({"scores": scores.tolist()})["scores"].tobytes() == scores.tobytes()

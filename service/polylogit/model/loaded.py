@@ -1,6 +1,6 @@
 """A stored model in memory, and the one way from parts to its answers: `read`, `decide`, `prediction`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -92,10 +92,8 @@ class LoadedModel:
         decision, probability = answer
         return Answers(np.array([decision]), np.array([probability]), np.array([int(decision == REVIEW)]))
 
-    def prediction(
-        self, batch: Batch, answers: Answers, explain: bool, spell: Callable[[Indices], Any]
-    ) -> Prediction:
-        """The answers in words. `spell` gives those of many decisions."""
+    def prediction(self, batch: Batch, answers: Answers, explain: bool, words: NDArray[Any]) -> Prediction:
+        """The answers in words. `words` is DECISIONS, as the kind of array that is wanted."""
         decision, probability, reason = answers
         explained = self.explainer.explain(batch.scores, probability) if explain else ()
         if batch.single:
@@ -103,7 +101,9 @@ class LoadedModel:
             return Prediction(
                 self.id, DECISIONS[decision[0]], probability.item(), self.reasons[reason[0]], *first
             )
-        prediction = Prediction(self.id, spell(decision), probability, self._reasons_of(reason), *explained)
+        prediction = Prediction(
+            self.id, words.take(decision), probability, self._reasons_of(reason), *explained
+        )
         if (table := batch.table) is not None:
             prediction.warnings = table.warnings
             prediction.row = list(map(table.line, range(table.rows))) if table.from_file else None

@@ -8,9 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from polylogit.core.arrays import Indices, Matrix
+from polylogit.core.arrays import Matrix
 from polylogit.core.decision.policy import DECISIONS
-from polylogit.core.threads import on_threads, stretches
 from polylogit.disk import write_whole
 from polylogit.errors import InvalidInput
 from polylogit.model.loaded import Batch, LoadedModel
@@ -68,7 +67,7 @@ class Model(LoadedModel):
         else:
             table = table_from(scores, options, self.columns)
             batch = Batch(self.scores_in(table), table=table)
-        return self.prediction(batch, self.decide(batch.scores), explain, _spelt)
+        return self.prediction(batch, self.decide(batch.scores), explain, _DECISIONS)
 
     def evaluate(self, scores: Any, labels: Any = None, **options: Any) -> Evaluation:
         """The figures of `card.validation`, on these parts."""
@@ -106,16 +105,6 @@ class Model(LoadedModel):
         from polylogit.model.onnx.export import export
 
         return export(self)
-
-
-def _spelt(decisions: Indices) -> Any:
-    words = np.empty(len(decisions), _DECISIONS.dtype)
-
-    def spell(rows: slice) -> None:
-        _DECISIONS.take(decisions[rows], out=words[rows], mode="clip")  # "raise" would buffer
-
-    on_threads(spell, stretches(len(decisions), 2**16))
-    return words
 
 
 def load(path: str | PathLike[str]) -> Model:

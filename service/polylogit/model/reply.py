@@ -33,7 +33,7 @@ def decide_table(model: LoadedModel, table: Table, explain: bool, csv: bool) -> 
 def written(model: LoadedModel, batch: Batch, answers: Answers, explain: bool, csv: bool) -> bytes:
     if csv:
         return _as_csv(model, batch, answers, explain)
-    return model.prediction(batch, answers, explain, DECISION_WORDS.take).to_json(explain)
+    return model.prediction(batch, answers, explain, DECISION_WORDS).to_json(explain)
 
 
 def counts_of(model: LoadedModel, answers: Answers) -> list[Count]:

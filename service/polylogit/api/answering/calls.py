@@ -14,6 +14,7 @@ from polylogit.api.headers import JSON, Answer, Headers, as_utf8, prefers_csv
 from polylogit.core.arrays import Matrix
 from polylogit.core.decision.policy import DECISIONS
 from polylogit.core.decision.predictor import Answers
+from polylogit.jobs.tasks import spare_the_collector
 from polylogit.model.loaded import Batch, LoadedModel
 from polylogit.model.reply import Count, Reply, counts_of, written
 from polylogit.schemas.arrays import parse_with_arrays
@@ -103,7 +104,10 @@ def _decide_together(model: LoadedModel, readings: Sequence[Reading]) -> tuple[l
     return replies, answers
 
 
-_store = cache(Store)
+@cache
+def _store(settings: Settings) -> Store:
+    spare_the_collector()
+    return Store(settings)
 
 
 def _read(settings: Settings, find: Find, call: Call) -> Reading:
