@@ -4,8 +4,9 @@ import io
 import numpy as np
 import pytest
 
-from polylogit.tables.cells import column_of, table_of
+from polylogit.tables.cells import table_of
 from polylogit.tables.decided import decided_csv
+from polylogit.tables.values import column_of
 
 ANSWERS = {
     "decision": column_of("decision", ["accept", "review"]),

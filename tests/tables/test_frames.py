@@ -92,6 +92,11 @@ def test_the_index_in_a_parquet_file_is_no_column(line, read):
     assert read(frame.rename_axis("socket").to_parquet()).index_columns == ["socket"]
 
 
+def test_a_named_index_is_no_score_whole_or_in_pieces(line, train, tmp_path):
+    pd.concat([line.head(50)] * 6).rename_axis("socket").to_parquet(path := tmp_path / "parts.parquet")
+    assert train(path).card.features == train(tmp_path).card.features == ["vdd", "idd"]
+
+
 def test_one_is_true_among_flags(line, train):
     hot = line.index % 2 == 0
     for flags, options in ((hot, {}), (hot * 1, {"categorical": ["hot"]})):

@@ -65,7 +65,7 @@ def same_kind(first: str, second: str) -> bool:
 
 
 def without_unit(cell: str) -> str:
-    match = _with_suffix(cell)
+    match = None if cell[-1:].isdigit() else _with_suffix(cell)
     return match[1] if match and parse_unit(match[2]) else cell
 
 

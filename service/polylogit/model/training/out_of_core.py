@@ -7,7 +7,7 @@ from functools import partial
 from itertools import chain, islice
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from polylogit.core.dataset import Adder, Block, Dataset
 from polylogit.core.threads import add_in_turn, add_on_threads
@@ -36,6 +36,15 @@ ROLE_ROWS = 50_000
 MOST_WARNINGS = 10
 
 Read = Callable[[], Table]
+
+
+class Excerpt(NamedTuple):
+    """Some rows of a piece, if it has any, and what its table says of itself."""
+
+    columns: list[Column]
+    named: bool
+    index_columns: Sequence[str]
+    warnings: Sequence[str]
 
 
 @contextmanager
@@ -98,15 +107,16 @@ def _planned(
 ) -> tuple[Table, Plan, list[Sequence[str]]]:
     """A sample, the plan made on it, and each piece's own warnings."""
     excerpts = adder(partial(_excerpt, max(100, ROLE_ROWS // len(reads)), options), reads)
-    found = [(columns, named) for columns, named, _ in excerpts if columns is not None]
+    found = [excerpt for excerpt in excerpts if excerpt.columns]
     if not found:
         raise InvalidInput(NO_PARTS)
-    sample = joined([columns for columns, _ in found], named=all(named for _, named in found))
+    sample = joined([excerpt.columns for excerpt in found], named=all(excerpt.named for excerpt in found))
+    sample = replace(sample, index_columns=found[0].index_columns)
     imputes = policy.missing == "impute"
     plan = make_plan(
         sample, None, options, impute=imputes, max_features=settings.max_features, previous=previous
     )
-    return sample, plan, [warnings for _, _, warnings in excerpts]
+    return sample, plan, [excerpt.warnings for excerpt in excerpts]
 
 
 def _file_warnings(names: Sequence[str], warnings: Sequence[Sequence[str]]) -> list[str]:
@@ -134,11 +144,10 @@ def _file_pieces(source: Any, options: TrainOptions) -> list[tuple[str, Read]]:
     ]
 
 
-def _excerpt(
-    rows: int, options: TrainOptions, read: Read
-) -> list[tuple[list[Column] | None, bool, Sequence[str]]]:
+def _excerpt(rows: int, options: TrainOptions, read: Read) -> list[Excerpt]:
     table = read()
-    return [(excerpt_of(table, rows, options) if table.rows else None, table.named, table.warnings)]
+    columns = excerpt_of(table, rows, options) if table.rows else []
+    return [Excerpt(columns, table.named, table.index_columns, table.warnings)]
 
 
 def _cleaned(cleaner: Cleaner, read: Read) -> Cleaned:

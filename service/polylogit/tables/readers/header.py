@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate, pairwise, takewhile
+from itertools import pairwise, takewhile
 
 from polylogit.errors import Choice, InvalidInput, Question
 from polylogit.tables.notation import MISSING, MISSING_NUMBER, looks_numeric
@@ -20,8 +20,10 @@ HEAD_ROWS = 200
 _is_fault = re.compile(
     r"#.*[!?]|[+-]?inf(inity)?|ovld|ovf|o\.?l|over(load|flow|range)?|err|[<>].*\d", re.I
 ).fullmatch
-# A declaration as ARFF and KEEL write them, and the signs that start a comment.
+# A declaration as ARFF and KEEL write them.
 _is_declaration = re.compile(r"@[a-z]+(?:\s|$)", re.I).match
+# In cells that are joined by NULs: real[-3,2], where the delimiter fell between the brackets.
+_has_split_brackets = re.compile(r"[(\[{][^()\[\]{}\0]*\0[^()\[\]{}]*[)\]}]").search
 _COMMENT_SIGNS = ("#", "%", "!", "//", "*")
 _is_unit = re.compile(
     r"[(\[].*[)\]]|units?:?|%|°.?|deg ?[cf]?|db[a-z]{0,2}|pp[mb]|rpm|sec|min|bar|psi|lsb|pcs|counts?"
@@ -104,11 +106,11 @@ class _Head:
     def _is_preamble(self, at: int) -> bool:
         """Whether a row is a line of text that only happens to hold the delimiter."""
         row = self.rows[at]
-        depths = list(accumulate(sum(map(cell.count, "([{")) - sum(map(cell.count, ")]}")) for cell in row))
-        if _is_declaration(row[0]) or (any(depths) and not depths[-1]):
+        text = "\0".join(row)
+        if _is_declaration(row[0]) or _has_split_brackets(text):
             return True
-        is_prose = row[0].startswith(_COMMENT_SIGNS) or any(len(cell.split()) > 2 for cell in row)
-        return is_prose and _reach(row) < self.reach and len(row) != self.length
+        is_narrow = _reach(row) < self.reach and len(row) != self.length
+        return is_narrow and (text.startswith(_COMMENT_SIGNS) or any(len(cell.split()) > 2 for cell in row))
 
     def _is_part(self, at: int) -> bool:
         scores = self._scores(at)

@@ -26,7 +26,8 @@ _is_unnamed_index = re.compile(r"__index_level_\d+__|__null_dask_index__").fullm
 def read(path: Path, options: FileOptions, max_bytes: int, expected: Sequence[str]) -> Table:
     with _opened(path) as file:
         # A run of one value takes a few bytes in the file, but eight for each row in memory.
-        sizes = [max(chunk.total_uncompressed_size, 8 * chunk.num_values) for chunk in _chunks(file.metadata)]
+        chunks = _chunks(file.metadata, range(file.metadata.num_columns))
+        sizes = [max(chunk.total_uncompressed_size, 8 * chunk.num_values) for chunk in chunks]
         if max(sum(sizes), 8 * file.metadata.num_rows * file.metadata.num_columns) > max_bytes:
             raise TooLarge(
                 f"The Parquet file unpacks to over {max_bytes:,} bytes; split it, or raise the limit."
@@ -102,7 +103,8 @@ def _opened(path: Path) -> Iterator[Any]:
     with _decoding("The Parquet file"):
         metadata = pq.read_metadata(path)
         check_width(metadata.num_columns)
-        texts = [chunk for chunk in _chunks(metadata) if chunk.physical_type == "BYTE_ARRAY"]
+        places = [at for at, column in enumerate(metadata.schema) if column.physical_type == "BYTE_ARRAY"]
+        texts = list(_chunks(metadata, places))
         deltas = {chunk.path_in_schema for chunk in texts if "DELTA" in "".join(chunk.encodings)}
         coded = {chunk.path_in_schema for chunk in texts if "DICTIONARY" in "".join(chunk.encodings)} - deltas
         with pq.ParquetFile(
@@ -111,9 +113,9 @@ def _opened(path: Path) -> Iterator[Any]:
             yield file
 
 
-def _chunks(metadata: Any) -> Iterator[Any]:
+def _chunks(metadata: Any, columns: Sequence[int]) -> Iterator[Any]:
     for group in map(metadata.row_group, range(metadata.num_row_groups)):
-        yield from map(group.column, range(group.num_columns))
+        yield from map(group.column, columns)
 
 
 @contextmanager

@@ -22,7 +22,6 @@ _CELL = re.compile(
     rb"(?:<(?P=tag)v\s*/>|<(?P=tag)v\b[^<>]*>(?P<value>[^<]*)</(?P=tag)v>)?\s*</(?P=tag)c>"
 )
 _attributes = re.compile(rb"""\s(\w+)\s*=\s*["']([^"']*)""").findall
-_has_formula = re.compile(rb"<(?:\w+:)?f[\s/>]").search
 _has_array_formula = re.compile(
     rb"""\st=["']array["'][^<>]{0,99}ref=["']\w+:|ref=["']\w+:\w+["'] t=["']array"""
 ).search
@@ -64,9 +63,10 @@ def repacked(path: Path, max_bytes: int) -> tuple[bytes, list[str]]:
 
 def _mended_sheet(xml: bytes, stale: bool, durations: Collection[bytes]) -> bytes:
     """With errors such as #DIV/0! as text, since the reader would make gaps of them."""
-    if stale and _has_array_formula(xml):  # Only its first cell says that it is a formula.
+    has_formula = b"</f>" in xml or b":f>" in xml
+    if stale and has_formula and _has_array_formula(xml):  # Only its first cell says that it is a formula.
         raise InvalidInput(f"The workbook has an array formula that was never calculated; {_CALCULATE}.")
-    if durations or _has_formula(xml):
+    if durations or has_formula:
         xml = _CELL.sub(partial(_mended_cell, stale, durations), xml)
     return xml.replace(b' t="e"', b' t="str"')
 
