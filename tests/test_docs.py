@@ -39,7 +39,15 @@ def examples(page):
 
 
 @pytest.mark.parametrize(
-    "page", ["README.md", "docs/api.md", "docs/usage.md", "docs/integrations.md", "docs/decisions.md"]
+    "page",
+    [
+        "README.md",
+        "docs/api.md",
+        "docs/usage.md",
+        "docs/integrations.md",
+        "docs/decisions.md",
+        "docs/going-live.md",
+    ],
 )
 def test_each_example_runs_and_answers_as_shown(shell, page):
     printed = ""
