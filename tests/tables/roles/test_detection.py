@@ -49,6 +49,7 @@ def role(csv):
         ("particle number", RANDOM.poisson(4000, ROWS)),
         ("particle number", RANDOM.lognormal(9, 1, ROWS).astype(int)),
         ("leak_no", RANDOM.integers(0, 500, ROWS)),
+        ("leak_no", np.random.default_rng(1).integers(0, 50_000, ROWS)),
         ("leak_no", IDD.argsort().argsort()),
         ("Reynolds Nr", RANDOM.normal(500_000, 40_000, ROWS).astype(int)),
         ("adc", RANDOM.normal(30_000, 4000, ROWS).astype(int)),
@@ -107,6 +108,7 @@ def test_an_index_may_have_two_levels_or_no_header(csv, plan):
     [
         ("Los", [f"L{block}" for block in BLOCKS]),
         ("Los", BLOCKS),
+        ("Losnummer", BLOCKS[SHUFFLED]),
         ("Los", 4711 + BLOCKS[SHUFFLED]),
         ("Chargen-Nr.", ["A", "B"] * 150),
         ("批号", [f"24A{block:03}" for block in BLOCKS[SHUFFLED]]),

@@ -1,7 +1,6 @@
 """The roles that a column can have, and which one its name and its cells suggest."""
 
 import re
-from collections.abc import Callable
 from enum import StrEnum
 
 import numpy as np
@@ -53,6 +52,9 @@ MANY_SERIALS = 100
 FEWEST_LOTS = 5
 # Shorter numbers are as likely counts as serials or lots.
 SMALLEST_CODE = 1000
+LONG_SERIAL = 100_000
+# Large scores hardly differ by this factor.
+SERIALS_OF_MANY_LENGTHS = 10_000
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _is_date = re.compile(
@@ -70,7 +72,7 @@ _is_code = re.compile(r"[^\W\d].*\d\d.*|\d+[^\d.,]+\d\d.*").fullmatch
 @np.errstate(all="ignore")
 def detect_role(profile: Profile, verdicts: Verdicts) -> Role:
     """Only files and frames have lots, dates and identifiers among their numbers."""
-    if np.isnan(profile.sample.numbers).all():
+    if not profile.filled:
         return Role.EMPTY
     if profile.sample.unit and profile.is_numeric:
         return Role.SCORE
@@ -79,22 +81,24 @@ def detect_role(profile: Profile, verdicts: Verdicts) -> Role:
     if profile.is_index:
         return Role.INDEX
     if not profile.is_numeric:
-        return _role_of_text(profile, verdicts)
+        return _role_of_text(profile)
     if profile.mixed and len(profile.numbers) and _are_dates(profile.name, profile.numbers, profile.is_whole):
         return Role.DATE
-    if profile.mixed and profile.is_whole and _are_serials(profile, verdicts):
+    if not (profile.mixed and profile.is_whole):
+        return Role.SCORE
+    if _are_serials(profile, verdicts):
         return Role.IDENTIFIER
-    return Role.LOT if profile.mixed and profile.is_whole and _are_lots(profile, verdicts) else Role.SCORE
+    return Role.LOT if _are_lot_numbers(profile, verdicts) else Role.SCORE
 
 
-def _role_of_text(profile: Profile, verdicts: Verdicts) -> Role:
+def _role_of_text(profile: Profile) -> Role:
     name, texts, distinct = profile.name, profile.texts, profile.is_mostly_distinct
     if profile.mixed and most([_is_date(text) for text in texts]):
         durations = all(map(_is_duration, texts)) and are_spread_like_scores(texts)
         return Role.UNREAD if durations else Role.DATE
     if profile.has_many_values and names.of_identifier(name):
         return Role.IDENTIFIER
-    if profile.mixed and _are_lots(profile, verdicts):
+    if profile.mixed and _are_lot_codes(profile):
         return Role.LOT
     if are_quantities(profile):
         return Role.UNREAD
@@ -122,11 +126,10 @@ def _are_dates(name: str, numbers: Vector, whole: bool) -> bool:
 def _are_serials(profile: Profile, verdicts: Verdicts) -> bool:
     """Being distinct is not enough, nor is a name that ends in "number": both fit many real measurements."""
     name, numbers, distinct = profile.name, profile.numbers, profile.distinct_numbers
-    if names.of_index(name) and profile.leads and not _are_measured(profile, verdicts, all):
-        return True
     many = distinct > min(len(numbers) / 2, MANY_SERIALS)
-    if names.of_identifier(name) and many:
-        return not _are_measured(profile, verdicts, all)
+    if (names.of_index(name) and profile.leads) or (names.of_identifier(name) and many):
+        # Id is also a drain current.
+        return is_ordered(numbers) or not (is_peaked(numbers) and predicts(profile.column.numbers, verdicts))
     if distinct < FEWEST_COUNTED or (names.of_measurement(name) and not names.of_number(name)):
         return False
     numbered, unique = names.of_number(name), distinct >= NEARLY_ALL * len(numbers)
@@ -136,32 +139,43 @@ def _are_serials(profile: Profile, verdicts: Verdicts) -> bool:
         return False
     if is_ordered(numbers):
         return unique or (numbered and many)
-    return unique and not _are_measured(profile, verdicts, any)
+    return unique and _are_shuffled_serials(profile) and not predicts(profile.column.numbers, verdicts)
 
 
-def _are_measured(profile: Profile, verdicts: Verdicts, agree: Callable[[list[bool]], bool]) -> bool:
-    """Whether `any` or `all` of the signs of a measurement are there."""
-    signs = [is_peaked(profile.numbers), predicts(profile.column.numbers, verdicts)]
-    return agree(signs) and not is_ordered(profile.numbers)
+def _are_shuffled_serials(profile: Profile) -> bool:
+    """Short serials fill their range, or never repeat where measurements would by chance."""
+    numbers, low, high = profile.numbers, profile.numbers.min(), profile.numbers.max()
+    if low < SMALLEST_CODE:
+        return bool(high - low < 2 * len(profile.column.numbers))
+    if high > SERIALS_OF_MANY_LENGTHS * low:
+        return True
+    return (low >= LONG_SERIAL or profile.distinct_numbers >= 0.99 * len(numbers)) and not is_peaked(numbers)
 
 
-def _are_lots(profile: Profile, verdicts: Verdicts) -> bool:
-    """Codes that fill blocks of rows are lots under any name. A name that may mean a lot lowers the bar."""
-    name, numbers = profile.name, profile.numbers
-    if names.of_measurement(name) or names.of_equipment(name):
+def _are_lot_codes(profile: Profile) -> bool:
+    """Codes that fill blocks of rows are lots under any name. So is repeated text under a name for a lot."""
+    if not _may_be_lots(profile):
         return False
-    named = names.may_be_lot(name)
-    if profile.is_numeric:  # Round numbers are settings.
-        coded = numbers.min() >= SMALLEST_CODE and bool((numbers % 10).any())
+    stems = {text.rstrip("0123456789") for text in profile.texts}
+    if names.may_be_lot(profile.name) or all(names.of_lot(stem) or names.may_be_lot(stem) for stem in stems):
+        return not are_quantities(profile)
+    return all(map(_is_code, profile.texts)) and is_in_blocks(profile.sample.distinct()[1], FEWEST_LOTS)
+
+
+def _are_lot_numbers(profile: Profile, verdicts: Verdicts) -> bool:
+    """As for codes, but numbers may be settings, which are round, or scores."""
+    if not _may_be_lots(profile):
+        return False
+    numbers = profile.numbers
+    coded = numbers.min() >= SMALLEST_CODE and bool((numbers % 10).any())
+    if names.may_be_lot(profile.name):
+        even = max(profile.values.values()) <= 1.5 * profile.filled / profile.distinct_values
+        likely = is_in_blocks(numbers, 2) or ((coded or even) and not is_peaked(numbers))
     else:
-        coded = all(map(_is_code, profile.texts))
-        stems = {text.rstrip("0123456789") for text in profile.texts}
-        named = named or all(names.of_lot(stem) or names.may_be_lot(stem) for stem in stems)
-    if not (named or coded) or len(profile.sample.numbers) < FEWEST_IN_A_BLOCK * len(profile.values):
-        return False
-    in_blocks = is_in_blocks(profile.sample.distinct()[1], 2 if named else FEWEST_LOTS)
-    if not profile.is_numeric:
-        return in_blocks or (named and not are_quantities(profile))
-    return (in_blocks or (named and coded and not is_peaked(numbers))) and not predicts(
-        profile.column.numbers, verdicts
-    )
+        likely = coded and is_in_blocks(numbers, FEWEST_LOTS)
+    return likely and not predicts(profile.column.numbers, verdicts)
+
+
+def _may_be_lots(profile: Profile) -> bool:
+    repeated = profile.filled >= FEWEST_IN_A_BLOCK * profile.distinct_values
+    return repeated and not (names.of_measurement(profile.name) or names.of_equipment(profile.name))

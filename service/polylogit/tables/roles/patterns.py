@@ -31,10 +31,10 @@ def _nearly_all(findings: Mask) -> bool:
     return len(findings) > 0 and bool(findings.mean() >= NEARLY_ALL)
 
 
-def is_in_blocks(index: Indices, fewest: int) -> bool:
+def is_in_blocks(numbers: Indices | Vector, fewest: int) -> bool:
     """Whether each of at least so many values fills a run of rows, and then hardly returns."""
-    values, runs = len(np.unique(index)), 1 + np.count_nonzero(np.diff(index))
-    return bool(values >= fewest and runs <= 1.25 * values and len(index) >= FEWEST_IN_A_BLOCK * runs)
+    values, runs = len(np.unique(numbers)), 1 + np.count_nonzero(np.diff(numbers))
+    return bool(values >= fewest and runs <= 1.25 * values and len(numbers) >= FEWEST_IN_A_BLOCK * runs)
 
 
 def is_peaked(numbers: Vector) -> bool:

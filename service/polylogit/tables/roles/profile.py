@@ -14,7 +14,7 @@ NUMERIC_SHARE = 0.8
 # More values than this are not a handful of machines or settings.
 MANY_VALUES = 20
 MOST_CODES = 50
-TEXTS = 200
+TEXTS = 100
 
 
 class Profile:
@@ -45,6 +45,17 @@ class Profile:
         return len(np.unique(self.numbers))
 
     @cached_property
+    def distinct_values(self) -> int:
+        """Among many words, those that differ only in letter case are not worth finding."""
+        codes = self.sample.codes
+        words = 0 if codes is None else len(np.unique(codes[codes >= 0]))
+        return len(self.values) if 0 < words <= 2 * MOST_CODES else self.distinct_numbers + words
+
+    @cached_property
+    def filled(self) -> int:
+        return int(np.count_nonzero(~np.isnan(self.sample.numbers)))
+
+    @cached_property
     def values(self) -> Tally:
         """The sample's values, with their rows."""
         return tally(self.sample)
@@ -52,7 +63,7 @@ class Profile:
     @cached_property
     def codes(self) -> Tally | None:
         """The whole column's values with their rows, if they are few, as flags, bins and verdicts are."""
-        if self.distinct_numbers > MOST_CODES or len(self.values) > MOST_CODES:
+        if self.distinct_values > MOST_CODES:
             return None
         counts = self.values if self.sample is self.column else tally(self.column)
         measured = len(counts) > 2 and any(isinstance(value, float) for value in counts)
@@ -74,13 +85,13 @@ class Profile:
             self.is_numeric and len(self.numbers) > 0 and np.array_equal(self.numbers, np.rint(self.numbers))
         )
 
-    @cached_property
+    @property
     def has_many_values(self) -> bool:
-        return self.is_mostly_distinct or len(self.values) > MANY_VALUES
+        return self.is_mostly_distinct or self.distinct_values > MANY_VALUES
 
-    @cached_property
+    @property
     def is_mostly_distinct(self) -> bool:
-        return len(self.values) > max(2, sum(self.values.values()) / 2)
+        return self.distinct_values > max(2, self.filled / 2)
 
     @cached_property
     def texts(self) -> list[str]:

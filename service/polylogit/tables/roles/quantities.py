@@ -30,7 +30,7 @@ def are_quantities(profile: Profile) -> bool:
     numbers, fractions = _digits(texts), [_has_fraction(text) for text in texts]
     one_form = len({_NUMBER.sub("#", text) for text in texts}) == 1
     varied = len(np.unique(numbers)) > FEW_LEVELS
-    if len(profile.values) > 1 and most([_is_quantity(text) for text in texts]):
+    if profile.distinct_values > 1 and most([_is_quantity(text) for text in texts]):
         return any(fractions) or ((one_form or varied) and not (varied and counts_up(numbers)))
     return one_form and varied and (most(fractions) or are_spread_like_scores(texts))
 

@@ -26,7 +26,7 @@ def refuse_if_transposed(table: Table, profiles: Sequence[Profile], label: str |
     ):
         return
     headings, cells = profiles[0], np.array([part.column.numbers for part in parts])
-    has_headings = not headings.is_numeric and len(headings.values) == table.rows
+    has_headings = not headings.is_numeric and headings.distinct_values == table.rows
     for row in np.flatnonzero(~(np.floor(cells) < cells).any(0)).tolist():  # the rows without a fraction
         values = Counter(value for part in parts if (value := part.column.value(row)) is not None)
         heading = canonical(str(headings.column.value(row))) if has_headings else ""
