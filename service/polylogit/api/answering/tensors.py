@@ -1,6 +1,7 @@
 """Tensors of the Open Inference Protocol, in JSON and in binary."""
 
 import math
+import re
 import struct
 import zlib
 from collections.abc import Sequence
@@ -26,6 +27,7 @@ from polylogit.tables.values import column_of
 
 OUTPUTS = {"probability": "FP64", "decision": "BYTES", "reason": "BYTES"}
 HEAD_LENGTH = b"inference-header-content-length"
+_GENERIC = re.compile(r"predict|input[-_]*[0-9]*", re.IGNORECASE)
 SMALLER = "send fewer rows at a time"
 
 
@@ -86,9 +88,10 @@ def _scores_in(model: LoadedModel, inputs: Sequence[InputTensor], binary: memory
 
 def _holds_all(name: str, features: Sequence[str]) -> bool:
     """Clients have names of their own for a lone input. Under one feature, it could be another's column."""
-    if len(features) == 1:
-        return name.lower().startswith(("scores", "input", "predict")) and name not in features
-    return name == "scores" or canonical(name) not in map(canonical, features)
+    if name == "scores":
+        return True
+    is_feature = canonical(name) in map(canonical, features)
+    return not is_feature and (len(features) > 1 or _GENERIC.fullmatch(name) is not None)
 
 
 def _from_json(tensor: InputTensor) -> list[Any]:

@@ -1,7 +1,6 @@
 """Adding the pieces up on Dask's workers. Only sums, and samples of a stated size, come back."""
 
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from typing import Any
@@ -35,24 +34,26 @@ def adder_on(scheduler: str | None) -> Iterator[Adder]:
         else:
             with suppress(ValueError):
                 client = default_client()
-        yield partial(_add, client)
+        # A cluster that grows on demand starts with no workers, and may take any time to get one.
+        yield partial(_add, client, RESTART_SECONDS if client and client.nthreads() else None)
 
 
-def _add(client: Any, measure: Callable[[Any], Any], pieces: Sequence[Any]) -> Any:
+def _add(client: Any, patience: float | None, measure: Callable[[Any], Any], pieces: Sequence[Any]) -> Any:
     sums = [delayed(partial(add_in_turn, measure))([piece]) for piece in pieces]
     while len(sums) > 1:
         sums = [delayed(add_up)(sums[start : start + FAN_IN]) for start in range(0, len(sums), FAN_IN)]
     if client is None:
         return sums[0].compute()
+    total = None
     try:
-        had_workers = bool(client.nthreads())  # A cluster that grows on demand starts with none.
         total = client.compute(sums[0])
         while True:
-            with suppress(TimeoutError):
+            try:
                 return total.result(timeout=1)
-            if had_workers:
-                client.wait_for_workers(1, RESTART_SECONDS)
-            had_workers = had_workers or bool(client.nthreads())
+            except TimeoutError:
+                if total.status == "error":
+                    raise
+            client.wait_for_workers(1, patience)
     except TimeoutError:
         raise Unavailable("Dask has lost all its workers; start some, and train again.") from None
     except KilledWorker:
@@ -60,9 +61,9 @@ def _add(client: Any, measure: Callable[[Any], Any], pieces: Sequence[Any]) -> A
             "Dask's workers keep dying on one piece of the data; give them more memory."
         ) from None
     except Exception as error:
-        if isinstance(error, CancelledError | OSError) or client.status != "running":
-            raise Unavailable(f"Dask's scheduler was lost; start it, and train again. ({error})") from None
-        raise
+        if total is not None and total.status == "error":  # the task's own
+            raise
+        raise Unavailable(f"Dask's scheduler was lost; start it, and train again. ({error})") from None
 
 
 def bind(function: Callable[..., Any], first: Any, read: Any) -> Any:
