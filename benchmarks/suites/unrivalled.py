@@ -1,6 +1,5 @@
 """What has no peer, timed so that anything out of line shows."""
 
-import json
 from collections.abc import Callable, Iterator
 from functools import partial
 from io import BytesIO
@@ -69,11 +68,10 @@ def _requests(parts: Parts) -> dict[str, Request]:
 def _listings(run: Run) -> dict[str, Request]:
     """Writes the versions straight into the store, since training so many would take minutes."""
     versions, models = run.rows(10_000), run.folder / "models"
-    stored = json.loads((models / NAME / "1.json").read_text())
+    stored = (models / NAME / "1.json").read_bytes()
     (models / LONG_HISTORY).mkdir()
     for version in range(1, versions + 1):
-        text = json.dumps(stored | {"name": LONG_HISTORY, "version": version})
-        (models / LONG_HISTORY / f"{version}.json").write_text(text)
+        (models / LONG_HISTORY / f"{version}.json").write_bytes(stored)
     among, path = f"among {versions:,} versions", f"/models/{LONG_HISTORY}"
     return {
         f"/models, {among}": Request("/models"),

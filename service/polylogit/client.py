@@ -19,8 +19,9 @@ from polylogit.schemas.history import History, PublishOptions, WriteOptions, spl
 from polylogit.schemas.problem import Problem
 from polylogit.schemas.replies import Evaluation, Inspection, Job, JobList, ModelList, VersionList
 from polylogit.schemas.text import as_text
-from polylogit.tables.cells import is_data_frame, plain, text_of
+from polylogit.tables.cells import is_data_frame, unwrapped
 from polylogit.tables.sending import as_json, as_parquet
+from polylogit.tables.values import text_of
 
 # Training and files take as long as they take.
 PATIENT = httpx.Timeout(None, connect=5)
@@ -188,7 +189,7 @@ class Client:
         options = {name.rstrip("_"): value for name, value in _given(options).items()}
         is_frame = is_data_frame(scores)
         if not is_frame and not isinstance(scores, str | PathLike):
-            body = as_json(options | {"scores": plain(scores)})
+            body = as_json(options | {"scores": unwrapped(scores)})
             return self._send("POST", path, headers, content=body, **request)
         with ExitStack() as stack:
             file = as_parquet(scores, options) if is_frame else stack.enter_context(_open(scores))

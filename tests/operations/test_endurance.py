@@ -106,7 +106,7 @@ def test_memory_and_open_files_level_off_as_models_come_and_go(serve):
     for number in range(1, MODELS + 1):
         train(http, f"model{number}")
         assert predict(http, f"model{number}")["decision"] == "accept"
-        answered(http.delete(f"/models/model{number}:1"), 204)
+        answered(http.delete(f"/models/model{number}:1?force=true"), 204)
         if number % (MODELS // 4) == 0:
             processes = family(server)
             held.append((round(memory(processes)), sum(process.num_fds() for process in processes)))

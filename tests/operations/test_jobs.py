@@ -114,7 +114,7 @@ def test_limits_set_during_a_training_are_inherited(server, http):
     paused = job_processes(server)
     for process in paused:
         process.suspend()
-    changed = http.post("/models/guarded/policy", json={"limits": limits})
+    changed = http.post("/models/guarded/policy?promote=true", json={"limits": limits})
     for process in paused:
         process.resume()
     assert answered(changed, 201)["id"] == "guarded:2"

@@ -37,7 +37,7 @@ def both(server):
 
 def test_after_a_promotion_every_new_connection_gets_the_promoted_version(http, both):
     for odds in (2, 3):
-        train(http, "promoted", odds)
+        promote(http, "promoted", train(http, "promoted", odds)["version"])
     assert {predict(worker, "promoted")["model"] for worker in both} == {"promoted:2"}
     promote(http, "promoted", 1)
     part = {"model": "promoted", "scores": [1]}

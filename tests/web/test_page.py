@@ -51,6 +51,15 @@ def test_answers_and_changed_columns_reach_the_training(visit, server):
     assert (card["labels"]["accept"], card["features"], card["degree"]) == ([0], ["test1"], 4)
 
 
+def test_a_name_that_is_typed_shows_the_columns_as_its_retrain_will_read_them(visit, server):
+    train(server, "known", accept_label="FAIL")
+    user = visit(server, "/#/train")
+    user.choose_file("fresh.csv", chips_csv())
+    user.sees("good if its verdict is PASS")
+    user.type("Model name", "known")
+    user.sees("good if its verdict is FAIL")
+
+
 def test_a_column_that_gives_the_label_away_is_asked_about(visit, server):
     header, *rows = chips_csv().splitlines()
     user = visit(server, "/#/train")
@@ -121,7 +130,8 @@ def test_a_failed_training_says_why(visit, server):
 
 
 def test_a_threshold_is_chosen_by_keyboard_and_saved(visit, server):
-    curve = train(server, "strict")["validation"]["trade_off"]
+    curve = train(server, "strict", policy='{"threshold": 0.5}')["validation"]["trade_off"]
+    server.http.delete("/models/strict/aliases/production")
     user = visit(server, "/#/models/strict")
     expect(user.role("button", "Save as a new version")).to_be_disabled()
     user.page.get_by_role("slider").focus()
@@ -288,9 +298,9 @@ def test_every_view_is_accessible_and_fits(visit, server, scheme, width):
     user.finds_it_accessible()
     user.follow("Retrain")
     user.sees("Train a new version of demo")
-    user.choose_file("more.csv", chips_csv(ODD_NAMES, verdicts=(2, 1)))
+    user.choose_file("more.csv", chips_csv(ODD_NAMES, verdicts=(3, 2)))
     user.page.get_by_role("radio").first.check()
     user.finds_it_accessible()
     user.press("Answer")
-    user.sees("The new version goes live at once")
+    user.sees("until you promote the new version")
     user.finds_it_accessible()

@@ -11,6 +11,7 @@ EXAMPLES = {
     "set_alias": 200,
     "change_policy": 201,
     "delete_version": 204,
+    "show_history": 200,
     "infer": 200,
 }
 
@@ -21,6 +22,8 @@ def test_the_examples_run_from_try_it_out(visit, server):
         block = page.locator(f".opblock[id$='-{operation}']")
         block.locator(".opblock-summary-control").click()
         block.get_by_role("button", name="Try it out").click()
+        if operation == "delete_version":  # It is the live one.
+            block.locator("[data-param-name=force] select").select_option("true")
         block.get_by_role("button", name="Execute").click()
         expect(block.locator(".live-responses-table tbody .response-col_status")).to_have_text(str(status))
         block.locator(".opblock-summary-control").click()

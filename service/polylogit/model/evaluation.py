@@ -11,23 +11,18 @@ from polylogit.core.selection.held_out import judge
 from polylogit.errors import InvalidInput
 from polylogit.model import report
 from polylogit.model.loaded import LoadedModel
-from polylogit.schemas.card import LabelValues
 from polylogit.schemas.options import LabelOptions
 from polylogit.schemas.replies import Evaluation
-from polylogit.schemas.stored import StoredModel
+from polylogit.tables.roles.label_search import label_column
 from polylogit.tables.roles.labels import (
-    FLAGS,
     GOOD,
     NEITHER,
     UNLABELLED,
-    accept_question,
-    keys,
-    pair_among,
-    verdicts_of,
+    label_map_of,
 )
-from polylogit.tables.roles.plan import label_column
-from polylogit.tables.table import Column, Table, fold
-from polylogit.tables.tally import rows_text, tally
+from polylogit.tables.roles.memory import known_labels
+from polylogit.tables.table import Table
+from polylogit.tables.tally import rows_text
 from polylogit.tables.training.left_out import LeftOut
 from polylogit.tables.training.per_row import groups_of, weights_of
 from polylogit.tables.training.training_data import given_labels
@@ -42,21 +37,22 @@ def evaluate(model: LoadedModel, table: Table, labels: Any, options: LabelOption
         raise InvalidInput(
             f"Each row needs {len(stored.features)} scores and a label, but has one value fewer."
         )
-    said = verdicts_of(
-        column, options, in_table=given is None, known=_known_labels(stored, column, options)
-    ).read(column)
-    weights = weights_of(table, options.sample_weight, said >= 0)
+    known = known_labels(stored, column, options, training=False)
+    verdicts = label_map_of(column, options, in_table=given is None, known=known).read(column)
+    weights = weights_of(table, options.sample_weight, verdicts >= 0)
     weights = np.ones(table.rows) if weights is None else weights
     scores = model.scores_in(table if given else _without(table, column.name, stored.features))
-    block = Block(scores, (said == GOOD) * 2.0 - 1, weights, groups_of(table, options.group))
-    block = block.take(used := (said >= 0) & (weights > 0))
+    block = Block(scores, (verdicts == GOOD) * 2.0 - 1, weights, groups_of(table, options.group))
+    block = block.take(used := (verdicts >= 0) & (weights > 0))
     if not block.rows:
         raise InvalidInput("No row has both a label and a weight above 0.")
 
     judged = judge(model.predictor, block)
     classes = report.classes_of(judged, block)
     validation = report.validation_of("the given parts", judged, block, classes, stored.policy)
-    left_out = LeftOut(unlabelled=int((said == UNLABELLED).sum()), neither=int((said == NEITHER).sum()))
+    left_out = LeftOut(
+        unlabelled=int((verdicts == UNLABELLED).sum()), neither=int((verdicts == NEITHER).sum())
+    )
     warnings = [
         *table.warnings,
         *left_out.warnings(),
@@ -74,19 +70,6 @@ def evaluate(model: LoadedModel, table: Table, labels: Any, options: LabelOption
             report.review_warning(share, Counter(model.reasons[answers.reason[answers.decision == REVIEW]]))
         )
     return Evaluation(**dict(validation), model=model.id, warnings=warnings)
-
-
-def _known_labels(stored: StoredModel, column: Column, options: LabelOptions) -> LabelValues:
-    """What 1 and 0 meant in training holds for the same column, but another may count the other way round."""
-    if fold(column.name) == fold(stored.label or "labels") or options.accept_label or options.reject_label:
-        return stored.labels
-    counts = tally(column)
-    if (pair := pair_among(counts)) not in FLAGS:
-        return stored.labels
-    if pair and keys(stored.labels.accept) & pair[1]:
-        doubt = f', and in training "{stored.label or "labels"}" had {stored.labels.accept[0]} for accept'
-        raise InvalidInput.asking(accept_question(column, counts, doubt))
-    return LabelValues(accept=[], reject=[])
 
 
 def _without(table: Table, label: str, features: list[str]) -> Table:

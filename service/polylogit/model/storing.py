@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from polylogit.core.arrays import Vector
-from polylogit.core.decision.envelope import ALL, GOOD, Ellipsoid, Envelope
+from polylogit.core.decision.envelope import ALL_PARTS, GOOD_PARTS, Envelope
 from polylogit.core.decision.predictor import Predictor
+from polylogit.core.features.ellipsoid import Ellipsoid
 from polylogit.core.features.polynomial import Polynomial
 from polylogit.core.features.scaling import Scaling
 from polylogit.core.features.terms import TermMap
@@ -62,7 +63,7 @@ def preprocessor_fields(
             "whitening": envelope.ellipsoids[side].whitening.tolist(),
             "farthest": envelope.farthest[side],
         }
-        for name, side in (("all", ALL), ("good", GOOD))
+        for name, side in (("all", ALL_PARTS), ("good", GOOD_PARTS))
     }
     medians = renumbered(envelope.medians, levels).tolist()
     scaling = {"centre": preprocessor.scaling.centre.tolist(), "scale": preprocessor.scaling.scale.tolist()}

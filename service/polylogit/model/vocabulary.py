@@ -13,7 +13,7 @@ from polylogit.core.features.terms import Monomial
 from polylogit.errors import InvalidInput
 from polylogit.schemas.policy import Policy
 from polylogit.tables.encode import Levels
-from polylogit.tables.table import fold, listing
+from polylogit.tables.table import canonical, listing
 
 
 class Vocabulary:
@@ -27,16 +27,16 @@ class Vocabulary:
 
     @cached_property
     def _numbers(self) -> dict[str, int]:
-        numbers = {fold(name): number for number, name in enumerate(self.names) if number}
+        numbers = {canonical(name): number for number, name in enumerate(self.names) if number}
         if len(numbers) < len(self.names) - 1:
-            twice = Counter(map(fold, self.names[1:])).most_common(1)[0][0]
+            twice = Counter(map(canonical, self.names[1:])).most_common(1)[0][0]
             raise InvalidInput(f'"{twice}" names both a column and a category\'s level; rename the column.')
         return numbers
 
     def monomial(self, term: Mapping[str, int]) -> Monomial:
         variables: list[int] = []
         for name, power in term.items():
-            number = self._numbers.get(fold(name))
+            number = self._numbers.get(canonical(name))
             if number is None or self.names[number] in self.categories:
                 usable = [known for known in self.names[1:] if known not in self.categories]
                 raise InvalidInput(f'A term has "{name[:80]}", which is none of {listing(usable)}.')
@@ -52,16 +52,16 @@ class Vocabulary:
 
     def settled(self, policy: Policy) -> Policy:
         """The policy, with its limits under the features' own spelling."""
-        scores = {fold(name): name for name in self.features if name not in self.categories}
+        scores = {canonical(name): name for name in self.features if name not in self.categories}
         for name in policy.limits:
-            if fold(name) not in scores:
+            if canonical(name) not in scores:
                 raise InvalidInput(
                     f'There is a limit on "{name[:80]}", which is not a numeric feature '
                     f"({listing(list(scores.values()))}). A new version keeps the limits of the one that "
                     "serves unless it is given its own; give limits on those features only, "
                     'or drop them all with policy={"limits":{}}.'
                 )
-        limits = {scores[fold(name)]: limit for name, limit in policy.limits.items()}
+        limits = {scores[canonical(name)]: limit for name, limit in policy.limits.items()}
         if len(limits) < len(policy.limits):
             raise InvalidInput("The policy has two limits on one feature; give one.")
         return policy.model_copy(update={"limits": limits}) if limits else policy

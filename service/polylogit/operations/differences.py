@@ -9,7 +9,7 @@ from polylogit.schemas.policy import Policy
 from polylogit.schemas.stored import StoredModel
 from polylogit.tables.encode import level_key
 from polylogit.tables.roles.labels import key
-from polylogit.tables.table import fold, listing
+from polylogit.tables.table import canonical, listing
 
 # Two versions with the same values of these give the same probabilities.
 _FIT = ("terms", "weights", "intercept", "centre", "scale")
@@ -41,13 +41,13 @@ def differences(live: StoredModel, other: StoredModel) -> list[Difference]:
 def _limits(live: Policy, other: Policy) -> Iterator[Difference]:
     before, after = (
         {
-            fold(name): (-math.inf if low is None else low, math.inf if high is None else high)
+            canonical(name): (-math.inf if low is None else low, math.inf if high is None else high)
             for name, (low, high) in policy.limits.items()
         }
         for policy in (live, other)
     )
     unlimited = -math.inf, math.inf
-    for folded, name in {fold(name): name for name in (*other.limits, *live.limits)}.items():
+    for folded, name in {canonical(name): name for name in (*other.limits, *live.limits)}.items():
         old, new = before.get(folded, unlimited), after.get(folded, unlimited)
         if old == new:
             continue
@@ -69,7 +69,7 @@ def _range(low: float, high: float) -> str:
 
 
 def _features(live: StoredModel, other: StoredModel) -> Iterator[Difference]:
-    before, after = ({fold(name): name for name in version.features} for version in (live, other))
+    before, after = ({canonical(name): name for name in version.features} for version in (live, other))
     lost = [name for folded, name in before.items() if folded not in after]
     gained = [name for folded, name in after.items() if folded not in before]
     if lost:
@@ -92,11 +92,11 @@ def _features(live: StoredModel, other: StoredModel) -> Iterator[Difference]:
 
 
 def _levels(live: StoredModel, other: StoredModel) -> Iterator[Difference]:
-    categories = {fold(name): name for name in other.categories}
+    categories = {canonical(name): name for name in other.categories}
     for name, before in live.categories.items():
-        if fold(name) not in categories:
+        if canonical(name) not in categories:
             continue
-        twin = categories[fold(name)]
+        twin = categories[canonical(name)]
         after = other.categories[twin]
         if list(map(level_key, before)) != list(map(level_key, after[: len(before)])):
             orders = f"{_quoted(after)} in place of {_quoted(before)}"

@@ -14,7 +14,7 @@ from polylogit.core.preprocessing.preprocessor import Preprocessor, fit_preproce
 from polylogit.core.selection import metrics
 from polylogit.core.selection.folds import FEWEST_OF_A_CLASS, folds_of
 from polylogit.core.selection.held_out import Judged, judge
-from polylogit.core.solvers.hessian import Curvature
+from polylogit.core.solvers.hessian import FactoredHessian
 from polylogit.core.solvers.newton import OPTIMUM, Fit, Progress, newton, unreported
 from polylogit.model.training.fitting import run_solver
 from polylogit.model.vocabulary import Vocabulary
@@ -51,7 +51,7 @@ def refitter(
     preprocessor: Preprocessor,
     objective: Objective,
     fit: Fit,
-    curvature: Curvature | None,
+    hessian: FactoredHessian | None,
     options: TrainOptions,
 ) -> Callable[[Block], tuple[Polynomial, Preprocessor]]:
     """Training again on fewer parts, with the filling, the scaling and the envelope learnt anew."""
@@ -73,9 +73,9 @@ def refitter(
             refitted = run_solver(smaller, options, unreported)
         else:
             # With every part on its right side, nothing would move a refit off what it learnt of the rest.
-            start, guess = (fit.coefficients, curvature) if fit.sums.wrong else (0 * fit.coefficients, None)
+            start, guess = (fit.coefficients, hessian) if fit.sums.wrong else (0 * fit.coefficients, None)
             tolerance = min(1e-6, FORGOTTEN * objective.terms.size / block.rows) * min(1, 3 * fit.sums.cost)
-            refitted = newton(smaller.expanded(), start, guess, max(tolerance, OPTIMUM))
+            refitted = newton(smaller.with_cached_terms(), start, guess, max(tolerance, OPTIMUM))
         return Polynomial(mapped.scaling, objective.terms, refitted.coefficients), own
 
     return refit

@@ -13,7 +13,7 @@ import numpy as np
 
 from polylogit.core.arrays import Matrix, Vector
 from polylogit.core.dataset import Block, Dataset
-from polylogit.core.solvers.hessian import Curvature
+from polylogit.core.solvers.hessian import FactoredHessian
 from polylogit.core.solvers.newton import Progress, unreported
 from polylogit.core.threads import one_blas_thread
 from polylogit.model import storing
@@ -26,9 +26,9 @@ from polylogit.schemas.options import TrainOptions
 from polylogit.schemas.policy import Policy
 from polylogit.schemas.stored import FORMAT, StoredModel
 from polylogit.settings import Settings
-from polylogit.tables.cells import text_of
 from polylogit.tables.source import in_pieces, table_from
 from polylogit.tables.training.training_data import TrainingData, training_data_of
+from polylogit.tables.values import text_of
 
 PLOTTED_PARTS = 2000
 
@@ -109,7 +109,7 @@ def _stored(
         "roles": plan.roles,
         "ignored": plan.ignored,
         "label": plan.label,
-        "labels": {"accept": plan.verdicts.accept, "reject": plan.verdicts.reject},
+        "labels": plan.label_map.values,
         "degree": setting.terms.degree,
         "lambda": setting.lambda_,
         "scaling": options.scaling,
@@ -138,12 +138,12 @@ def _stored(
         **storing.preprocessor_fields(learnt.preprocessor, setting.terms.degree, levels),
     }
     # Up to 45,000 numbers, known to be finite, so the schema need not look at each.
-    root = learnt.curvature and _covariance_root(learnt.curvature, counts.weight)
+    root = learnt.hessian and _covariance_root(learnt.hessian, counts.weight)
     return StoredModel.check(fields).model_copy(update={"covariance_root": root})
 
 
-def _covariance_root(curvature: Curvature, weight: float) -> list[float] | None:
-    root = curvature.inverse_root() / math.sqrt(weight)
+def _covariance_root(hessian: FactoredHessian, weight: float) -> list[float] | None:
+    root = hessian.inverse_root() / math.sqrt(weight)
     triangle = root[np.tri(len(root), dtype=bool)]
     return triangle.tolist() if np.isfinite(triangle).all() else None
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from polylogit.core.dataset import Block
 from polylogit.core.preprocessing.preprocessor import Preprocessor, fit_preprocessor, typical_rows
 from polylogit.core.selection.folds import FEWEST_OF_A_CLASS
-from polylogit.core.solvers.hessian import Curvature
+from polylogit.core.solvers.hessian import FactoredHessian
 from polylogit.core.solvers.newton import Fit, Progress
-from polylogit.core.solvers.solve import final_curvature
+from polylogit.core.solvers.solve import final_hessian
 from polylogit.errors import InvalidInput, UntrustedFit
 from polylogit.model.training.candidates import candidate_maps
 from polylogit.model.training.cross_validation import CannotValidate, Validated, refitter, validate
@@ -26,7 +26,7 @@ LEAST_SKILL = 2.5
 
 @dataclass(frozen=True)
 class Learnt:
-    """`curvature` is None for a model with too many terms to have intervals."""
+    """`hessian` is None for a model with too many terms to have intervals."""
 
     sample: Block
     preprocessor: Preprocessor
@@ -34,7 +34,7 @@ class Learnt:
     policy: Policy
     setting: Setting
     fit: Fit
-    curvature: Curvature | None
+    hessian: FactoredHessian | None
     validated: Validated | None
     notes: list[str]
 
@@ -62,15 +62,15 @@ def learn(
         notes.append("Terms with a feature that has one value in all rows are left out.")
     if not fit.converged:
         notes.append("Gradient descent stopped short of the optimum; more iterations would lower the cost.")
-    curvature, validated = final_curvature(objective, fit), None
+    hessian, validated = final_hessian(objective, fit), None
     if options.validate_:
-        refit = refitter(preprocessor, objective, fit, curvature, options)
+        refit = refitter(preprocessor, objective, fit, hessian, options)
         try:
             validated = validate(data, refit, vocabulary, stage(0.75, 1.0))
         except CannotValidate as reason:
             notes.append(f"The model is not validated: {reason}.")
     notes += _check_skill(data, setting, validated)
-    return Learnt(sample, preprocessor, vocabulary, policy, setting, fit, curvature, validated, notes)
+    return Learnt(sample, preprocessor, vocabulary, policy, setting, fit, hessian, validated, notes)
 
 
 def _preprocessed(

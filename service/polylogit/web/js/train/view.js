@@ -22,10 +22,11 @@ const nameFrom = (file) =>
 
 export function trainView(models, givenName) {
   const steps = outlet(html.div({ class: "stack" }));
-  const settings = settingsFields(models, givenName);
-  let file, lastReading;
+  const settings = settingsFields(models, givenName, () => lastOptions && inspect(lastOptions));
+  let file, lastReading, lastOptions;
 
   function inspect(options) {
+    lastOptions = options;
     const answer = (given) => inspect(withAnswer(options, given));
     const reads = (found) => [
       found.questions.length > 0 && questionForm(found.questions, answer),
@@ -44,11 +45,12 @@ export function trainView(models, givenName) {
       lastReading && !problem.questions?.length
         ? [notice("error", problem.message), lastReading()]
         : orAsk(answer)(problem);
-    steps.show("Reading the file…", () => call("POST", "inspect", upload(file, { ...options, name: givenName || null })).then(read, refused));
+    const body = () => upload(file, { ...options, name: settings.retrains() });
+    steps.show("Reading the file…", () => call("POST", "inspect", body()).then(read, refused));
   }
 
   const zone = dropZone("A file of past parts", (chosen) => {
-    [file, lastReading] = [chosen, null];
+    [file, lastReading, lastOptions] = [chosen, null, null];
     settings.suggest(nameFrom(file));
     fill(steps.element);
     inspect({});
@@ -63,10 +65,14 @@ export function trainView(models, givenName) {
   ];
 }
 
-/** They outlive each new reading of the file, so that nothing typed is lost. */
-function settingsFields(models, givenName) {
+/**
+ * They outlive each new reading of the file, so that nothing typed is lost.
+ * A retrain reads the file as the live version did, so `reread` is called when the name starts or stops being a model's.
+ */
+function settingsFields(models, givenName, reread) {
   const effect = html.div({ class: "stack" });
   const name = html.input({
+    id: "name",
     value: givenName,
     required: true,
     pattern: NAME_PATTERN,
@@ -77,9 +83,14 @@ function settingsFields(models, givenName) {
   const degree = html.input({ type: "number", min: 1, max: 12, placeholder: "auto" });
   const lambda = html.input({ type: "number", min: 0, step: "any", placeholder: "auto" });
   let suggested = "";
+  let retrained;
 
   function tell() {
     const entry = models.find((model) => model.name === name.value.toLowerCase());
+    if (entry?.name !== retrained) {
+      retrained = entry?.name;
+      reread();
+    }
     fill(
       effect,
       entry && [
@@ -106,6 +117,7 @@ function settingsFields(models, givenName) {
       degree: degree.value || null,
       lambda: lambda.value || null,
     }),
+    retrains: () => retrained,
     suggest(text) {
       if (name.value === suggested) name.value = suggested = text;
       tell();
