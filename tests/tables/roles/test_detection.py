@@ -166,6 +166,12 @@ def test_the_only_column_that_holds_the_accept_label_is_the_label(csv, plan, goo
     assert [found.label, *found.features] == table.names[1:]
 
 
+def test_a_setting_is_not_the_label_because_it_holds_the_accept_label(csv, plan):
+    table = csv(("vdd", VDD), ("rank", [1, 2, 3] * 100), ("Befund", np.where(GOOD, "gut", "schlecht")))
+    with pytest.raises(InvalidInput, match='No label is 1: "Befund"'):
+        plan(table, accept_label=1)
+
+
 def test_a_site_is_not_the_label_because_it_holds_the_accept_label(csv, plan):
     with pytest.raises(InvalidInput, match='No label is 1: "result"'):
         plan(csv(("vdd", VDD), ("result", RESULTS), ("side", [1, 2] * 150)), accept_label=1)

@@ -131,3 +131,21 @@ def test_a_new_label_value_is_asked_about_and_an_absent_one_is_not_forgotten():
 def test_the_former_label_does_not_become_a_feature():
     parts = having(field=np.where(RISE < 0.55, "good", "bad"))
     assert trained(parts, trained(PARTS), label="field").features == ["rise", "fall"]
+
+
+def test_a_feature_keeps_its_unit():
+    first = trained(having(idd=[f"{40 + score:.2f}mA" for score in NOISE]))
+    second = trained(having(idd=[f"{(40 + round(score, 2)) / 1000:.5f}A" for score in NOISE]), first)
+    assert (second.units, second.weights) == ({"idd": "mA"}, pytest.approx(first.weights))
+
+
+def test_a_retrain_in_pieces_remembers_too(tmp_path):
+    parts = having(FLAGGED, noise=NOISE, head=[1, 2], mass=[1.0, 3.0])
+    first = trained(
+        parts, label="result", accept_label=0, ignore="noise", categorical="head", sample_weight="mass"
+    )
+    for number, piece in enumerate(parts.select(parts.columns[::-1]).iter_slices(100)):
+        piece.write_csv(tmp_path / f"{number}.csv")
+    second = trained(str(tmp_path / "*.csv"), first)
+    assert (second.features, second.roles) == (first.features, first.roles)
+    assert second.weights == pytest.approx(first.weights, rel=1e-4)

@@ -7,6 +7,7 @@ from polylogit.schemas.options import LabelOptions
 from polylogit.tables.roles import names
 from polylogit.tables.roles.labels import WORDS, keys, pair_among
 from polylogit.tables.roles.profile import Profile, other_than, profiles_of
+from polylogit.tables.roles.questions import MOST_CHOICES
 from polylogit.tables.table import Column, Table, listing
 from polylogit.tables.tally import Tally, counted
 
@@ -30,18 +31,21 @@ def find_label(profiles: Sequence[Profile], options: LabelOptions, taken: Sequen
     """The label among the columns that are not `taken`, or a question that lists the likely ones."""
     free = other_than(profiles, [*taken, options.group, options.sample_weight])
     coded = {profile: profile.codes for profile in free if profile.codes}
-    few = {at: codes for at, codes in coded.items() if len(codes) <= FEW_VALUES or names.of_bin(at.name)}
-    worded = [at for at, codes in few.items() if pair_among(codes) in WORDS or keys(codes) == _INITIALS]
+    few = {one: codes for one, codes in coded.items() if len(codes) <= FEW_VALUES or names.of_bin(one.name)}
+    worded = [one for one, codes in few.items() if pair_among(codes) in WORDS or keys(codes) == _INITIALS]
     speaking = [profile for profile in few if profile in worded or names.of_verdict(profile.name)]
     bins = [profile for profile in few if names.of_bin(profile.name)]
-    plausible = [at for at in few if not names.of_equipment(at.name) and not names.of_index(at.name)]
+    plausible = [one for one in few if not names.of_equipment(one.name) and not names.of_index(one.name)]
 
     stated = keys([*(options.accept_label or ()), *(options.reject_label or ())])
     # Many columns hold a 1, so a number chooses only among those that are likeliest by their names.
+    alone = plausible if len(plausible) == 1 else []
     by_word = any(isinstance(value, str) for value in stated)
-    holding = [at for at in (few if by_word else speaking or bins or plausible) if stated & keys(few[at])]
+    holding = [one for one in (few if by_word else speaking or bins or alone) if stated & keys(few[one])]
     # PASS and FAIL with a stray ABORT is still the label, and so is PASS alone if nothing else is.
-    likely = [at for at in speaking if len(few[at]) == 2 or (at in worded and len(few[at]) > 2)] or worded
+    likely = [
+        one for one in speaking if len(few[one]) == 2 or (one in worded and len(few[one]) > 2)
+    ] or worded
     for candidates in (holding, likely):
         if len(candidates) == 1:
             return candidates[0]
@@ -50,22 +54,16 @@ def find_label(profiles: Sequence[Profile], options: LabelOptions, taken: Sequen
     if not speaking and two_valued in ([profiles[0]], [profiles[-1]]) and two_valued[0] in plausible:
         # Bin codes under any name have one commonest code, as a yield gives them.
         share = _commonest_share(few[two_valued[0]])
-        bins += [at for at in plausible if len(few[at]) > 2 and _commonest_share(few[at]) > share]
+        bins += [one for one in plausible if len(few[one]) > 2 and _commonest_share(few[one]) > share]
         if set(bins) <= set(two_valued):
             return two_valued[0]
-    offered = sorted(
-        few,
-        key=lambda at: (
-            at not in speaking,
-            at not in plausible,
-            at not in bins,
-            abs(len(few[at]) - 2),
-            len(few[at]) < 2,
-        ),
-    )
-    choices = tuple(
-        Choice(profile.name, len(few[profile]), counted(few[profile])) for profile in offered[:50]
-    )
+
+    def unlikeliness(profile: Profile) -> tuple[int, ...]:
+        values = len(few[profile])
+        return *(profile not in found for found in (speaking, plausible, bins)), abs(values - 2), values < 2
+
+    offered = sorted(few, key=unlikeliness)[:MOST_CHOICES]
+    choices = tuple(Choice(profile.name, len(few[profile]), counted(few[profile])) for profile in offered)
     raise InvalidInput.asking(_question(choices, [profile.name for profile in profiles]))
 
 
@@ -79,7 +77,7 @@ def _question(choices: tuple[Choice, ...], columns: Sequence[str]) -> Question:
             f"No column holds just a few values, as verdicts do; the columns are {listing(columns, 20)}. "
             "Add a column of verdicts, or name it in label."
         )
-        return Question("label", text, tuple(map(Choice, columns[:50])))
+        return Question("label", text, tuple(map(Choice, columns[:MOST_CHOICES])))
     likely = "; ".join(f'"{choice.value}" holds {choice.note}' for choice in choices[:8])
     more = f"; and {len(choices) - 8} more" if len(choices) > 8 else ""
     text = f"Say which column is the label, for example label={choices[0].value}: {likely}{more}."

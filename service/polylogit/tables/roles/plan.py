@@ -59,7 +59,9 @@ def make_plan(
     if found.questions or found.label_map is None:
         raise InvalidInput.asking(*found.questions)
     ignored = {
-        at.name: found.roles[at].value for at in found.profiles if found.roles[at] not in FEATURES + DUTIES
+        one.name: found.roles[one].value
+        for one in found.profiles
+        if found.roles[one] not in FEATURES + DUTIES
     }
     features = _in_order(found, previous.features if previous else [])
     if not features:
