@@ -5,9 +5,9 @@ from typing import Any
 from polylogit.errors import InvalidInput
 
 
-def index_of(values: Any) -> Any:
-    """The index of a pandas series or frame, and None for anything else."""
-    return values.index if hasattr(values, "iloc") else None
+def index_of(*columns: Any) -> Any:
+    """The index of the first pandas series among these, or None."""
+    return next((cells.index for cells in columns if hasattr(cells, "iloc")), None)
 
 
 def aligned(values: Any, index: Any, name: str) -> Any:

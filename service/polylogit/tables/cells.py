@@ -139,7 +139,7 @@ def _are_names(keys: Iterable[Any], expected: Sequence[str]) -> tuple[bool, bool
 def _from_columns(columns: Mapping[Any, Any]) -> Table:
     """Entries that are not lists, such as a lot number that all rows share, are passed over."""
     given = [(name_of(name), cells) for name, cells in columns.items() if _is_sequence(cells)]
-    index = next((index_of(cells) for _, cells in given if index_of(cells) is not None), None)
+    index = index_of(*columns.values())
     names, lists = [name for name, _ in given], [aligned(cells, index, name) for name, cells in given]
     if not lists:
         raise InvalidInput(f"{_SHAPES}, each a list.")

@@ -30,7 +30,7 @@ def as_json(value: Any) -> bytes:
 def _in_one_order(fields: dict[str, Any]) -> dict[str, Any]:
     """Columns that are pandas series, and what comes with each row, in the order of one index."""
     scores = fields["scores"]
-    index = next((index_of(cells) for cells in scores.values() if index_of(cells) is not None), None)
+    index = index_of(*scores.values())
     if index is None:
         return fields
     columns = {name_of(name): aligned(cells, index, name_of(name)) for name, cells in scores.items()}

@@ -252,12 +252,13 @@ def test_rare_types_and_encodings_of_parquet_are_read(read, cells, options):
     }
 
 
-def test_a_corrupt_page_is_an_error_that_names_its_cause(read, cells):
+def test_a_corrupt_page_or_footer_is_an_error_that_names_its_cause(read, cells):
     frame = pl.DataFrame({"a": np.arange(50) / 7, "t": ["x", "y"] * 25})
-    content, random, causes = parquet(frame, compression="uncompressed"), np.random.default_rng(0), set()
-    for at in random.integers(5, len(content) - 8, 200).tolist():
+    pq.write_table(frame.to_arrow(), out := io.BytesIO(), compression=None, store_schema=False)
+    content, causes = out.getvalue(), set()
+    for at in range(5, len(content) - 8):
         try:
-            cells(read(content[:at] + b"\xff\xff" + content[at + 2 :]))
+            cells(read(content[:at] + bytes([content[at] ^ 0x10]) + content[at + 1 :]))
         except (InvalidInput, TooLarge, UnsupportedType) as error:
             causes.add(error.detail)
     assert len(causes) > 3

@@ -1,10 +1,9 @@
 """Parquet files, whole or in pieces. pyarrow decodes them, since polars can end the process on a bad page."""
 
-import json
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cache, partial
 from itertools import accumulate, pairwise
@@ -24,15 +23,12 @@ _is_unnamed_index = re.compile(r"__index_level_\d+__|__null_dask_index__").fullm
 
 
 def read(path: Path, options: FileOptions, max_bytes: int, expected: Sequence[str]) -> Table:
-    with _opened(path) as file:
-        # A run of one value takes a few bytes in the file, but eight for each row in memory.
-        chunks = _chunks(file.metadata, range(file.metadata.num_columns))
-        sizes = [max(chunk.total_uncompressed_size, 8 * chunk.num_values) for chunk in chunks]
-        if max(sum(sizes), 8 * file.metadata.num_rows * file.metadata.num_columns) > max_bytes:
+    with _decoding():
+        if _unpacked_bytes(_metadata(path)) > max_bytes:
             raise TooLarge(
                 f"The Parquet file unpacks to over {max_bytes:,} bytes; split it, or raise the limit."
             )
-        table = _table(file.read(), 0, expected)
+        table = _table(_decoded(path, pq.ParquetFile.read), 0, expected)
     if options.header is False:
         return replace(table, names=positional_names(len(table.names)), named=False)
     return table
@@ -40,9 +36,8 @@ def read(path: Path, options: FileOptions, max_bytes: int, expected: Sequence[st
 
 def pieces(path: Path, options: FileOptions, rows_each: int) -> list[Callable[[], Table]]:
     """Pieces end where row groups do, so that none is unpacked twice; only a larger group is sliced."""
-    with _opened(path) as file:
-        sizes = [file.metadata.row_group(at).num_rows for at in range(file.num_row_groups)]
-    starts = [0, *accumulate(sizes)]
+    with _decoding():
+        starts = [0, *accumulate(group.num_rows for group in _row_groups(_metadata(path)))]
     cuts = [0]
     for start, end in pairwise(starts):
         if end - cuts[-1] > rows_each:
@@ -53,21 +48,28 @@ def pieces(path: Path, options: FileOptions, rows_each: int) -> list[Callable[[]
 def _piece(path: Path, starts: Sequence[int], start: int, end: int) -> Table:
     """The rows from `start` to `end`, in a file whose row groups begin at `starts`."""
     groups = range(bisect_right(starts, start) - 1, bisect_left(starts, end))
-    batches, row = [], starts[groups.start]
-    with _opened(path) as file:
+
+    def rows_of(file: Any) -> Any:
+        batches, row = [], starts[groups.start]
         for batch in file.iter_batches(max(1, end - start), list(groups)):
             if row + len(batch) > start:
                 batches.append(batch[max(0, start - row) : end - row])
             row += len(batch)
             if row >= end:
                 break
-        return _table(pa.Table.from_batches(batches, file.schema_arrow), start)
+        return pa.Table.from_batches(batches, file.schema_arrow)
+
+    with _decoding():
+        return _table(_decoded(path, rows_of), start)
 
 
 def _table(columns: Any, start: int, expected: Sequence[str] = ()) -> Table:
     """Without a pandas index that has no name, unless a model has learnt from it."""
-    pandas = json.loads((columns.schema.metadata or {}).get(b"pandas", b"{}"))
-    index = [name for name in pandas.get("index_columns", ()) if name in columns.column_names]
+    index = []
+    with suppress(ValueError, TypeError, KeyError):  # Only pandas' own files say which columns those are.
+        index = [
+            name for name in columns.schema.pandas_metadata["index_columns"] if name in columns.column_names
+        ]
     columns = columns.drop_columns(
         [name for name in index if _is_unnamed_index(name) and name not in expected]
     )
@@ -97,29 +99,44 @@ def _series(cells: Any, name: str) -> pl.Series:
         return pl.Series(cells)
 
 
+def _decoded(path: Path, fetch: Callable[[Any], Any]) -> Any:
+    """With text as a dictionary, since one long cell may stand in a million rows."""
+    metadata = _metadata(path)
+    texts = [at for at, column in enumerate(metadata.schema) if column.physical_type == "BYTE_ARRAY"]
+    opened = partial(pq.ParquetFile, path, metadata=metadata, page_checksum_verification=True)
+    try:
+        with opened(read_dictionary=texts) as file:
+            return fetch(file)
+    except OSError as error:
+        if "Not yet implemented" not in str(error):
+            raise
+    with opened() as file:  # pyarrow cannot make a dictionary of delta-encoded text.
+        return fetch(file)
+
+
+def _metadata(path: Path) -> Any:
+    metadata = pq.read_metadata(path)
+    check_width(metadata.num_columns)
+    return metadata
+
+
+def _row_groups(metadata: Any) -> Iterator[Any]:
+    return map(metadata.row_group, range(metadata.num_row_groups))
+
+
+def _unpacked_bytes(metadata: Any) -> int:
+    """A run of one value takes a few bytes in the file, but eight for each in memory."""
+    # Only lists are looked up one by one: `group.column` ends the process if its entry is damaged.
+    lists = [at for at, column in enumerate(metadata.schema) if column.max_repetition_level]
+    size = 0
+    for group in _row_groups(metadata):
+        values = group.num_rows * group.num_columns + sum(group.column(at).num_values for at in lists)
+        size += max(group.total_byte_size, 8 * values, 0)
+    return size
+
+
 @contextmanager
-def _opened(path: Path) -> Iterator[Any]:
-    """Text is kept as a dictionary where the file has it so: a long cell may stand in a million rows."""
-    with _decoding("The Parquet file"):
-        metadata = pq.read_metadata(path)
-        check_width(metadata.num_columns)
-        places = [at for at, column in enumerate(metadata.schema) if column.physical_type == "BYTE_ARRAY"]
-        texts = list(_chunks(metadata, places))
-        deltas = {chunk.path_in_schema for chunk in texts if "DELTA" in "".join(chunk.encodings)}
-        coded = {chunk.path_in_schema for chunk in texts if "DICTIONARY" in "".join(chunk.encodings)} - deltas
-        with pq.ParquetFile(
-            path, metadata=metadata, read_dictionary=list(coded), page_checksum_verification=True
-        ) as file:
-            yield file
-
-
-def _chunks(metadata: Any, columns: Sequence[int]) -> Iterator[Any]:
-    for group in map(metadata.row_group, range(metadata.num_row_groups)):
-        yield from map(group.column, columns)
-
-
-@contextmanager
-def _decoding(what: str) -> Iterator[None]:
+def _decoding(what: str = "The Parquet file") -> Iterator[None]:
     try:
         yield
     except InvalidInput:
