@@ -54,6 +54,7 @@ AcceptLabel = Annotated[
 RejectLabel = Annotated[
     list[str] | None, text("A label that means reject; others are left out.", metavar="VALUE")
 ]
+Id = Annotated[str | None, text("The column that identifies each part.", metavar="COLUMN")]
 SampleWeight = Annotated[str | None, text("The column of row weights.", metavar="COLUMN")]
 Group = Annotated[str | None, text("The column of lots, which validation keeps whole.", metavar="COLUMN")]
 

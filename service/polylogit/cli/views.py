@@ -5,10 +5,11 @@ from typing import Any, TypeVar
 
 from polylogit.cli.terminal import say, table, warn
 from polylogit.schemas.base import Schema
-from polylogit.schemas.card import ModelCard, Rate, Validation, WrittenCard
+from polylogit.schemas.card import ModelCard, WrittenCard
 from polylogit.schemas.history import History
 from polylogit.schemas.policy import Policy
 from polylogit.schemas.replies import Evaluation, JobList, ModelList, VersionList
+from polylogit.schemas.validation import Rate, Validation
 
 Reply = TypeVar("Reply", bound=Schema)
 MOST_NAMES = 12

@@ -9,8 +9,8 @@ from polylogit.core.dataset import Block
 from polylogit.core.decision.policy import ACCEPT, REJECT, REVIEW
 from polylogit.core.selection import metrics
 from polylogit.core.selection.held_out import HeldOut, Judged, held_out
-from polylogit.schemas.card import CalibrationBin, Rate, TradeOffPoint, Validation
 from polylogit.schemas.policy import Policy
+from polylogit.schemas.validation import CalibrationBin, Rate, TradeOffPoint, Validation
 from polylogit.tables.table import listing
 
 # Finer towards 1, where the thresholds of a high-yield line lie.

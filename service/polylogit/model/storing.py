@@ -1,19 +1,19 @@
 """Between the stored file and the arrays of a predictor."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from polylogit.core.arrays import Vector
-from polylogit.core.decision.envelope import ALL_PARTS, GOOD_PARTS, Envelope
 from polylogit.core.decision.predictor import Predictor
-from polylogit.core.features.ellipsoid import Ellipsoid
 from polylogit.core.features.polynomial import Polynomial
 from polylogit.core.features.scaling import Scaling
 from polylogit.core.features.terms import TermMap
 from polylogit.core.preprocessing.preprocessor import Preprocessor
 from polylogit.core.selection.held_out import HeldOut
+from polylogit.model.stored_envelope import envelope_fields, envelope_of
 from polylogit.model.vocabulary import Vocabulary
 from polylogit.schemas.stored import StoredHeldOut, StoredModel
 
@@ -23,7 +23,7 @@ def predictor_of(stored: StoredModel) -> Predictor:
         name: [level for level in levels if level not in stored.retired_levels.get(name, ())]
         for name, levels in stored.categories.items()
     }
-    vocabulary, kept = Vocabulary(stored.features, trained), stored.envelope
+    vocabulary = Vocabulary(stored.features, trained)
     levels = {
         feature: _numbers(stored.categories[name], set(trained[name]))
         for feature, name in enumerate(stored.features)
@@ -32,19 +32,8 @@ def predictor_of(stored: StoredModel) -> Predictor:
     scaling = Scaling(np.array(stored.centre), np.array(stored.scale), levels)
     monomials = [vocabulary.monomial(term) for term in stored.terms]
     coefficients = np.array([stored.intercept, *stored.weights])
-    regions, features = (kept.all, kept.good), len(stored.features)
-    envelope = Envelope(
-        np.array([region.low for region in regions]),
-        np.array([region.high for region in regions]),
-        [
-            Ellipsoid(np.array(region.centre), np.reshape(region.whitening, (-1, features)))
-            for region in regions
-        ],
-        np.array([region.farthest for region in regions]),
-        np.array(kept.medians),
-    )
     polynomial = Polynomial(scaling, TermMap(monomials, scaling.width), coefficients)
-    return Predictor(polynomial, vocabulary.rules(stored.policy, envelope, levels))
+    return Predictor(polynomial, vocabulary.rules(stored.policy, envelope_of(stored.envelope), levels))
 
 
 def _numbers(levels: list[str], wanted: set[str]) -> Vector:
@@ -55,19 +44,9 @@ def preprocessor_fields(
     preprocessor: Preprocessor, degree: int, levels: Mapping[int, Vector]
 ) -> dict[str, Any]:
     envelope = preprocessor.envelope.for_degree(degree)
-    regions = {
-        name: {
-            "low": envelope.low[side].tolist(),
-            "high": envelope.high[side].tolist(),
-            "centre": envelope.ellipsoids[side].centre.tolist(),
-            "whitening": envelope.ellipsoids[side].whitening.tolist(),
-            "farthest": envelope.farthest[side],
-        }
-        for name, side in (("all", ALL_PARTS), ("good", GOOD_PARTS))
-    }
-    medians = renumbered(envelope.medians, levels).tolist()
+    medians = renumbered(envelope.medians, levels)
     scaling = {"centre": preprocessor.scaling.centre.tolist(), "scale": preprocessor.scaling.scale.tolist()}
-    return scaling | {"envelope": regions | {"medians": medians}}
+    return scaling | {"envelope": envelope_fields(replace(envelope, medians=medians))}
 
 
 def renumbered(scores: Any, levels: Mapping[int, Vector]) -> Any:

@@ -8,6 +8,7 @@ from pydantic import Field
 from polylogit.schemas.base import Label, Name, Schema
 from polylogit.schemas.options import Power
 from polylogit.schemas.policy import Policy
+from polylogit.schemas.validation import Validation
 
 
 class LabelValues(Schema):
@@ -23,6 +24,7 @@ class Roles(Schema):
     categorical: list[str] = Field(default_factory=list)
     group: str | None = None
     sample_weight: str | None = None
+    neither: list[Label] = Field(default_factory=list, description="Labels whose rows reject_label left out.")
 
 
 class Training(Schema):
@@ -53,48 +55,6 @@ class Search(Schema):
     reason: str
 
 
-class Rate(Schema):
-    """A share, with 95% bounds."""
-
-    value: float
-    low: float
-    high: float
-
-
-class CalibrationBin(Schema):
-    """Parts with a probability from `low` to `high`: their mean probability, and the share that were good."""
-
-    low: float
-    high: float
-    parts: int
-    predicted: float
-    observed: float
-
-
-class TradeOffPoint(Schema):
-    """The rates if `threshold` alone were set."""
-
-    threshold: float
-    escape_rate: float
-    overkill_rate: float
-
-
-class Validation(Schema):
-    """Results on parts that the model was not fitted to. The rates are under the policy; the rest are not."""
-
-    method: str
-    rows: int
-    log_loss: float | None
-    baseline_log_loss: float = Field(description="The log-loss of always predicting the yield.")
-    accuracy: float | None
-    auc: float | None
-    escape_rate: Rate | None = Field(description="The share of bad parts accepted.")
-    overkill_rate: Rate | None = Field(description="The share of good parts rejected.")
-    review_rate: float | None
-    calibration: list[CalibrationBin]
-    trade_off: list[TradeOffPoint]
-
-
 class Description(Schema):
     """The part of a card that never changes."""
 
@@ -110,6 +70,8 @@ class Description(Schema):
         default_factory=dict, description="Levels that keep their numbers, but that no training part had."
     )
     units: dict[str, str] = Field(default_factory=dict, description="Of the features that came with one.")
+    optional: list[str] = Field(default_factory=list, description="Features that a good part may lack.")
+    id_column: str | None = None
     ignored: dict[str, str]
     label: str | None = Field(description="The column that held the verdicts.")
     labels: LabelValues

@@ -76,6 +76,7 @@ class LabelOptions(FileOptions):
     """Where the verdicts are, and what they mean."""
 
     label: str | None = Field(None, description="The column of verdicts.")
+    id: str | None = Field(None, description="The column that identifies each part.")
     accept_label: Labels = Field(None, description="The label value, or values, that mean accept.")
     reject_label: Labels = Field(None, description="When given, rows with neither label are left out.")
     sample_weight: PerRow = Field(None, description="One for each row, or a column's name.")
@@ -92,6 +93,13 @@ class TrainOptions(LabelOptions):
     categorical: Names = Field([], description="More columns to treat as categories.")
     ignore: Names = Field([], description="Columns to leave out.")
     keep: Names = Field([], description="Columns to use although they would be dropped or questioned.")
+    optional: Names = Field([], description="Features that a good part may lack.")
+    basis: Literal["auto", "polynomial", "piecewise"] = Field(
+        "auto", description="The maps that auto searches."
+    )
+    select: Annotated[int | None, Plain] = Field(
+        None, ge=1, description="Use at most this many features, the best ones."
+    )
     degree: Degree = "auto"
     lambda_: Lambda = Field("auto", alias="lambda")
     terms: Annotated[list[Annotated[dict[str, Power], Field(min_length=1)]], Field(min_length=1)] | None = (

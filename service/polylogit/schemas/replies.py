@@ -7,9 +7,10 @@ from pydantic import ConfigDict, Field
 
 from polylogit.errors import Question
 from polylogit.schemas.base import Schema
-from polylogit.schemas.card import LabelValues, Standing, Validation
+from polylogit.schemas.card import LabelValues, Standing
 from polylogit.schemas.policy import Policy
 from polylogit.schemas.problem import Problem
+from polylogit.schemas.validation import Validation
 
 Decision = Literal["accept", "reject", "review"]
 JobState = Literal["queued", "running", "succeeded", "failed", "cancelled"]

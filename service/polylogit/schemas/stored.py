@@ -11,25 +11,9 @@ from polylogit.schemas.base import Schema, parse_json
 from polylogit.schemas.card import Description
 from polylogit.schemas.options import MAX_DEGREE
 from polylogit.schemas.policy import EVEN_ODDS
+from polylogit.schemas.stored_envelope import StoredEnvelope
 
 FORMAT = 2
-Score = Annotated[float, Field(ge=-1e30, le=1e30)]  # Training takes none larger.
-
-
-class StoredRegion(Schema):
-    """Where parts lay, with one number for each feature. `whitening` has a row of them for each direction."""
-
-    low: list[Score]
-    high: list[Score]
-    centre: list[float]
-    whitening: list[list[float]]
-    farthest: float = Field(ge=0)
-
-
-class StoredEnvelope(Schema):
-    all: StoredRegion
-    good: StoredRegion
-    medians: list[Score]
 
 
 class StoredHeldOut(Schema):
@@ -92,22 +76,12 @@ class StoredModel(Description):
 
     @model_validator(mode="after")
     def _whole(self) -> Self:
-        size, envelope = 1 + len(self.terms), self.envelope
+        size = 1 + len(self.terms)
         if len(self.weights) != len(self.terms):
             raise ValueError(f"It has {len(self.weights)} weights for {len(self.terms)} terms")
-        regions = envelope.all, envelope.good
-        rows = [
-            row for region in regions for row in (region.low, region.high, region.centre, *region.whitening)
-        ]
-        lengths = set(map(len, [self.centre, self.scale, envelope.medians, *rows]))
-        if lengths != {len(self.features)} or any(
-            len(region.whitening) > len(self.features) for region in regions
-        ):
-            raise ValueError(
-                f"Its scaling and envelope must have {len(self.features)} values, one for each feature"
-            )
-        if any(low > high for region in regions for low, high in zip(region.low, region.high, strict=True)):
-            raise ValueError("A range of its envelope ends below its start")
+        if {len(self.centre), len(self.scale)} != {len(self.features)}:
+            raise ValueError(f"Its scaling must have {len(self.features)} values, one for each feature")
+        self.envelope.check_shape(len(self.features))
         if len({name.strip().casefold() for name in self.features}) < len(self.features):
             raise ValueError("Two of its features have the same name")
         if not set(self.categories) <= set(self.features) or not all(self.categories.values()):

@@ -8,10 +8,11 @@ from typing import Any, Self
 from polylogit.errors import InvalidInput
 from polylogit.schemas.base import Input, parse_json
 
-_LISTS = {"features", "accept_label", "reject_label", "categorical", "ignore", "keep"}
+_LISTS = {"features", "accept_label", "reject_label", "categorical", "ignore", "keep", "optional"}
 _OBJECTS = {"policy", "terms", "initial_weights", "costs", "limits"}
 _NUMBERS = {
     "degree",
+    "select",
     "lambda",
     "learning_rate",
     "iterations",

@@ -7,14 +7,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from polylogit.core.arrays import Matrix, Vector
-from polylogit.core.features.ellipsoid import Ellipsoid as Ellipsoid
+from polylogit.core.features.ellipsoid import Ellipsoid
 
 RANGE_MARGIN = 0.5  # of the range's width, on each side
 # Times the largest Hotelling's T² in training. The good parts alone say less of where the next may lie.
 DISTANCE_MARGINS = (1.5, 2.25)
 # Ranges and ellipsoids come in pairs: of all the training parts, and of the good ones.
 ALL_PARTS, GOOD_PARTS = 0, 1
-ALL, GOOD = ALL_PARTS, GOOD_PARTS
 
 
 @dataclass(frozen=True)

@@ -141,8 +141,6 @@ class Objective:
         blocks = shared.total(partial(_terms_of, self.terms, self._precision))
         return replace(self, cached=(Dataset(blocks, parts.counts), linear_map(self.terms.size - 1)))
 
-    expanded = with_cached_terms
-
 
 def _terms_of(terms: TermMap, precision: Precision, block: Block) -> list[Block]:
     signs = block.signs.astype(precision, copy=False)

@@ -46,6 +46,3 @@ class FactoredHessian:
         """The lower triangular R with R'R = H⁻¹."""
         root: Matrix = lapack.dtrtri(self._root, lower=1)[0] * self._scale
         return root
-
-
-Curvature = FactoredHessian

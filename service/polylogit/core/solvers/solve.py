@@ -115,6 +115,3 @@ def final_hessian(objective: Objective, fit: Fit) -> FactoredHessian | None:
     if fit.preconditioner and fit.drift < CLOSE * fit.sums.cost:
         return fit.preconditioner
     return factored_hessian_at(_approximated(objective, fit), fit)
-
-
-final_curvature = final_hessian

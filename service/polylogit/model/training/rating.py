@@ -14,8 +14,8 @@ from polylogit.model.kept_parts import KeptParts
 from polylogit.model.thresholds import automatic_threshold, with_threshold
 from polylogit.model.training.cross_validation import Validated
 from polylogit.model.training.steps import Learnt
-from polylogit.schemas.card import Validation
 from polylogit.schemas.policy import Policy
+from polylogit.schemas.validation import Validation
 from polylogit.tables.training.training_data import TrainingData
 
 
