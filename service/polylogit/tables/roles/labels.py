@@ -11,8 +11,7 @@ from polylogit.errors import InvalidInput, Question
 from polylogit.schemas.card import LabelValues
 from polylogit.schemas.options import LabelOptions
 from polylogit.tables.roles import names
-from polylogit.tables.roles.questions import accept_question as accept_question
-from polylogit.tables.roles.questions import choices_of
+from polylogit.tables.roles.questions import accept_question, choices_of
 from polylogit.tables.table import Column, Value, canonical, is_number, listing
 from polylogit.tables.tally import Tally, counted, shown, tally
 
@@ -89,14 +88,6 @@ class LabelMap:
         if absent := [shown(value) for value in options.accept_label or () if key(value) not in keys(accept)]:
             yield f"No row has the accept_label {listing(absent)}."
 
-    @property
-    def accept(self) -> list[Value]:
-        return self.values.accept
-
-    @property
-    def reject(self) -> list[Value]:
-        return self.values.reject
-
 
 def likely_verdicts(labels: Column, label_map: LabelMap | None) -> Verdicts:
     """Until the user says, take the commonest label for accept: that is enough to ask the other questions."""
@@ -150,9 +141,6 @@ def label_map_of(
         ],
     )
     return LabelMap(values, (accept, reject), otherwise)
-
-
-verdicts_of = label_map_of
 
 
 def pair_among(counts: Tally) -> Pair | None:

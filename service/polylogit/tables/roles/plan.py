@@ -13,7 +13,6 @@ from polylogit.schemas.replies import ColumnRole, Inspection
 from polylogit.tables.encode import level_key, levels_of
 from polylogit.tables.roles.assignment import Assignment
 from polylogit.tables.roles.detection import DUTIES, FEATURES, Role
-from polylogit.tables.roles.label_search import label_column as label_column
 from polylogit.tables.roles.labels import LabelMap
 from polylogit.tables.roles.memory import UNWANTED, chosen_features
 from polylogit.tables.roles.profile import Profile
@@ -39,10 +38,6 @@ class Plan:
     group: Any
     sample_weight: Any
     warnings: tuple[str, ...]
-
-    @property
-    def verdicts(self) -> LabelMap:
-        return self.label_map
 
 
 def make_plan(
