@@ -149,3 +149,11 @@ def test_a_retrain_in_pieces_remembers_too(tmp_path):
     second = trained(str(tmp_path / "*.csv"), first)
     assert (second.features, second.roles) == (first.features, first.roles)
     assert second.weights == pytest.approx(first.weights, rel=1e-4)
+
+
+def test_a_label_that_was_left_out_stays_out():
+    aborted = having(result=["ABORT", *PARTS["result"][1:]])
+    second = trained(PARTS, trained(aborted, reject_label="FAIL"))
+    assert trained(aborted, second).training.left_out == 1
+    assert trained(aborted, second, accept_label="PASS").labels.reject == ["ABORT", "FAIL"]
+    assert asked(having(result=["RETEST", *PARTS["result"][1:]]), second) == ["reject_label"]

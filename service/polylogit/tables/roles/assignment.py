@@ -58,7 +58,12 @@ class Assignment:
         if column is not None:
             with self._asking():
                 known = known_labels(previous, column, options, training=True) if previous else None
-                self.label_map = label_map_of(column, options, in_table=labels is None, known=known)
+                neither = (
+                    previous.roles.neither if previous and previous.roles and known is previous.labels else []
+                )
+                self.label_map = label_map_of(
+                    column, options, in_table=labels is None, known=known, neither=neither
+                )
 
         unsettled = [profile for profile in self.profiles if profile not in self.roles]
         if table.matrix is not None and not table.mixed and not self.questions:

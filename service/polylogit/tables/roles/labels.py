@@ -1,6 +1,6 @@
 """Which label means accept. A wrong guess would accept the bad parts, so anything unclear is a question."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -56,11 +56,13 @@ def keys(values: Iterable[Value] | None) -> set[Key]:
 class LabelMap:
     """The verdict for each label. `values` has the labels as they were written.
 
-    `otherwise` is the verdict for a label outside `pair`, or None if that is a question.
+    Rows with a label in `neither` are left out. `otherwise` is the verdict for any other label outside `pair`,
+    or None if that is a question.
     """
 
     values: LabelValues
     pair: Pair
+    neither: list[Value]
     otherwise: int | None
 
     def read(self, column: Column) -> Verdicts:
@@ -76,6 +78,8 @@ class LabelMap:
             return UNLABELLED
         if key(value) in self.pair[0] | self.pair[1]:
             return GOOD if key(value) in self.pair[0] else BAD
+        if key(value) in keys(self.neither):
+            return NEITHER
         if self.otherwise is None:
             raise InvalidInput.asking(_stray_question(column, tally(column), self.pair))
         return self.otherwise
@@ -101,12 +105,19 @@ def likely_verdicts(labels: Column, label_map: LabelMap | None) -> Verdicts:
 
 
 def label_map_of(
-    column: Column, options: LabelOptions, *, in_table: bool, known: LabelValues | None = None
+    column: Column,
+    options: LabelOptions,
+    *,
+    in_table: bool,
+    known: LabelValues | None = None,
+    neither: Sequence[Value] = (),
 ) -> LabelMap:
     """Settle what a column's labels mean: as the options say, else as is `known`, else as is understood."""
     counts = tally(column)
     if not counts:
         raise InvalidInput(f'"{column.name}" is empty; each part needs a label, such as PASS or FAIL.')
+    neither = [] if options.accept_label or options.reject_label else list(neither)
+    counts = {value: rows for value, rows in counts.items() if key(value) not in keys(neither)}
     seen, accept, reject = keys(counts), keys(options.accept_label), keys(options.reject_label)
     before = known.accept + known.reject if known else []
     stored: Pair = (keys(known.accept), keys(known.reject)) if known else (set(), set())
@@ -140,7 +151,9 @@ def label_map_of(
             if key(value) in reject or (otherwise == BAD and key(value) not in accept)
         ],
     )
-    return LabelMap(values, (accept, reject), otherwise)
+    if otherwise == NEITHER:
+        neither = [value for value in found if key(value) not in accept | reject]
+    return LabelMap(values, (accept, reject), neither, otherwise)
 
 
 def pair_among(counts: Tally) -> Pair | None:

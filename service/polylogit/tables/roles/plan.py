@@ -77,7 +77,7 @@ def make_plan(
         features=tuple(features),
         levels=levels,
         units=units,
-        roles=_stored_roles(found, ignored),
+        roles=_stored_roles(found, ignored, found.label_map),
         ignored=ignored,
         label=next((profile.name for profile in found.having(Role.LABEL)), None),
         label_map=found.label_map,
@@ -117,14 +117,16 @@ def _unit(table: Table, profile: Profile, known: str | None) -> str | None:
     )
 
 
-def _stored_roles(found: Assignment, ignored: dict[str, str]) -> Roles:
+def _stored_roles(found: Assignment, ignored: dict[str, str], label_map: LabelMap) -> Roles:
     options = found.options
     unwanted = [name for name, role in (*found.memory.roles.items(), *ignored.items()) if role in UNWANTED]
     ignore = list({canonical(name): name for name in unwanted}.values())
     duties = {
         duty: name for duty in ("group", "sample_weight") if isinstance(name := getattr(options, duty), str)
     }
-    return Roles(ignore=ignore, keep=options.keep, categorical=options.categorical, **duties)
+    return Roles(
+        ignore=ignore, keep=options.keep, categorical=options.categorical, neither=label_map.neither, **duties
+    )
 
 
 def _warnings(found: Assignment) -> tuple[str, ...]:
