@@ -56,8 +56,8 @@ def keys(values: Iterable[Value] | None) -> set[Key]:
 class LabelMap:
     """The verdict for each label. `values` has the labels as they were written.
 
-    Rows with a label in `neither` are left out. `otherwise` is the verdict for any other label outside `pair`,
-    or None if that is a question.
+    Rows with a label in `neither` are left out. `otherwise` is the verdict for any other label outside
+    `pair`, or None if that is a question.
     """
 
     values: LabelValues
