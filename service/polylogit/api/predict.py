@@ -15,7 +15,7 @@ from polylogit.jobs.workspace import Workspace
 
 # By `weight`. Past the first, single parts should be let by. Past the second, one call to a parser or a
 # writer would hold the interpreter's lock, and so every station, for tens of milliseconds.
-ON_LOOP, IN_THREAD = 2**18, 2**22
+ON_LOOP, IN_THREAD = 2**18, 2**21
 EXPLAINED, COMPRESSED = 16, 1024  # an explanation's cost beside a decision's, and deflate's largest ratio
 
 
