@@ -10,10 +10,7 @@ import numpy as np
 from polylogit.errors import InvalidInput
 from polylogit.tables.alignment import aligned, index_of
 from polylogit.tables.table import Column, Table, canonical, is_number, plural, positional_names
-from polylogit.tables.values import all_numbers, are_positions, name_of, unmasked
-from polylogit.tables.values import column_of as column_of
-from polylogit.tables.values import read_cell as read_cell
-from polylogit.tables.values import text_of as text_of
+from polylogit.tables.values import all_numbers, are_positions, column_of, name_of, unmasked
 
 # Rows as objects need not write their gaps, so a small body could stand for a vast table.
 SPARSE_CELLS = 10_000_000
@@ -175,6 +172,3 @@ def unwrapped(scores: Any, expected: Sequence[str] = ()) -> Any:
             raise InvalidInput("The row has two scores of one name; give each its own.")
         return {name_of(name): cell for name, cell in scores.to_dict().items()}
     return scores
-
-
-plain = unwrapped

@@ -45,9 +45,6 @@ def canonical(text: str) -> str:
     return text
 
 
-fold = canonical
-
-
 def listing(items: Sequence[str], most: int = 8) -> str:
     """The first few items, for a message."""
     more = f" and {len(items) - most:,} more" if len(items) > most else ""
