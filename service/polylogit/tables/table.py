@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from polylogit.core.arrays import UNREADABLE, Indices, Matrix, Vector
 from polylogit.errors import InvalidInput, TooLarge
+from polylogit.tables.declared import NOTHING_DECLARED, Declared
 
 Value = bool | int | float | str
 MAX_COLUMNS = 20_000
@@ -148,6 +149,7 @@ class Table:
     `matrix` holds all the columns as [rows, columns] when they arrived as one numeric array.
     `excerpt` converts only the given rows of a column, where that is cheaper than converting it all.
     `index` is the pandas index of the rows, and `index_columns` names the columns that a file stores one in.
+    `declared` is what a datalog says about its columns and its parts.
     """
 
     names: Sequence[str]
@@ -162,6 +164,7 @@ class Table:
     from_file: bool = False
     index: Any = None
     index_columns: Sequence[str] = ()
+    declared: Declared = NOTHING_DECLARED
     _converted: dict[int, Column] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
@@ -188,7 +191,9 @@ class Table:
 
     def column_at(self, place: int) -> Column:
         if place not in self._converted:
-            self._converted[place] = self.convert(place)
+            column = self.convert(place)
+            unit = self.declared.units.get(self.names[place])
+            self._converted[place] = replace(column, unit=unit) if unit and not column.unit else column
         return self._converted[place]
 
 

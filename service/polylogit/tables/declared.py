@@ -1,0 +1,112 @@
+"""What a datalog says about its own table: limits, units, and what its columns are for."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+
+from polylogit.core.arrays import Mask
+from polylogit.errors import InvalidInput
+
+Limit = tuple[float | None, float | None]
+Duty = Literal["verdict", "id", "lot", "wafer", "site", "head", "x", "y"]
+
+# A test that this share of the passing parts skip is optional.
+OPTIONAL_SHARE = 0.02
+
+
+@dataclass(frozen=True, eq=False)
+class Declared:
+    """Columns are named as in the table. A file that declares nothing has the defaults.
+
+    `limits` are inclusive, and in the scores' units. `varying_limits` names those that were given with
+    several values, of which the tightest is kept. `unread_limits` says why a column's limit is not known.
+    `duties` names the column for each duty; the cells of the verdict are "pass", "fail" or a gap.
+    `tests` are the columns that hold results, and `bookkeeping` those that hold none and have no duty.
+    `tests` also counts how many of the `passing` parts ran each.
+    `failed` marks the rows that the tester failed or aborted.
+    `without_results` counts the parts that are no rows, since none of their results was logged:
+    under "accept" those that passed, and under "reject" all others.
+    """
+
+    limits: Mapping[str, Limit] = field(default_factory=dict)
+    varying_limits: frozenset[str] = frozenset()
+    unread_limits: Mapping[str, str] = field(default_factory=dict)
+    units: Mapping[str, str] = field(default_factory=dict)
+    duties: Mapping[Duty, str] = field(default_factory=dict)
+    bookkeeping: frozenset[str] = frozenset()
+    tests: Mapping[str, int] = field(default_factory=dict)
+    passing: int = 0
+    failed: Mask | None = None
+    without_results: Mapping[str, int] = field(default_factory=dict)
+
+    @property
+    def optional(self) -> list[str]:
+        least = max(1, OPTIONAL_SHARE * self.passing)
+        return [name for name, ran in self.tests.items() if self.passing - ran >= least]
+
+
+NOTHING_DECLARED = Declared()
+
+
+def merged(tables: Sequence[Declared], rows: Sequence[int] | None = None) -> Declared:
+    """For tables one after another. Give their numbers of `rows` to keep `failed`."""
+    given: dict[str, set[Limit]] = {}
+    unread: dict[str, str] = {}
+    tests: Counter[str] = Counter()
+    without_results: Counter[str] = Counter()
+    for table in tables:
+        for name, limit in table.limits.items():
+            given.setdefault(name, set()).add(limit)
+        unread.update(table.unread_limits)
+        tests.update(table.tests)
+        without_results.update(table.without_results)
+    limits = {name: _tightest(found) for name, found in given.items()}
+    for name, (low, high) in list(limits.items()):
+        if low is not None and high is not None and low > high:
+            unread[name] = f"its low end {low:g} is above its high end {high:g}"
+            del limits[name]
+    varying = frozenset(name for name in limits if len(given[name]) > 1)
+    return Declared(
+        limits=limits,
+        varying_limits=varying.union(*(table.varying_limits for table in tables)),
+        unread_limits=unread,
+        units=_common_units(tables),
+        duties={duty: name for table in tables for duty, name in table.duties.items()},
+        bookkeeping=frozenset().union(*(table.bookkeeping for table in tables)),
+        tests=dict(tests),
+        passing=sum(table.passing for table in tables),
+        failed=None if rows is None else _all_failed(tables, rows),
+        without_results=dict(without_results),
+    )
+
+
+def _tightest(limits: set[Limit]) -> Limit:
+    lows = [low for low, _ in limits if low is not None]
+    highs = [high for _, high in limits if high is not None]
+    return max(lows, default=None), min(highs, default=None)
+
+
+def _common_units(tables: Sequence[Declared]) -> dict[str, str]:
+    units: dict[str, str] = {}
+    for table in tables:
+        for name, unit in table.units.items():
+            if units.setdefault(name, unit) != unit:
+                raise InvalidInput(
+                    f'"{name}" is in {units[name]} for some parts and in {unit} for others; '
+                    "give all its scores in one unit."
+                )
+    return units
+
+
+def _all_failed(tables: Sequence[Declared], rows: Sequence[int]) -> Mask | None:
+    if all(table.failed is None for table in tables):
+        return None
+    return np.concatenate(
+        [
+            np.zeros(count, np.bool_) if table.failed is None else table.failed
+            for table, count in zip(tables, rows, strict=True)
+        ]
+    )
