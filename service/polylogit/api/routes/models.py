@@ -11,6 +11,7 @@ from polylogit.api.parameters import Limit, ModelId, Name, Offset, OperationsDep
 from polylogit.api.routes.training import created
 from polylogit.jobs import tasks
 from polylogit.jobs.workspace import Workspace
+from polylogit.operations import previews
 from polylogit.schemas.card import ModelCard, WrittenCard
 from polylogit.schemas.history import History
 from polylogit.schemas.policy import PolicyChange
@@ -22,6 +23,7 @@ router = APIRouter(prefix="/models", tags=["models"])
 
 Alias = Annotated[str, Path(examples=["production"])]
 Axis = Annotated[str | None, Query(description="The feature on this axis.")]
+Features = Annotated[list[str] | None, Query(max_length=24)]
 IMAGES = {"svg": "image/svg+xml", "png": "image/png"}
 EXPORTS = {"json": "application/json", "onnx": "application/octet-stream"}
 
@@ -101,6 +103,25 @@ async def change_policy(id: ModelId, request: Request, operations: OperationsDep
     """Store the same weights under a changed policy, as a new version."""
     change = await bodies.small_json(request, PolicyChange)
     return created(await asyncio.to_thread(operations.change_policy, id, change, write))
+
+
+@router.post("/{id}/policy/preview", openapi_extra=takes(PolicyChange))
+async def preview_policy(id: ModelId, request: Request, service: ServiceDep) -> previews.PolicyPreview:
+    """The rates and the changes that a policy change would give. Nothing is stored."""
+    change = await bodies.small_json(request, PolicyChange)
+    return await asyncio.to_thread(previews.policy_preview, service.store, id, change)
+
+
+@router.get("/{id}/changes")
+def show_changes(id: ModelId, service: ServiceDep) -> previews.Changes:
+    """How a version differs from the live one, and what the gate would stop."""
+    return previews.changes(service.store, service.store.get(id).stored)
+
+
+@router.get("/{id}/curves")
+def show_curves(id: ModelId, service: ServiceDep, feature: Features = None) -> previews.Curves:
+    """The probability along each of these features; by default, along the six that matter most."""
+    return previews.curves(service.store, id, feature or ())
 
 
 @router.get("/{id}/plot", **_gives(IMAGES))

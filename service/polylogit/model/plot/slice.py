@@ -1,5 +1,6 @@
 """What a plot shows: the model's answers along one feature or over two, with the others held still."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +14,7 @@ from polylogit.tables.table import canonical, listing
 MARGIN = 0.08  # of the training range, on each side
 FINEST, COARSEST = 260, 60  # steps along an axis
 GRID_CELLS = 20_000_000  # points times terms: about a tenth of a second
+CURVE_STEPS = 120
 PROBES = 500  # parts on which the features' influence is measured
 
 
@@ -45,11 +47,18 @@ class Slice:
 
 
 def slice_of(model: LoadedModel, x: str | None, y: str | None) -> Slice:
+    steps = int(np.clip(np.sqrt(GRID_CELLS / _width(model)), COARSEST, FINEST))
+    return _slice(model, [_axis(model, feature, steps) for feature in _features(model, x, y)])
+
+
+def _width(model: LoadedModel) -> int:
+    """The cells that one point takes."""
+    return len(model.stored.features) + model.predictor.polynomial.terms.size
+
+
+def _slice(model: LoadedModel, axes: list[Axis]) -> Slice:
     predictor = model.predictor
     medians = predictor.rules.envelope.medians
-    width = len(medians) + predictor.polynomial.terms.size
-    steps = int(np.clip(np.sqrt(GRID_CELLS / width), COARSEST, FINEST))
-    axes = [_axis(model, feature, steps) for feature in _features(model, x, y)]
     grid = np.reshape(np.meshgrid(*(axis.scores for axis in axes)), (len(axes), -1))
 
     def answer(points: Matrix) -> Matrix:
@@ -58,13 +67,19 @@ def slice_of(model: LoadedModel, x: str | None, y: str | None) -> Slice:
         decision, probability, _ = predictor.decide(scores)
         return np.array([predictor.polynomial.log_odds(scores), decision, probability])
 
-    blocks = np.array_split(grid, 1 + grid.shape[1] * width // CELLS, axis=1)
-    return Slice(axes, *np.hstack([answer(block) for block in blocks]).reshape(3, -1, steps))
+    blocks = np.array_split(grid, 1 + grid.shape[1] * _width(model) // CELLS, axis=1)
+    return Slice(axes, *np.hstack([answer(block) for block in blocks]).reshape(3, -1, len(axes[0].steps)))
+
+
+def curves_of(model: LoadedModel, names: Sequence[str], most: int) -> list[Slice]:
+    """One slice along each named feature; or with no names, along the `most` influential ones."""
+    features = [_place(model, "feature", name) for name in names] or _by_influence(model)[:most]
+    return [_slice(model, [_axis(model, feature, CURVE_STEPS)]) for feature in features]
 
 
 def _features(model: LoadedModel, x: str | None, y: str | None) -> list[int]:
     """Those asked for, and the most influential in place of any that is not."""
-    asked = [_place(model, option, name) for option, name in (("x", x), ("y", y))]
+    asked = [None if name is None else _place(model, option, name) for option, name in (("x", x), ("y", y))]
     if asked[0] is not None and asked[0] == asked[1]:
         raise InvalidInput(f'x and y are both "{model.stored.features[asked[0]]}"; give two features.')
     wanted = asked.count(None)
@@ -74,9 +89,7 @@ def _features(model: LoadedModel, x: str | None, y: str | None) -> list[int]:
     return [feature for feature in chosen if feature is not None] or [0]
 
 
-def _place(model: LoadedModel, option: str, name: str | None) -> int | None:
-    if name is None:
-        return None
+def _place(model: LoadedModel, option: str, name: str) -> int:
     features = model.stored.features
     places = {canonical(feature): place for place, feature in enumerate(features)}
     if canonical(name) not in places:
