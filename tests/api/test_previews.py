@@ -1,3 +1,6 @@
+import statistics
+
+import numpy as np
 import pytest
 
 from tests.examples import QUARTERS, with_sites
@@ -38,3 +41,9 @@ def test_a_curve_shows_limits_and_levels(http):
         decision for score, decision in zip(a["scores"], a["decision"], strict=True) if abs(score) > 2
     } == {"reject"}
     assert http.get("/models/sites/curves?feature=c").status_code == 422
+
+
+def test_ranges_are_those_of_the_training_parts(http):
+    columns, ranges = with_sites()[0], http.get("/models/sites/ranges").json()["ranges"]
+    assert list(ranges["a"].values()) == pytest.approx(np.quantile(columns["a"], [0.5, 0, 1]))
+    assert ranges["site"]["typical"] == statistics.mode(columns["site"])

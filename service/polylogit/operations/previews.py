@@ -54,6 +54,30 @@ class Curves(Schema):
     curves: list[Curve]
 
 
+class Range(Schema):
+    """A feature's median and its range in training; for a category, its commonest level."""
+
+    typical: float | str
+    low: float | None = None
+    high: float | None = None
+
+
+class Ranges(Schema):
+    ranges: dict[str, Range]
+
+
+def ranges(stored: StoredModel) -> Ranges:
+    envelope, found = stored.envelope, {}
+    for name, median, low, high in zip(
+        stored.features, envelope.medians, envelope.all.low, envelope.all.high, strict=True
+    ):
+        levels = stored.categories.get(name)
+        found[name] = (
+            Range(typical=levels[int(median)]) if levels else Range(typical=median, low=low, high=high)
+        )
+    return Ranges(ranges=found)
+
+
 def policy_base(store: Store, model_id: str) -> str:
     """The version that a policy change starts from. On a bare name, changes that wait add up."""
     name, version, alias = parse_id(model_id)

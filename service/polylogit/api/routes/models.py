@@ -124,6 +124,12 @@ def show_curves(id: ModelId, service: ServiceDep, feature: Features = None) -> p
     return previews.curves(service.store, id, feature or ())
 
 
+@router.get("/{id}/ranges")
+def show_ranges(id: ModelId, service: ServiceDep) -> previews.Ranges:
+    """Each feature's typical score, and its range in training."""
+    return previews.ranges(service.store.get(id).stored)
+
+
 @router.get("/{id}/plot", **_gives(IMAGES))
 async def plot(
     id: ModelId, service: ServiceDep, format: Literal["svg", "png"] = "svg", x: Axis = None, y: Axis = None
