@@ -18,7 +18,7 @@ FORMAT = 2
 
 class StoredHeldOut(Schema):
     probability: list[Annotated[float, Field(ge=0, le=1)]]
-    outcome: list[Annotated[int, Field(ge=0, lt=27)]]
+    outcome: list[Annotated[int, Field(ge=0, lt=108)]]
     weight: list[Annotated[float, Field(gt=0, le=1e50)]]
     effective: float = Field(ge=0, le=1e12)
 

@@ -130,7 +130,7 @@ def _in_fours(rows: int) -> int:
 
 def padded(products: Sequence[Monomial]) -> Indices:
     """[degree, products]: the variables that each multiplies, filled up with the constant."""
-    degree = max(map(len, products))
+    degree = max(1, *map(len, products))
     return np.array([product + (0,) * (degree - len(product)) for product in products]).T.copy()
 
 

@@ -5,7 +5,7 @@
     Hessian  = (X'·diag(weight·p·(1 − p))·X + lambda·I) / Σ weight
 
 X holds the terms, and w the coefficients. y is 1 for a good part and 0 for a bad one, and sign is 2y − 1.
-The intercept, coefficient 0, is not penalised.
+The intercept, coefficient 0, is not penalised. Penalty factors give each term its own multiple of lambda.
 """
 
 from dataclasses import dataclass, replace
@@ -42,6 +42,7 @@ class Objective:
     single: bool = False
     subsampled: bool = False
     cached: tuple[Dataset, TermMap] | None = None
+    penalty_factors: Vector | float = 1.0
 
     @property
     def high_leverage(self) -> bool:
@@ -98,11 +99,13 @@ class Objective:
         parts, terms, subsampling = self._ways[hessian]
         sums = parts.total(Pass(terms, coefficients, self._precision, subsampling).over)
         weight, weights = self.parts.counts.weight, coefficients[1:]
-        sums.cost = (sums.cost + self.lambda_ / 2 * float(weights @ weights)) / weight
-        sums.gradient[1:] += self.lambda_ * weights
+        penalties = self.lambda_ * self.penalty_factors
+        pull = penalties * weights
+        sums.cost = (sums.cost + float(pull @ weights) / 2) / weight
+        sums.gradient[1:] += pull
         sums.gradient /= weight
         if sums.hessian is not None:
-            sums.hessian.ravel()[self.terms.size + 1 :: self.terms.size + 1] += self.lambda_
+            sums.hessian.ravel()[self.terms.size + 1 :: self.terms.size + 1] += penalties
             sums.hessian /= weight
         sums.wrong /= weight
         if self.correction is not None:

@@ -91,7 +91,7 @@ class Trials:
             self._hessian = factored_hessian_at(objective, fit)
             root = self._hessian.inverse_root() / math.sqrt(self._parts.counts.weight)
             log_odds = np.concatenate(
-                self._parts.total(lambda some: [_left_out(some, fit.coefficients, root)])
+                self._parts.total(lambda some: [left_out_log_odds(some, fit.coefficients, root)])
             )
         fit = replace(fit, preconditioner=None)  # A search keeps every trial, and this is terms² numbers.
         losses = np.fmin(Pointwise(log_odds, block.signs).loss, WORST_LOSS)
@@ -100,7 +100,7 @@ class Trials:
         )
 
 
-def _left_out(block: Block, coefficients: Vector, root: Matrix) -> Vector:
+def left_out_log_odds(block: Block, coefficients: Vector, root: Matrix) -> Vector:
     log_odds = coefficients @ block.scores
     each = Pointwise(log_odds, block.signs)
     leverage = squared_length(root @ block.scores) * block.weights

@@ -12,6 +12,9 @@ from polylogit.core.selection.leave_one_out import Trial, Trials
 from polylogit.core.selection.metrics import baseline_log_loss
 from polylogit.core.solvers.newton import Progress
 
+# A search goes up to this degree and this many terms. A pass window needs degree 2, so where that has
+# more, it tries the squares alone, and then all products if they are not too many.
+MOST_DEGREE, MOST_TERMS, MOST_TERMS_AT_DEGREE_2 = 8, 300, 1500
 LAMBDAS = (0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0, 300.0, 1000.0, 3000.0, 10000.0)
 FIRST_LAMBDA = LAMBDAS.index(3.0)
 # Far-out parts, or scores that nearly match, leave the direction that matters tiny after scaling, and only

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from polylogit.core.arrays import Vector
 from polylogit.core.objective.objective import Objective
 from polylogit.core.solvers.hessian import FactoredHessian
 from polylogit.core.solvers.newton import (
@@ -54,6 +55,14 @@ def solve(objective: Objective, progress: Progress = unreported, tolerance: floa
         start = _gradient_corrected(whole, sample, warm, start, max(tolerance, CONVERGED))
     fit = newton(whole, start, start.preconditioner, tolerance, progress, close=close)
     return replace(fit, iterations=start.iterations + fit.iterations)
+
+
+def solve_from(
+    objective: Objective, start: Vector, progress: Progress, tolerance: float | None = None
+) -> Fit:
+    """From a `start` that a search has already brought near the optimum."""
+    whole = objective.approximated(allow_single=False).with_cached_terms()
+    return newton(whole, start, None, tolerance or _tolerance(objective), progress)
 
 
 def _tolerance(objective: Objective) -> float:

@@ -1,11 +1,14 @@
 """Array expressions, recorded as ONNX operators. Only what the polynomial and the policy use is here."""
 
+import math
 from collections.abc import Sequence
 from typing import Any, Literal
 
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 from onnx import NodeProto, TensorProto, helper, numpy_helper
+
+from polylogit.core.features.transforms import Segments, Transform
 
 _OPERATORS = {
     "add": "Add",
@@ -14,6 +17,9 @@ _OPERATORS = {
     "divide": "Div",
     "negative": "Neg",
     "exp": "Exp",
+    "log": "Log",
+    "maximum": "Max",
+    "minimum": "Min",
     "matmul": "MatMul",
     "less": "Less",
     "less_equal": "LessOrEqual",
@@ -55,7 +61,7 @@ class Traced(NDArrayOperatorsMixin):
 
     def __init__(self, graph: Graph, name: str, example: Any) -> None:
         self.graph, self.name, self.example = graph, name, example
-        self.dtype = example.dtype
+        self.dtype, self.shape = example.dtype, (*example.shape[:-1], math.inf)  # any number of parts
 
     def __getitem__(self, rows: Any) -> "Traced":
         if rows is None:
@@ -80,8 +86,9 @@ class Traced(NDArrayOperatorsMixin):
                 )
             case "logical_or", "reduce":
                 return np.add.reduce(inputs[0]) > 0
-            case "maximum", "reduce":
-                return self.graph.add("ReduceMax", [self], self.example.max(0), axes=[0], keepdims=0)
+            case ("maximum" | "minimum") as name, "reduce":
+                example = ufunc.reduce(self.example)
+                return self.graph.add(f"Reduce{_OPERATORS[name]}", [self], example, axes=[0], keepdims=0)
         return self.graph.add(_OPERATORS[ufunc.__name__], _alike(inputs), ufunc(*map(_example, inputs)))
 
     def __array_function__(self, function: Any, types: Any, inputs: Any, options: Any) -> Any:
@@ -95,6 +102,8 @@ class Traced(NDArrayOperatorsMixin):
                 return self.graph.add("Concat", _alike(parts), example, axis=0)
             case "ones_like", _:
                 return _cast(np.isnan(self) | ~np.isnan(self), self.dtype)
+            case "interp", (scores, knots, values):
+                return Segments([Transform(knots, values)]).summed(scores)
             case "einsum", ("ij,ij->j", left, right):
                 return np.add.reduce(left * right)
         return NotImplemented

@@ -5,15 +5,10 @@ import numpy as np
 from polylogit.core.decision.envelope import ALL_PARTS
 from polylogit.core.features.terms import TermMap, count_monomials, full_map
 from polylogit.core.preprocessing.preprocessor import Preprocessor
+from polylogit.core.selection.search import MOST_DEGREE, MOST_TERMS, MOST_TERMS_AT_DEGREE_2
 from polylogit.errors import InvalidInput
 from polylogit.model.vocabulary import Vocabulary
 from polylogit.schemas.options import TrainOptions
-
-# `auto` goes up to this degree and this many terms. A pass window needs degree 2, so where that has
-# more, it tries the squares alone, and then all products if they are not too many.
-AUTO_DEGREE = 8
-AUTO_TERMS = 300
-AUTO_TERMS_AT_DEGREE_2 = 1500
 
 
 def candidate_maps(
@@ -48,13 +43,13 @@ def candidate_maps(
     check_terms(count(first), max_terms, f"{len(scores):,} features{levels} at degree {first} give")
     if options.degree != "auto" or not scores:
         return [full(first)], False
-    if count_monomials(len(scores), 2) <= AUTO_TERMS:
-        most = min(AUTO_TERMS + len(indicators), max_terms)
-        return [full(degree) for degree in range(1, AUTO_DEGREE + 1) if count(degree) <= most], False
+    if count_monomials(len(scores), 2) <= MOST_TERMS:
+        most = min(MOST_TERMS + len(indicators), max_terms)
+        return [full(degree) for degree in range(1, MOST_DEGREE + 1) if count(degree) <= most], False
     maps = [full(1)]
     if count(1) + len(scores) <= max_terms:
         maps.append(TermMap([*full(1).terms, *((score, score) for score in scores)], scaling.width))
-    if count(2) <= min(AUTO_TERMS_AT_DEGREE_2, max_terms):
+    if count(2) <= min(MOST_TERMS_AT_DEGREE_2, max_terms):
         maps.append(full(2))
     return maps, True
 

@@ -1,0 +1,124 @@
+"""Piecewise terms: products of scores, hinges and ramps, as in MARS (Friedman, 1991)."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from polylogit.core.arrays import Indices, Matrix
+from polylogit.core.features.scaling import Scaling
+from polylogit.core.features.transforms import Segments, Transform
+
+KNOT_ROUNDING = 1e-3  # in deviations
+
+
+class Factor(NamedTuple):
+    """0 up to `start`, then rising towards `end`: to 1 there (a ramp), or at slope 1 towards ±∞ (a hinge).
+
+    With `start` at −∞ it is the feature itself. With a `level`, the feature is 1 at that level and else 0.
+    """
+
+    feature: int
+    start: float = -math.inf
+    end: float = math.inf
+    level: float | None = None
+
+    @property
+    def knots(self) -> int:
+        return math.isfinite(self.start) + math.isfinite(self.end)
+
+    def line(self) -> tuple[float, float, float, float]:
+        """The factor as clip((z − zero)·slope, floor, ceiling): those four numbers."""
+        if math.isinf(self.start):
+            return 0, 1, -math.inf, math.inf
+        if math.isinf(self.end):
+            return self.start, math.copysign(1, self.end), 0, math.inf
+        return self.start, 1 / (self.end - self.start), 0, 1
+
+
+def clipped(z: Matrix, zero: Any, slope: Any, floor: Any, ceiling: Any) -> Matrix:
+    values: Matrix = z - zero
+    values *= slope
+    values = np.maximum(values, floor, out=values)
+    values = np.minimum(values, ceiling, out=values)
+    return values
+
+
+@dataclass(frozen=True)
+class PiecewiseScaling(Scaling):
+    """The variables are 1, then the `factors`, so that a feature without one costs nothing.
+
+    A factor is of z: a feature's transform if it has one, and else (score − centre) / scale.
+    Its knots are held in the score's own units.
+    """
+
+    transforms: Mapping[int, Transform]
+    factors: Sequence[Factor]
+
+    @cached_property
+    def owners(self) -> list[int]:
+        return [factor.feature for factor in self.factors]
+
+    def variables(self, scores: Matrix) -> Matrix:
+        affine, transformed, categories, levels, places = self._sources
+        sources = [scores[affine]] if len(affine) else []
+        if len(transformed):
+            sources.append(self._segments(scores[transformed]))
+        if len(categories):
+            sources.append(scores[categories] == levels)
+        return clipped(np.concatenate(sources)[places], *self._lines)
+
+    def z_of(self, feature: int, score: float) -> float:
+        if feature in self.transforms:
+            return float(self.transforms[feature](np.array(score)))
+        return float((score - self.centre[feature]) / self.scale[feature])
+
+    def score_at(self, feature: int, z: float) -> float:
+        """The shortest number whose z is next to this one."""
+        if transform := self.transforms.get(feature):
+            score = float(np.interp(z, transform.values, transform.knots))
+        else:
+            score = float(self.centre[feature] + z * self.scale[feature])
+        exact = self.z_of(feature, score)
+        shorter = (float(f"{score:.{digits}g}") for digits in range(1, 18))
+        return next(short for short in shorter if abs(self.z_of(feature, short) - exact) < KNOT_ROUNDING)
+
+    @cached_property
+    def _sources(self) -> tuple[Indices, Indices, Indices, Matrix, Indices]:
+        """The features of each kind that are used, the indicators' levels, and each variable's source."""
+        used = dict.fromkeys((factor.feature, factor.level) for factor in self.factors) or {(0, None): None}
+        affine = [(at, level) for at, level in used if level is None and at not in self.transforms]
+        transformed = [(at, level) for at, level in used if level is None and at in self.transforms]
+        indicators = [(at, level) for at, level in used if level is not None]
+        place = {source: row for row, source in enumerate([*affine, *transformed, *indicators])}
+        return (
+            np.array([at for at, _ in affine], np.intp),
+            np.array([at for at, _ in transformed], np.intp),
+            np.array([at for at, _ in indicators], np.intp),
+            np.array([[level] for _, level in indicators]),
+            np.array([0, *(place[factor.feature, factor.level] for factor in self.factors)]),
+        )
+
+    @cached_property
+    def _segments(self) -> Segments:
+        return Segments([self.transforms[feature] for feature in self._sources[1].tolist()])
+
+    @cached_property
+    def _lines(self) -> tuple[Matrix, ...]:
+        constant = 0.0, 1.0, 1.0, 1.0  # any score, clipped to 1
+        return tuple(np.array([constant, *map(self._line, self.factors)]).T[..., None].copy())
+
+    def _line(self, factor: Factor) -> tuple[float, float, float, float]:
+        feature, start, end, level = factor
+        if level is not None:
+            return factor.line()
+        if feature in self.transforms:
+            start, end = (self.z_of(feature, knot) if math.isfinite(knot) else knot for knot in (start, end))
+            return Factor(feature, start, end).line()
+        zero, slope, floor, ceiling = factor.line()
+        if factor.knots == 2:
+            return zero, slope, floor, ceiling
+        return zero if factor.knots else self.centre[feature], slope / self.scale[feature], floor, ceiling

@@ -1,0 +1,1 @@
+"""The search for piecewise terms, and for their blend with a polynomial."""
