@@ -2,8 +2,9 @@
 
 from functools import cache
 from pathlib import Path
+from typing import Annotated
 
-from pydantic import PositiveInt, SecretStr
+from pydantic import Field, PositiveInt, SecretStr
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 MIB = 2**20
@@ -17,6 +18,10 @@ class Settings(BaseSettings):
     url: str | None = None
     api_key: SecretStr | None = None
     predict_key: SecretStr | None = None
+
+    record: bool = True
+    database_url: SecretStr | None = None
+    keep_days: Annotated[float, Field(gt=0, le=36_500)] | None = None
 
     max_json_bytes: PositiveInt = 64 * MIB
     max_predict_bytes: PositiveInt = 16 * MIB
@@ -32,6 +37,11 @@ class Settings(BaseSettings):
     def state_dir(self) -> Path:
         """Where jobs, uploads and the generated key live."""
         return self.models_dir / ".state"
+
+    @property
+    def record_file(self) -> Path:
+        """The record, unless `database_url` is set."""
+        return self.models_dir.absolute() / ".record" / "record.sqlite"
 
 
 @cache

@@ -1,0 +1,1 @@
+"""The record of decided parts and their outcomes, in SQLite or PostgreSQL."""

@@ -1,0 +1,181 @@
+"""Transactions on the record. All that differs between SQLite and PostgreSQL is in this file."""
+
+import sqlite3
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache, lru_cache
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sql
+from filelock import FileLock
+from sqlalchemy.dialects import postgresql, sqlite
+
+from polylogit.disk import disk_errors
+from polylogit.errors import DiskFull, InvalidInput, PolylogitError, Unavailable, needs_extra
+from polylogit.record import machine
+from polylogit.record.schema import RECORD, Schema, is_current, migrate
+from polylogit.settings import Settings
+
+BUSY_SECONDS = 10
+ROWS_AT_ONCE = 64  # in one statement; the drivers keep that many shapes of it prepared
+MOST_LOG_BYTES = 2**26
+_MIGRATING = 0x706F6C79  # the number of PostgreSQL's advisory lock
+# A server that has vanished is given up in seconds, and not after the system's quarter of an hour.
+_IMPATIENT = {"connect_timeout": "3", "tcp_user_timeout": "10000", "keepalives_idle": "5"}
+
+
+@cache
+def database_of(settings: Settings) -> "Database":
+    """One for each process. It connects when it is first used."""
+    return Database(
+        settings.database_url.get_secret_value() if settings.database_url else settings.record_file
+    )
+
+
+class Database:
+    """`place` is an SQLite file, or PostgreSQL's address. No error from here quotes it, or any data."""
+
+    def __init__(self, place: Path | str) -> None:
+        self._file = place if isinstance(place, Path) else None
+        self._engine = _sqlite(place) if isinstance(place, Path) else _postgresql(place)
+        self._opening, self._migrated = threading.Lock(), set[str]()
+        self._claim: FileLock | None = None
+
+    @property
+    def exists(self) -> bool:
+        """False if nothing was ever recorded in this models folder, so that reading need not make a file."""
+        return self._file is None or self._file.exists()
+
+    @contextmanager
+    def reading(self, schema: Schema = RECORD) -> Iterator[sql.Connection]:
+        """One consistent view, which holds up no writer."""
+        with self._errors():
+            self._open(schema)
+            with self._transaction("BEGIN", "REPEATABLE READ") as connection:
+                yield connection
+
+    @contextmanager
+    def writing(self, schema: Schema = RECORD) -> Iterator[sql.Connection]:
+        """A transaction. In SQLite, stations wait for it, so it must last only milliseconds."""
+        with self._errors():
+            self._open(schema)
+            with self._transaction("BEGIN IMMEDIATE") as connection:
+                yield connection
+
+    def insert(self, table: sql.Table) -> sqlite.Insert | postgresql.Insert:
+        """An insert that offers `on_conflict_do_update` and `on_conflict_do_nothing`."""
+        return sqlite.insert(table) if self._file else postgresql.insert(table)
+
+    def add(
+        self, connection: sql.Connection, table: str, columns: tuple[str, ...], rows: Sequence[Sequence[Any]]
+    ) -> None:
+        """Insert the rows that break no unique index.
+
+        SQLAlchemy would take longer over each row than the database does, and a statement for each row would
+        queue for the interpreter's lock each time.
+        """
+        for start in range(0, len(rows), ROWS_AT_ONCE):
+            some = rows[start : start + ROWS_AT_ONCE]
+            statement = _insert(table, columns, len(some), "?" if self._file else "%s")
+            connection.exec_driver_sql(statement, tuple(chain.from_iterable(some)))
+
+    def close(self) -> None:
+        with self._opening:
+            self._engine.dispose()
+            self._migrated.clear()
+            if self._claim:
+                self._claim.release()
+                self._claim = None
+
+    def _open(self, schema: Schema) -> None:
+        if not self.exists:  # New, or removed under us: writes to a removed file would be lost unseen.
+            self.close()
+        if schema.name in self._migrated:
+            return
+        with self._opening:
+            if self._file and not self._claim:
+                self._file.parent.mkdir(parents=True, exist_ok=True)
+                self._claim = machine.claim(self._file.parent)
+            for needed in (RECORD, schema):
+                self._migrate(needed)
+            self._migrated.add(schema.name)
+
+    def _migrate(self, schema: Schema) -> None:
+        with self._transaction("BEGIN") as connection:
+            if is_current(connection, schema):
+                return
+        with self._transaction("BEGIN IMMEDIATE") as connection:
+            if not self._file:
+                connection.execute(sql.select(sql.func.pg_advisory_xact_lock(_MIGRATING)))
+            migrate(connection, schema)
+
+    @contextmanager
+    def _transaction(self, in_sqlite: str, in_postgresql: str | None = None) -> Iterator[sql.Connection]:
+        with self._engine.connect() as connection:
+            if self._file:
+                connection.exec_driver_sql(in_sqlite)
+            elif in_postgresql:
+                connection.execution_options(isolation_level=in_postgresql)
+            yield connection
+            connection.commit()
+
+    @contextmanager
+    def _errors(self) -> Iterator[None]:
+        try:
+            with disk_errors():
+                yield
+        except sql.exc.SQLAlchemyError as error:
+            self._migrated.clear()  # It may come back as another database.
+            raise _without_secrets(getattr(error, "orig", error)) from None
+
+
+def _without_secrets(error: Exception) -> PolylogitError:
+    """PostgreSQL's messages name the host, the user and the database, so only their kind is passed on."""
+    if getattr(error, "sqlite_errorname", "") == "SQLITE_FULL" or type(error).__name__ == "DiskFull":
+        return DiskFull("The disk of the record is full; free some space and try again.")
+    if isinstance(error, sqlite3.Error):
+        return Unavailable(f"The record in the models folder cannot be used: {error}.")
+    return Unavailable(
+        f"The record's database cannot be used ({type(error).__name__}); check that it runs, and that "
+        "POLYLOGIT_DATABASE_URL has the right address, user and password."
+    )
+
+
+@lru_cache(maxsize=1024)
+def _insert(table: str, columns: tuple[str, ...], rows: int, mark: str) -> str:
+    names, row = ", ".join(f'"{name}"' for name in columns), f"({','.join([mark] * len(columns))})"
+    return f'INSERT INTO "{table}" ({names}) VALUES {",".join([row] * rows)} ON CONFLICT DO NOTHING'
+
+
+def _sqlite(file: Path) -> sql.Engine:
+    def connect() -> sqlite3.Connection:
+        connection = sqlite3.connect(file, BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+        try:
+            # Two processes that start the log at once would not wait for each other.
+            with FileLock(file.with_name("gate.lock")).acquire(BUSY_SECONDS, poll_interval=0.002):
+                connection.execute("PRAGMA journal_mode = WAL")
+            connection.execute("PRAGMA synchronous = FULL")  # An answered part outlasts a power cut.
+            connection.execute(f"PRAGMA journal_size_limit = {MOST_LOG_BYTES}")
+        except BaseException:
+            connection.close()
+            raise
+        return connection
+
+    return sql.create_engine(
+        "sqlite://", creator=connect, poolclass=sql.QueuePool, max_overflow=-1, pool_use_lifo=True
+    )
+
+
+def _postgresql(address: str) -> sql.Engine:
+    try:
+        url = sql.make_url(address)
+    except (sql.exc.ArgumentError, ValueError):
+        url = None
+    if url is None or url.get_backend_name() not in ("postgresql", "postgres"):
+        raise InvalidInput("POLYLOGIT_DATABASE_URL must be like postgresql://USER:PASSWORD@HOST/DATABASE.")
+    url = url.set(drivername="postgresql+psycopg", query=_IMPATIENT | dict(url.query))
+    with needs_extra("postgres", "A record in PostgreSQL"):
+        return sql.create_engine(url, pool_pre_ping=True, pool_size=2, max_overflow=-1, pool_use_lifo=True)

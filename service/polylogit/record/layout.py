@@ -1,0 +1,57 @@
+"""How a version's recorded scores are read back, even after the version itself is deleted."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import orjson
+from xxhash import xxh3_64_intdigest
+
+from polylogit.core.arrays import Matrix
+from polylogit.schemas.stored import StoredModel
+
+
+@dataclass(frozen=True)
+class Layout:
+    name: str
+    version: int
+    features: Sequence[str]
+    categories: Mapping[str, Sequence[str]]
+    units: Mapping[str, str]
+
+    @classmethod
+    def of(cls, stored: StoredModel) -> "Layout":
+        return cls(stored.name or "", stored.version or 0, stored.features, stored.categories, stored.units)
+
+    @classmethod
+    def from_json(cls, text: str) -> "Layout":
+        return cls(*orjson.loads(text))
+
+    def to_json(self) -> str:
+        return orjson.dumps([self.name, self.version, self.features, self.categories, self.units]).decode()
+
+    @cached_property
+    def key(self) -> int:
+        """From the content, since a database may outlive a models folder and meet its numbers again."""
+        return xxh3_64_intdigest(self.to_json().encode()) >> 1
+
+    def matrix(self, scores: Sequence[bytes]) -> Matrix:
+        """Recorded scores as [features, rows], just as the version took them."""
+        return np.frombuffer(b"".join(scores), "<f8").reshape(-1, len(self.features)).T
+
+    def columns(self, scores: Sequence[bytes], words: Sequence[str | None]) -> dict[str, list[object]]:
+        """The same as they were sent, by feature: numbers, levels and other words, and None at a gap."""
+        columns: dict[str, list[object]] = {}
+        for name, values in zip(self.features, self.matrix(scores), strict=True):
+            levels = self.categories.get(name)
+            if levels is None:
+                columns[name] = np.where(np.isfinite(values), values, np.array(None)).tolist()
+            else:
+                known = (values >= 0) & (values < len(levels))
+                codes = np.where(known, values, -1).astype(int)
+                columns[name] = np.array([*levels, None], object)[codes].tolist()
+        for row, given in enumerate(words):
+            for name, word in orjson.loads(given).items() if given else ():
+                columns[name][row] = word
+        return columns
