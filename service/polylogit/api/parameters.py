@@ -6,7 +6,7 @@ from fastapi import Depends, Path, Query, Request
 
 from polylogit.api.service import Service
 from polylogit.operations.operations import Operations
-from polylogit.schemas.history import MAX_BY, MAX_NOTE, PublishOptions, WriteOptions
+from polylogit.schemas.history import MAX_BY, MAX_NOTE, MAX_ONCE, PublishOptions, WriteOptions
 
 
 async def _service(request: Request) -> Service:
@@ -26,7 +26,7 @@ async def _operations(service: ServiceDep) -> Operations:
 
 
 async def _write(
-    force: Annotated[bool, Query(description="Go past the gate, or delete what an alias needs.")] = False,
+    force: Annotated[bool, Query(description="Go past the gate, or delete what is still needed.")] = False,
     by: Annotated[str | None, Query(max_length=MAX_BY, description="Who, for the history.")] = None,
     note: Annotated[str | None, Query(max_length=MAX_NOTE, description="Why, for the history.")] = None,
 ) -> WriteOptions:
@@ -37,9 +37,14 @@ Write = Annotated[WriteOptions, Depends(_write)]
 
 
 async def _publish(
-    write: Write, promote: Annotated[bool, Query(description="Also make the new version live.")] = False
+    write: Write,
+    promote: Annotated[bool, Query(description="Also make the new version live.")] = False,
+    once: Annotated[
+        str | None,
+        Query(max_length=MAX_ONCE, description="Any unique text. A repeat with it stores no second version."),
+    ] = None,
 ) -> PublishOptions:
-    return PublishOptions(**dict(write), promote=promote)
+    return PublishOptions(**dict(write), promote=promote, once=once)
 
 
 Publish = Annotated[PublishOptions, Depends(_publish)]

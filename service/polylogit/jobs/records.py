@@ -57,9 +57,9 @@ class Records:
                 yield self.get(job_id)
 
     @disk_errors()
-    def create(self, job_id: str) -> Job:
+    def create(self, job_id: str, name: str | None = None, once: str | None = None) -> Job:
         self._folder.mkdir(parents=True, exist_ok=True)
-        return self.write(Job(id=job_id, created_at=datetime.now(UTC)))
+        return self.write(Job(id=job_id, name=name, once=once, created_at=datetime.now(UTC)))
 
     @contextmanager
     def locked(self, job_id: str) -> Iterator[Job]:

@@ -52,7 +52,7 @@ class Runner:
     ) -> tuple[Job, "asyncio.Task[Outcome]"]:
         """The job takes the workspace over."""
         self.check_room()
-        job = self.records.create(workspace.id)
+        job = self.records.create(workspace.id, dict(upload.fields or ()).get("name"), write.once)
         task = asyncio.create_task(self._run(workspace, upload, write))
         self._running.add(task)
         task.add_done_callback(self._running.discard)

@@ -18,6 +18,7 @@ from polylogit.store.store import Store, pointing_to
 
 # A message spells out this many changes; `changes` has them all.
 SHOWN_CHANGES = 6
+REMEMBERED_WRITES = 100  # how far back a repeated `once` is looked for
 
 
 @contextmanager
@@ -35,11 +36,16 @@ class Writer:
     def __init__(self, store: Store, name: str, options: WriteOptions) -> None:
         self._store, self._folder, self._options = store, store.folder(name), options
         self._name = self._folder.name
+        self._once = options.once if isinstance(options, PublishOptions) else None
         history.settle(self._folder)
 
     def publish(self, kind: EventKind, model: Model, base: int | None = None, **logged: Any) -> WrittenCard:
         """Store a version. It goes live if it is the first, is promoted, or the name follows its newest."""
         folder, options = self._folder, self._options
+        if self._once:
+            for event in history.page(folder, REMEMBERED_WRITES, 0).events:
+                if event.once == self._once:
+                    return self._written(self._store.get(self._id(event.version)).stored, [])
         version, live, aliases = folder.next_version(), folder.live(), folder.aliases()
         now = datetime.now(UTC).replace(microsecond=0)
         identity = {"name": self._name, "version": version, "created_at": now}
@@ -163,6 +169,7 @@ class Writer:
             by=options.by,
             note=options.note,
             forced=options.force,
+            once=self._once,
             changes=[difference.text for difference in found if serving != previous],
             **fields,
         )

@@ -8,9 +8,11 @@ from pydantic import Field
 
 from polylogit.schemas.base import Input, Schema
 
-MAX_BY, MAX_NOTE = 200, 2000
+MAX_BY, MAX_NOTE, MAX_ONCE = 200, 2000, 64
 
-EventKind = Literal["trained", "policy_changed", "imported", "promoted", "alias_deleted", "deleted"]
+EventKind = Literal[
+    "trained", "policy_changed", "imported", "promoted", "alias_deleted", "deleted", "restored"
+]
 
 
 class WriteOptions(Input):
@@ -22,9 +24,13 @@ class WriteOptions(Input):
 
 
 class PublishOptions(WriteOptions):
-    """For a write that makes a version: `promote` also points production at it."""
+    """For a write that makes a version: `promote` also points production at it.
+
+    A write that repeats an earlier one's `once` stores no second version.
+    """
 
     promote: bool = False
+    once: Annotated[str, Field(max_length=MAX_ONCE)] | None = None
 
 
 def split_write(options: Mapping[str, Any]) -> tuple[dict[str, Any], PublishOptions]:
@@ -44,6 +50,7 @@ class Event(Schema):
     by: str | None
     note: str | None
     forced: bool
+    once: str | None = None
     changes: list[str] = Field(default_factory=list, description="How the live version changed, if it did.")
 
 

@@ -28,6 +28,8 @@ class PartReply(Schema):
     interval: tuple[float, float] | None = None
     baseline: float | None = None
     contributions: dict[str, float] | None = None
+    id: str | None = None
+    recorded: bool | None = Field(None, description="With an id: whether the part is in the record.")
 
 
 class BatchReply(Schema):
@@ -42,6 +44,8 @@ class BatchReply(Schema):
     interval: list[tuple[float, float] | None] | None = None
     baseline: list[float | None] | None = None
     contributions: list[dict[str, float] | None] | None = None
+    id: list[str | None] | None = None
+    recorded: bool | None = Field(None, description="With ids: whether those parts are in the record.")
     row: list[int] | None = Field(None, description="For a file: each part's row, as an editor numbers it.")
     warnings: list[str] | None = Field(None, description="The rows of a file that were passed over.")
 
@@ -65,6 +69,7 @@ class Inspection(Schema):
     rows: int
     columns: list[ColumnRole]
     labels: LabelValues | None
+    classes: dict[str, int] | None = Field(None, description="How many rows mean accept, and reject.")
     questions: list[Question]
     warnings: list[str]
 
@@ -106,6 +111,8 @@ class VersionList(Schema):
 
 class Job(Schema):
     id: str
+    name: str | None = Field(None, description="The model's name, if it came in a form or the query.")
+    once: str | None = None
     state: JobState = "queued"
     progress: float = 0.0
     model: str | None = Field(None, description="The version that it stored.")
