@@ -1,0 +1,1 @@
+"""A model as HTML: its card for a notebook, and its report for an auditor."""

@@ -1,0 +1,105 @@
+"""A card in plain words: rows of a heading and a text, for the terminal, a notebook and the report."""
+
+from collections.abc import Iterable
+
+from polylogit.schemas.card import ModelCard
+from polylogit.schemas.history import Event
+from polylogit.schemas.policy import Policy
+from polylogit.schemas.validation import Rate, Validation
+
+Rows = list[tuple[str, str]]
+MOST_NAMES = 12
+EVENT_HEADINGS = ("Time (UTC)", "Event", "Version", "Live", "By", "Note")
+
+
+def card_rows(card: ModelCard) -> Rows:
+    """The whole card, with long lists cut short."""
+    name = [("Model", f"{card.id}" + "".join(f" @{alias}" for alias in card.aliases))] if card.id else []
+    features = some(name + " (category)" * (name in card.categories) for name in card.features)
+    limits = some(f"{name} within {limit_text(limit)}" for name, limit in card.policy.limits.items())
+    return _filled(
+        *name,
+        *data_rows(card),
+        ("Features", features),
+        *method_rows(card),
+        ("Policy", policy_text(card.policy)),
+        ("Limits", limits),
+        *quality_rows(card.validation),
+    )
+
+
+def data_rows(card: ModelCard, most: int = MOST_NAMES) -> Rows:
+    training, labels = card.training, card.labels
+    left_out = f"; {training.left_out:,} more left out" if training.left_out else ""
+    return _filled(
+        ("Source", some(card.source, most)),
+        ("Stored by", card.by),
+        ("Note", card.note),
+        ("Parts", f"{training.rows:,}, of which {training.accepted:,} good{left_out}"),
+        (
+            "Label",
+            f"{card.label or 'labels'}: {some(labels.accept)} means accept, {some(labels.reject)} reject",
+        ),
+        (
+            "Left out",
+            some((f"{column} ({why})" for column, why in card.ignored.items()), most) or "no columns",
+        ),
+    )
+
+
+def method_rows(card: ModelCard) -> Rows:
+    return _filled(("Fit", f"degree {card.degree}, lambda {card.lambda_:g}, {len(card.terms):,} terms"))
+
+
+def policy_text(policy: Policy) -> str:
+    return (
+        f"accept from {policy.threshold:.4g}{' (automatic)' * policy.automatic}, "
+        f"reject below {policy.reject_below:.4g}; out of range: {policy.out_of_range}; missing: {policy.missing}"
+    )
+
+
+def limit_text(limit: tuple[float | None, float | None]) -> str:
+    return "[{}, {}]".format(*("…" if end is None else f"{end:.10g}" for end in limit))
+
+
+def quality_rows(result: Validation | None) -> Rows:
+    if result is None:
+        return [("Validation", "none")]
+    figures = {"log-loss": result.log_loss, "accuracy": result.accuracy, "AUC": result.auc}
+    known = ", ".join(f"{name} {value:.3f}" for name, value in figures.items() if value is not None)
+    return _filled(
+        ("Escapes", _rate(result.escape_rate, "of bad parts accepted")),
+        ("Overkill", _rate(result.overkill_rate, "of good parts rejected")),
+        (
+            "Review",
+            "unknown" if result.review_rate is None else f"{percent(result.review_rate)} of all parts",
+        ),
+        ("Measured", f"{known} ({result.method})"),
+    )
+
+
+def event_row(event: Event) -> tuple[object, ...]:
+    """Under EVENT_HEADINGS."""
+    what = event.event + f" @{event.alias}" * bool(event.alias) + " (forced)" * event.forced
+    moved = f"{event.previous or '-'} -> {event.serving or '-'}"
+    live = event.serving if event.previous == event.serving else moved
+    return f"{event.time:%Y-%m-%d %H:%M:%S}", what, event.version, live, event.by, event.note
+
+
+def _rate(rate: Rate | None, meaning: str) -> str:
+    if rate is None:
+        return "unknown"
+    return f"{percent(rate.value)} {meaning} (95% bounds {percent(rate.low)} to {percent(rate.high)})"
+
+
+def percent(share: float) -> str:
+    return f"{share:.1%}" if share == 0 or share >= 0.001 else f"{100 * share:.2g}%"
+
+
+def some(items: Iterable[object], most: int = MOST_NAMES) -> str:
+    names = list(map(str, items))
+    return ", ".join(names[:most]) + f" and {len(names) - most:,} more" * (len(names) > most)
+
+
+def _filled(*rows: tuple[str, str | None]) -> Rows:
+    return [(heading, text) for heading, text in rows if text]
