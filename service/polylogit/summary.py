@@ -54,7 +54,8 @@ def method_rows(card: ModelCard) -> Rows:
 def policy_text(policy: Policy) -> str:
     return (
         f"accept from {policy.threshold:.4g}{' (automatic)' * policy.automatic}, "
-        f"reject below {policy.reject_below:.4g}; out of range: {policy.out_of_range}; missing: {policy.missing}"
+        f"reject below {policy.reject_below:.4g}; "
+        f"out of range: {policy.out_of_range}; missing: {policy.missing}"
     )
 
 
@@ -81,7 +82,7 @@ def quality_rows(result: Validation | None) -> Rows:
 def event_row(event: Event) -> tuple[object, ...]:
     """Under EVENT_HEADINGS."""
     what = event.event + f" @{event.alias}" * bool(event.alias) + " (forced)" * event.forced
-    moved = f"{event.previous or '-'} -> {event.serving or '-'}"
+    moved = f"{event.previous or 'none'} -> {event.serving or 'none'}"
     live = event.serving if event.previous == event.serving else moved
     return f"{event.time:%Y-%m-%d %H:%M:%S}", what, event.version, live, event.by, event.note
 
