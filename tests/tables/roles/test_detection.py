@@ -15,7 +15,7 @@ GOOD = IDD < 45
 RESULTS = np.where(GOOD, "PASS", "FAIL")
 BLOCKS = np.arange(ROWS) // 50
 SHUFFLED = RANDOM.permutation(ROWS)
-LOT = "lot, batch or wafer; consider it as group"
+LOT = "lot, batch or wafer"
 
 
 @pytest.fixture

@@ -41,7 +41,7 @@ def questions(plan, *args, **options):
         ("day", [20260301 + row % 4 for row in ROWS], "date"),
         ("spare", [None] * 60, "empty"),
         ("what", [f"looked fine {n}" for n in SCATTERED], "free text"),
-        ("WaferID", [row // 20 for row in ROWS], "lot, batch or wafer; consider it as group"),
+        ("WaferID", [row // 20 for row in ROWS], "lot, batch or wafer"),
     ],
 )
 def test_what_is_not_a_score_is_left_out_unless_kept(plan, name, values, reason):

@@ -31,13 +31,16 @@ class Role(StrEnum):
     WEIGHT = "sample_weight"
     IGNORED = "named in ignore"
     NOT_CHOSEN = "not in features"
+    NOT_SELECTED = "left out by select"
     FORMER_LABEL = "the label of an earlier version"
     EMPTY = "empty"
     IDENTIFIER = "identifier"
     INDEX = "index"
     DATE = "date"
     FREE_TEXT = "free text"
-    LOT = "lot, batch or wafer; consider it as group"
+    LOT = "lot, batch or wafer"
+    BOOKKEEPING = "the tester's bookkeeping"
+    ANSWER = "an earlier version's answer"
     UNREAD = "numbers with units or separators"
 
 

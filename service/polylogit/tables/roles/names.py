@@ -2,14 +2,20 @@
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+|[#%(\[]")
+
+
+@lru_cache(4096)
+def _words(name: str) -> str:
+    return " ".join(_WORD.findall(name)).lower()
 
 
 def _speaks(pattern: str) -> Callable[[str], bool]:
     """A test for whole words of a name, so that `isBad` and `is_bad` speak of "bad" and `badge` does not."""
     search = re.compile(rf"(?<!\S)(?:{pattern})(?!\S)").search
-    return lambda name: search(" ".join(_WORD.findall(name[:200])).lower()) is not None
+    return lambda name: search(_words(name[:200])) is not None
 
 
 _FAILURE = (
@@ -43,7 +49,7 @@ of_identifier = _speaks(
     r"(?:id|uid|uuid|udi|sn|s n|idx|barcode)$|^(?:id|unnamed)(?: \d+)?$"
     r"|serial(?: ?(?:no|nr|num|number))?$"
     r"|^(?:row|line|record|part|unit|dut|device|die|chip|board|sample|item|run|seq|sequence)"
-    rf"(?: ?(?:{_NUMBERED}|index))?$|^index(?: level \d)?$"
+    rf"(?: ?(?:{_NUMBERED}|index))?$|^index(?: level \d)?$|^no u$"
 )
 of_number = _speaks(r"(?:key|no|nr|number|#)$")
 of_index = _speaks(r"^(?:unnamed(?: \d+)*|index|level \d)(?: level \d)?$")
@@ -52,3 +58,27 @@ of_measurement = _speaks(
     r"|(?:freq|resist|imped|capacit|press|volt|current|power|speed|weight|score|test|income|price)\w*"
 )
 of_remark = _speaks(r"(?:comments?|notes?|remarks?)$")
+
+# The names below are whole, since `die_temp`, `head_loss` and `rise_time` are scores.
+_NUMBER = r"(?: ?(?:id|no|nr|num|number|idx|index|#))?"
+of_serial = _speaks(rf"(?:serial|sn|s n|barcode|uid|uuid|ecid){_NUMBER}$")
+of_part = _speaks(
+    rf"^(?:id|no u|(?:part|unit|dut|device|die|chip|board|sample|item) ?id|(?:unit|dut|die){_NUMBER})$"
+)
+of_wafer = _speaks(rf"(?<!per )(?:wafer|wfr)(?: ?(?:{_NUMBERED}))?$")
+of_site = _speaks(rf"^(?:test ?)?site{_NUMBER}$")
+of_head = _speaks(rf"^(?:test ?)?head{_NUMBER}$")
+_PLACE = r"(?:coord(?:inate)?s?|loc(?:ation)?|ad+r(?:ess)?|index|idx|die|chip|wafer|map|probe|prober)"
+of_die_x = _speaks(rf"^(?:(?:{_PLACE} ?)+(?:x|col|column)(?: ?{_PLACE})?|x ?{_PLACE})$")
+of_die_y = _speaks(rf"^(?:(?:{_PLACE} ?)+(?:y|row)(?: ?{_PLACE})?|y ?{_PLACE})$")
+may_be_die_x = _speaks(r"^(?:(?:pos ?)?x(?: ?pos(?:ition)?)?|col|column)$")
+may_be_die_y = _speaks(r"^(?:(?:pos ?)?y(?: ?pos(?:ition)?)?|row)$")
+of_bin_code = _speaks(rf"(?<!per )(?:h|s|hw|sw|hard|soft|hardware|software)?bin(?: ?(?:{_NUMBERED}))?$")
+of_test_time = _speaks(
+    r"^(?:(?:total|part|die|dut|unit) )?(?:(?:t|test|testing|index|exec|execution) ?(?:time|duration)|test t"
+    r"|elapsed(?: time)?)(?: [(\[])?(?: (?:[mu]?s|m s|m?secs?|seconds))?$"
+)
+of_test_count = _speaks(
+    r"^(?:(?:n|no|nr|num|number|count|total|#)(?: of)? ?tests?(?: (?:run|done|executed))?"
+    r"|tests? ?(?:count|cnt|run|done|executed)|(?:executed|run) tests|test num)$"
+)
