@@ -2,6 +2,7 @@
 
 import sqlite3
 import threading
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache, lru_cache
@@ -20,9 +21,10 @@ from polylogit.record.schema import RECORD, Schema, is_current, migrate
 from polylogit.settings import Settings
 
 BUSY_SECONDS = 10
+TRY_SECONDS = 0.001
 ROWS_AT_ONCE = 64  # in one statement; the drivers keep that many shapes of it prepared
 MOST_LOG_BYTES = 2**26
-_MIGRATING = 0x706F6C79  # the number of PostgreSQL's advisory lock
+_ALONE = 0x706F6C79  # the number of PostgreSQL's advisory lock
 # A server that has vanished is given up in seconds, and not after the system's quarter of an hour.
 _IMPATIENT = {"connect_timeout": "3", "tcp_user_timeout": "10000", "keepalives_idle": "5"}
 
@@ -40,7 +42,12 @@ class Database:
 
     def __init__(self, place: Path | str) -> None:
         self._file = place if isinstance(place, Path) else None
-        self._engine = _sqlite(place) if isinstance(place, Path) else _postgresql(place)
+        if isinstance(place, Path):
+            self._writer, self._reader = _sqlite(place, TRY_SECONDS), _sqlite(place, BUSY_SECONDS)
+        else:
+            self._writer = _postgresql(place)
+            self._reader = self._writer.execution_options(isolation_level="REPEATABLE READ")
+        self.layouts: set[int] = set()  # the keys that it is known to hold
         self._opening, self._migrated = threading.Lock(), set[str]()
         self._claim: FileLock | None = None
 
@@ -54,15 +61,18 @@ class Database:
         """One consistent view, which holds up no writer."""
         with self._errors():
             self._open(schema)
-            with self._transaction("BEGIN", "REPEATABLE READ") as connection:
+            with self._transaction(writes=False) as connection:
                 yield connection
 
     @contextmanager
-    def writing(self, schema: Schema = RECORD) -> Iterator[sql.Connection]:
-        """A transaction. In SQLite, stations wait for it, so it must last only milliseconds."""
+    def writing(self, schema: Schema = RECORD, alone: bool = False) -> Iterator[sql.Connection]:
+        """A transaction. In SQLite, stations wait for it, so it must last only milliseconds.
+
+        Those that are `alone` run one after another, across all replicas.
+        """
         with self._errors():
             self._open(schema)
-            with self._transaction("BEGIN IMMEDIATE") as connection:
+            with self._transaction(writes=True, alone=alone) as connection:
                 yield connection
 
     def insert(self, table: sql.Table) -> sqlite.Insert | postgresql.Insert:
@@ -84,8 +94,10 @@ class Database:
 
     def close(self) -> None:
         with self._opening:
-            self._engine.dispose()
+            self._writer.dispose()
+            self._reader.dispose()
             self._migrated.clear()
+            self.layouts.clear()
             if self._claim:
                 self._claim.release()
                 self._claim = None
@@ -104,31 +116,29 @@ class Database:
             self._migrated.add(schema.name)
 
     def _migrate(self, schema: Schema) -> None:
-        with self._transaction("BEGIN") as connection:
+        with self._transaction(writes=False) as connection:
             if is_current(connection, schema):
                 return
-        with self._transaction("BEGIN IMMEDIATE") as connection:
-            if not self._file:
-                connection.execute(sql.select(sql.func.pg_advisory_xact_lock(_MIGRATING)))
+        with self._transaction(writes=True, alone=True) as connection:
             migrate(connection, schema)
 
     @contextmanager
-    def _transaction(self, in_sqlite: str, in_postgresql: str | None = None) -> Iterator[sql.Connection]:
-        with self._engine.connect() as connection:
+    def _transaction(self, writes: bool, alone: bool = False) -> Iterator[sql.Connection]:
+        with (self._writer if writes else self._reader).begin() as connection:
             if self._file:
-                connection.exec_driver_sql(in_sqlite)
-            elif in_postgresql:
-                connection.execution_options(isolation_level=in_postgresql)
+                _begin(connection.connection.driver_connection, "BEGIN IMMEDIATE" if writes else "BEGIN")
+            elif alone:
+                connection.execute(sql.select(sql.func.pg_advisory_xact_lock(_ALONE)))
             yield connection
-            connection.commit()
 
     @contextmanager
     def _errors(self) -> Iterator[None]:
         try:
             with disk_errors():
                 yield
-        except sql.exc.SQLAlchemyError as error:
+        except (sql.exc.SQLAlchemyError, sqlite3.Error) as error:
             self._migrated.clear()  # It may come back as another database.
+            self.layouts.clear()
             raise _without_secrets(getattr(error, "orig", error)) from None
 
 
@@ -150,7 +160,19 @@ def _insert(table: str, columns: tuple[str, ...], rows: int, mark: str) -> str:
     return f'INSERT INTO "{table}" ({names}) VALUES {",".join([row] * rows)} ON CONFLICT DO NOTHING'
 
 
-def _sqlite(file: Path) -> sql.Engine:
+def _begin(connection: Any, statement: str) -> None:
+    """Left to itself SQLite tries ever more seldom, and a busy worker could keep another out for seconds."""
+    deadline = time.monotonic() + BUSY_SECONDS
+    while True:
+        try:
+            connection.execute(statement)
+            return
+        except sqlite3.OperationalError as error:
+            if not error.sqlite_errorname.startswith("SQLITE_BUSY") or time.monotonic() > deadline:
+                raise
+
+
+def _sqlite(file: Path, wait_seconds: float) -> sql.Engine:
     def connect() -> sqlite3.Connection:
         connection = sqlite3.connect(file, BUSY_SECONDS, isolation_level=None, check_same_thread=False)
         try:
@@ -159,6 +181,7 @@ def _sqlite(file: Path) -> sql.Engine:
                 connection.execute("PRAGMA journal_mode = WAL")
             connection.execute("PRAGMA synchronous = FULL")  # An answered part outlasts a power cut.
             connection.execute(f"PRAGMA journal_size_limit = {MOST_LOG_BYTES}")
+            connection.execute(f"PRAGMA busy_timeout = {round(1000 * wait_seconds)}")
         except BaseException:
             connection.close()
             raise

@@ -3,13 +3,16 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import orjson
 from xxhash import xxh3_64_intdigest
 
-from polylogit.core.arrays import Matrix
+from polylogit.core.arrays import Matrix, Vector
 from polylogit.schemas.stored import StoredModel
+
+UNKNOWN = "unreadable"  # for a cell whose text never reached the service, such as infinity in a tensor
 
 
 @dataclass(frozen=True)
@@ -40,18 +43,28 @@ class Layout:
         """Recorded scores as [features, rows], just as the version took them."""
         return np.frombuffer(b"".join(scores), "<f8").reshape(-1, len(self.features)).T
 
-    def columns(self, scores: Sequence[bytes], words: Sequence[str | None]) -> dict[str, list[object]]:
+    def columns(
+        self, scores: Sequence[bytes], words: Sequence[str | None], only: Sequence[str] = ()
+    ) -> dict[str, list[Any]]:
         """The same as they were sent, by feature: numbers, levels and other words, and None at a gap."""
-        columns: dict[str, list[object]] = {}
+        columns: dict[str, list[Any]] = {}
         for name, values in zip(self.features, self.matrix(scores), strict=True):
-            levels = self.categories.get(name)
-            if levels is None:
-                columns[name] = np.where(np.isfinite(values), values, np.array(None)).tolist()
-            else:
-                known = (values >= 0) & (values < len(levels))
-                codes = np.where(known, values, -1).astype(int)
-                columns[name] = np.array([*levels, None], object)[codes].tolist()
+            if not only or name in only:
+                columns[name] = _cells(values, self.categories.get(name))
         for row, given in enumerate(words):
             for name, word in orjson.loads(given).items() if given else ():
-                columns[name][row] = word
+                if name in columns:
+                    columns[name][row] = word
         return columns
+
+
+def _cells(values: Vector, levels: Sequence[str] | None) -> list[Any]:
+    if levels is None:
+        known, cells = np.isfinite(values), values.astype(object)
+    else:
+        known = (values >= 0) & (values < len(levels)) & (values == np.floor(values))
+        cells = np.array(levels, object)[np.where(known, values, 0).astype(int)]
+    cells[~known] = UNKNOWN
+    cells[np.isnan(values)] = None
+    listed: list[Any] = cells.tolist()
+    return listed
