@@ -25,12 +25,17 @@ class Roles(Schema):
     group: str | None = None
     sample_weight: str | None = None
     neither: list[Label] = Field(default_factory=list, description="Labels whose rows reject_label left out.")
+    optional: list[str] = Field(default_factory=list)
+    tags: dict[str, str] = Field(
+        default_factory=dict, description="The columns of lot, wafer, site, x and y."
+    )
 
 
 class Training(Schema):
     rows: int
     accepted: int
     left_out: int = Field(description="Rows without a label, or with a score that could not be used.")
+    left_out_by_class: dict[str, int] | None = Field(None, description="Of those with a label.")
     cost: float
     accuracy: float = Field(description="The bare model at 0.5, on its own rows.")
     solver: str
@@ -83,6 +88,12 @@ class Description(Schema):
     weights: list[float]
     intercept: float
     policy: Policy
+    limit_sources: dict[str, Literal["file", "person"]] = Field(
+        default_factory=dict, description="Who set or removed each limit that a file gave."
+    )
+    limits_not_taken: dict[str, str] = Field(
+        default_factory=dict, description="The file's limits that are not in the policy, and why."
+    )
     training: Training
     search: Search | None
     validation: Validation | None

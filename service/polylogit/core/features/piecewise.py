@@ -42,9 +42,8 @@ class Factor(NamedTuple):
 def clipped(z: Matrix, zero: Any, slope: Any, floor: Any, ceiling: Any) -> Matrix:
     values: Matrix = z - zero
     values *= slope
-    values = np.maximum(values, floor, out=values)
-    values = np.minimum(values, ceiling, out=values)
-    return values
+    within: Matrix = np.minimum(np.maximum(values, floor, out=values), ceiling, out=values)
+    return within
 
 
 @dataclass(frozen=True)
