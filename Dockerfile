@@ -2,7 +2,7 @@
 ARG BASE=python:3.11-slim
 
 FROM ${BASE} AS build
-ARG EXTRAS=onnx
+ARG EXTRAS=onnx,postgres
 WORKDIR /source
 COPY pyproject.toml constraints.txt README.md LICENSE ./
 COPY service service

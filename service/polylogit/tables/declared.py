@@ -1,17 +1,18 @@
 """What a datalog says about its own table: limits, units, and what its columns are for."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
 
 from polylogit.core.arrays import Mask
 from polylogit.errors import InvalidInput
+from polylogit.tables.unit_names import same_unit
 
 Limit = tuple[float | None, float | None]
-Duty = Literal["verdict", "id", "lot", "wafer", "site", "head", "x", "y"]
+Duty = Literal["verdict", "outcome", "id", "lot", "wafer", "site", "head", "x", "y"]
 
 # A test that this share of the passing parts skip is optional.
 OPTIONAL_SHARE = 0.02
@@ -24,6 +25,7 @@ class Declared:
     `limits` are inclusive, and in the scores' units. `varying_limits` names those that were given with
     several values, of which the tightest is kept. `unread_limits` says why a column's limit is not known.
     `duties` names the column for each duty; the cells of the verdict are "pass", "fail" or a gap.
+    The outcome is a later verdict, joined from a second file.
     `tests` are the columns that hold results, and `bookkeeping` those that hold none and have no duty.
     `tests` also counts how many of the `passing` parts ran each.
     `failed` marks the rows that the tester failed or aborted.
@@ -51,29 +53,38 @@ class Declared:
 NOTHING_DECLARED = Declared()
 
 
+def declared_limits(
+    ends: Mapping[str, tuple[Sequence[float], Sequence[float]]], units: Iterable[tuple[str, str]]
+) -> Declared:
+    """From all the low ends and high ends that were given for each column, and all its units."""
+    limits, unread = {}, {}
+    for name, (lows, highs) in ends.items():
+        if lows and highs and max(lows) > min(highs):
+            unread[name] = f"its low end {max(lows):g} is above its high end {min(highs):g}"
+        elif lows or highs:
+            limits[name] = max(lows, default=None), min(highs, default=None)
+    varying = frozenset(name for name in limits if any(len(set(end)) > 1 for end in ends[name]))
+    return Declared(limits, varying, unread, _common_units(units))
+
+
 def merged(tables: Sequence[Declared], rows: Sequence[int] | None = None) -> Declared:
     """For tables one after another. Give their numbers of `rows` to keep `failed`."""
-    given: dict[str, set[Limit]] = {}
+    ends: dict[str, tuple[list[float], list[float]]] = {}
     unread: dict[str, str] = {}
     tests: Counter[str] = Counter()
     without_results: Counter[str] = Counter()
     for table in tables:
         for name, limit in table.limits.items():
-            given.setdefault(name, set()).add(limit)
+            for found, end in zip(ends.setdefault(name, ([], [])), limit, strict=True):
+                found += [] if end is None else [end]
         unread.update(table.unread_limits)
         tests.update(table.tests)
         without_results.update(table.without_results)
-    limits = {name: _tightest(found) for name, found in given.items()}
-    for name, (low, high) in list(limits.items()):
-        if low is not None and high is not None and low > high:
-            unread[name] = f"its low end {low:g} is above its high end {high:g}"
-            del limits[name]
-    varying = frozenset(name for name in limits if len(given[name]) > 1)
-    return Declared(
-        limits=limits,
-        varying_limits=varying.union(*(table.varying_limits for table in tables)),
-        unread_limits=unread,
-        units=_common_units(tables),
+    common = declared_limits(ends, (pair for table in tables for pair in table.units.items()))
+    return replace(
+        common,
+        varying_limits=common.varying_limits.union(*(table.varying_limits for table in tables)),
+        unread_limits={**unread, **common.unread_limits},
         duties={duty: name for table in tables for duty, name in table.duties.items()},
         bookkeeping=frozenset().union(*(table.bookkeeping for table in tables)),
         tests=dict(tests),
@@ -83,21 +94,14 @@ def merged(tables: Sequence[Declared], rows: Sequence[int] | None = None) -> Dec
     )
 
 
-def _tightest(limits: set[Limit]) -> Limit:
-    lows = [low for low, _ in limits if low is not None]
-    highs = [high for _, high in limits if high is not None]
-    return max(lows, default=None), min(highs, default=None)
-
-
-def _common_units(tables: Sequence[Declared]) -> dict[str, str]:
+def _common_units(given: Iterable[tuple[str, str]]) -> dict[str, str]:
     units: dict[str, str] = {}
-    for table in tables:
-        for name, unit in table.units.items():
-            if units.setdefault(name, unit) != unit:
-                raise InvalidInput(
-                    f'"{name}" is in {units[name]} for some parts and in {unit} for others; '
-                    "give all its scores in one unit."
-                )
+    for name, unit in given:
+        if not same_unit(units.setdefault(name, unit), unit):
+            raise InvalidInput(
+                f'"{name}" is in {units[name]} for some parts and in {unit} for others; '
+                "give all its scores in one unit."
+            )
     return units
 
 

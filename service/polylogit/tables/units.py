@@ -4,15 +4,14 @@ import re
 from collections import Counter
 from dataclasses import replace
 from decimal import Decimal
-from functools import lru_cache
-from math import log10
-from typing import NamedTuple
 
 import numpy as np
 
 from polylogit.core.arrays import UNREADABLE, Vector
 from polylogit.errors import InvalidInput
 from polylogit.tables.table import Column
+from polylogit.tables.unit_names import parse_unit, same_unit, stated_unit
+from polylogit.tables.unit_names import same_kind as same_kind
 
 # Could be one and a bit, or a thousand and more.
 AMBIGUOUS = r"[+\-−]?[1-9][0-9]{0,2}[.,][0-9]{3}"
@@ -21,47 +20,12 @@ ONE_KIND = 0.9
 # So many of a column's words are enough to see that it holds serials or remarks.
 GLANCE = 50
 
-_PREFIXABLE = {"V", "A", "Ω", "F", "H", "S", "W", "J", "N", "K", "T", "s", "m", "g", "l", "L"}
-_PREFIXABLE |= {"Hz", "Pa", "bar", "Nm", "Ah", "Wh", "VA", "Vpp", "Vrms", "lm", "lx", "cd", "bps", "rad"}
-_UNPREFIXED = {"%", "ppm", "ppb", "dB", "dBm", "dBc", "°", "°C", "°F", "deg", "rpm", "psi", "LSB", "min", "h"}
-_SPELLINGS = {"ohms": "Ω", "Ohms": "Ω", "ohm": "Ω", "Ohm": "Ω", "\u2126": "Ω", "℃": "°C", "sec": "s"}
-
 is_ambiguous = re.compile(AMBIGUOUS).fullmatch
 _with_suffix = re.compile(
     r"([+\-−]?(?:[0-9]{1,30}(?:[.,][0-9]{0,30})?|[.,][0-9]{1,30})(?:[eE][+-]?[0-9]{1,3})?)\s?([^\d\s]{1,7})"
 ).fullmatch
 # Bins, revisions and lots are written 3A or 12PA too, and in 4.7K or 900m the letter may be a prefix alone.
 _may_be_no_unit = re.compile(r"[0-9]+(?!V)(?:[A-Z]+|[a-z])|.*[0-9][mKT]").fullmatch
-
-
-class Unit(NamedTuple):
-    """mA is the base A at the power of ten -3."""
-
-    base: str
-    power: int
-
-
-@lru_cache(1024)
-def parse_unit(suffix: str) -> Unit | None:
-    for spelling, symbol in _SPELLINGS.items():
-        suffix = suffix.replace(spelling, symbol)
-    if suffix in _PREFIXABLE | _UNPREFIXED:
-        return Unit(suffix, 0)
-    if not any(suffix[1:] == base for base in _PREFIXABLE):
-        return None
-    from quantiphy import QuantiPhyError, Quantity
-
-    try:
-        one = Quantity(f"1{suffix}")
-    except QuantiPhyError:
-        return None
-    return Unit(one.units, round(log10(one))) if one.units == suffix[1:] and one > 0 else None
-
-
-def same_kind(first: str, second: str) -> bool:
-    """Whether two units differ by no more than a prefix."""
-    one, other = parse_unit(first), parse_unit(second)
-    return one.base == other.base if one and other else first == second
 
 
 def without_unit(cell: str) -> str:
@@ -84,7 +48,7 @@ def numbers_in(column: Column, feature: str, unit: str | None) -> Vector:
     """A feature's scores in the model's unit. If the model has none, a cell with one is unreadable."""
     if unit is None:
         return (column.worded or column).numbers
-    if column.unit == unit:
+    if column.unit and same_unit(column.unit, unit):
         return column.numbers
     if column.unit and not (column.worded and same_kind(column.unit, unit)):
         raise InvalidInput(
@@ -113,7 +77,7 @@ def _commonest_unit(column: Column) -> str | None:
 
 def _converted(column: Column, unit: str) -> Vector:
     """Bare numbers are taken to be in `unit`, unless the cells beside them are in another."""
-    wanted = parse_unit(unit)
+    wanted = stated_unit(unit)
     if column.codes is None or wanted is None:
         return column.numbers
     values, others = np.full(len(column.words), UNREADABLE), False

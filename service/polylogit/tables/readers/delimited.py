@@ -33,6 +33,7 @@ from polylogit.tables.table import Table, canonical, check_width, narrow, plural
 
 HEAD_BYTES = 2**20
 BLOCK_BYTES = 2**22
+PIECE_CELLS = 10_000_000
 # No cell is this long, so a quote that stays open for longer is a stray, such as an inch mark.
 LONGEST_QUOTE = 2**20
 
@@ -147,7 +148,9 @@ def _short_rows(
     return [f"Too few cells in {rows_named(grid.lines[short].tolist())}; the last columns are read as gaps."]
 
 
-def pieces(path: Path, options: FileOptions, rows_each: int) -> list[Callable[[], Table]]:
+def pieces(
+    path: Path, options: FileOptions, rows_each: int, expected: Sequence[str] = ()
+) -> list[Callable[[], Table]]:
     with path.open("rb") as file:
         start = file.read(4)
     # A piece has no byte-order mark of its own, so it must be told the order.
@@ -157,21 +160,29 @@ def pieces(path: Path, options: FileOptions, rows_each: int) -> list[Callable[[]
     unit = np.dtype(_CODE_UNITS.get(encoding or "", "u1"))
     head_end, _ = next(_cuts(path, unit, 2 * HEAD_ROWS))
     head = _stretch(path, 0, head_end, encoding)
-    dialect = _dialect_of(head, options, (), bom=False)
+    dialect = _dialect_of(head, options, expected, bom=False)
+    rows_each = min(rows_each, max(1000, PIECE_CELLS // dialect.width))
 
     # The first piece holds all that is above the parts, and the last all that is below them.
     *inner, (size, last_line) = _cuts(path, unit, rows_each)
     inner = [cut for cut in inner if dialect.first_line + MARGIN_ROWS <= cut[1] <= last_line - MARGIN_ROWS]
     return [
-        partial(_piece, path, begin, end, encoding, dialect, line, end == size)
+        partial(_piece, path, begin, end, encoding, dialect, line, expected, end == size)
         for (begin, line), (end, _) in pairwise([(0, 1), *inner, (size, last_line)])
     ]
 
 
 def _piece(
-    path: Path, begin: int, end: int, encoding: str | None, dialect: Dialect, line: int, bottom: bool
+    path: Path,
+    begin: int,
+    end: int,
+    encoding: str | None,
+    dialect: Dialect,
+    line: int,
+    expected: Sequence[str],
+    bottom: bool,
 ) -> Table:
-    return _table(_stretch(path, begin, end, encoding), dialect, line, (), bottom)
+    return _table(_stretch(path, begin, end, encoding), dialect, line, expected, bottom)
 
 
 def _stretch(path: Path, begin: int, end: int, encoding: str | None) -> bytes:
