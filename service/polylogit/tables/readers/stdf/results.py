@@ -1,0 +1,145 @@
+"""From PTRs and MPRs, among which the sites interleave, to a column for each test and a row for each part."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from polylogit.core.arrays import GAP, UNREADABLE, Indices, Mask
+from polylogit.errors import TooLarge
+from polylogit.tables.readers.stdf.program import SETUP_FIELDS, Program
+from polylogit.tables.readers.stdf.records import BLOCK_BYTES, damaged
+
+# The parts that are being tested at one time have fewer records than this.
+MOST_WAITING = 2_000_000
+# Gaps take no room in the file, so a small one could stand for a vast table.
+SPARSE_CELLS = 50_000_000
+
+# TEST_FLG: alarm, invalid, unreliable, timeout, aborted. PARM_FLG: scale error, drift, oscillation.
+_TEST_INVALID, _PARM_INVALID, _NOT_EXECUTED = 0b101111, 0b111, 0b10000
+_WITH_RESULT = 12  # the length of a PTR up to its RESULT
+_OFFSET_BITS = 46
+_SITE = pl.col("HEAD_NUM").cast(pl.Int64) * 256 + pl.col("SITE_NUM")
+_BY_SITE = _SITE * 2**_OFFSET_BITS + pl.col("byte_offset")
+
+
+@dataclass(frozen=True)
+class Results:
+    """`scores` is [columns, logged parts]. `logged` marks the parts that have any result."""
+
+    scores: NDArray[np.float32]
+    logged: Mask
+
+
+class Collector:
+    """Gives each result to the next PRR of its site, unless a PIR starts another part there first."""
+
+    def __init__(self) -> None:
+        self.program = Program()
+        self.unowned = 0
+        self._waiting = pl.DataFrame()
+        self._executed: Indices = np.empty(0, np.intp)
+
+    @property
+    def waiting(self) -> int:
+        """How many records still wait for the end of their part."""
+        return self._waiting.height
+
+    def collect(self, frames: dict[str, pl.DataFrame]) -> Results:
+        """The results of the parts that end in this block."""
+        self.program.add_pins(frames["PMR"])
+        tests = pl.concat([self._waiting, frames["PTR"], frames["MPR"]], how="diagonal").sort("byte_offset")
+        rows, waits, runs = _owners(tests, frames["PIR"], frames["PRR"])
+        self._waiting = tests.filter(waits)
+        if self.waiting > MOST_WAITING:
+            raise damaged(self._waiting["byte_offset"][0], "the results from here on belong to no part")
+        numbers = tests["TEST_NUM"].to_numpy().astype(np.intp)
+        executed = tests["TEST_FLG"].to_numpy() & _NOT_EXECUTED == 0
+        self.unowned += int(np.count_nonzero(executed & (rows < 0) & ~waits))
+        counted = ~self._only_defaults(numbers, executed, waits)
+        turns = np.zeros(tests.height, np.intp)
+        turns[counted] = _repeats((runs << 32 | numbers)[counted])
+        tests = tests.with_columns(turn=turns)
+        return self._results(tests, np.where(counted, rows, -1), executed, frames["PRR"].height)
+
+    def _only_defaults(self, numbers: Indices, executed: Mask, waits: Mask) -> Mask:
+        """The records that set a test up before it first runs. A later skipped one keeps its turn."""
+        ran, first = np.unique(numbers[executed], return_index=True)
+        earlier, self._executed = self._executed, np.union1d(self._executed, numbers[executed & ~waits])
+        skipped = np.flatnonzero(~executed)
+        since = dict(zip(ran.tolist(), np.flatnonzero(executed)[first].tolist(), strict=True))
+        first_runs = np.array([since.get(number, len(numbers)) for number in numbers[skipped].tolist()])
+        only_defaults = np.zeros(len(numbers), np.bool_)
+        only_defaults[skipped] = (skipped < first_runs) & ~np.isin(numbers[skipped], earlier)
+        return only_defaults
+
+    def _results(self, tests: pl.DataFrame, rows: Indices, executed: Mask, parts: int) -> Results:
+        # Records that are set up alike are looked at once. A slot is one result of one such setup.
+        alike = (
+            tests.with_row_index().select(pl.col("index").first().over(SETUP_FIELDS)).to_series().to_numpy()
+        )
+        firsts = np.flatnonzero(alike == np.arange(tests.height))
+        setups = list(map(self.program.setup_of, tests[firsts, SETUP_FIELDS].iter_rows()))
+        slots = [(name, setup) for setup in setups for name in setup.names]
+        counts = tests["RSLT_CNT"].fill_null(1).to_numpy().astype(np.intp)
+        first_slot = np.zeros(tests.height, np.intp)
+        first_slot[firsts] = np.cumsum(counts[firsts]) - counts[firsts]
+
+        # From here on, arrays have an entry for each result.
+        slot = np.repeat(first_slot[alike] - np.cumsum(counts) + counts, counts) + np.arange(counts.sum())
+        owned = np.repeat(rows >= 0, counts)
+        slot, row, values = slot[owned], np.repeat(rows, counts)[owned], _values(tests, counts)[owned]
+        same_name = np.unique([name.casefold() for name, _ in slots], return_inverse=True)[1]
+        repeat = _repeats(row * len(slots) + same_name[slot])
+        ran = np.repeat(executed, counts)[owned]
+        kinds, kind = np.unique((repeat * len(slots) + slot)[ran], return_inverse=True)
+        columns = [
+            self.program.column_of(slots[at][0], times, slots[at][1])
+            for times, at in (divmod(one, len(slots)) for one in kinds.tolist())
+        ]
+
+        logged = np.bincount(row[ran], minlength=parts) > 0
+        shape = len(self.program.names), int(np.count_nonzero(logged))
+        check_cells(shape[0] * shape[1], BLOCK_BYTES)
+        scores = np.full(shape, GAP, np.float32)
+        scores[np.array(columns, np.intp)[kind], (np.cumsum(logged) - 1)[row[ran]]] = values[ran]
+        return Results(scores, logged)
+
+
+def check_cells(cells: int, size: int) -> None:
+    if cells > SPARSE_CELLS + size:
+        raise TooLarge("Nearly every result of this STDF file is absent; split it by test program.")
+
+
+def _owners(tests: pl.DataFrame, starts: pl.DataFrame, ends: pl.DataFrame) -> tuple[Indices, Mask, Indices]:
+    """Each record's part among `ends` or -1, whether its part is yet to end, and its run of records."""
+    keys, *bounds = (frame.select(_BY_SITE).to_series().to_numpy() for frame in (tests, starts, ends))
+    marks = np.concatenate([*bounds, [np.iinfo(np.int64).max]])
+    order = np.argsort(marks)
+    following = np.searchsorted(marks[order], keys)
+    sites = keys >> _OFFSET_BITS
+    waits = marks[order[following]] >> _OFFSET_BITS != sites
+    rows = np.where(waits, -1, np.maximum(order[following] - starts.height, -1))
+    return rows, waits, following + sites
+
+
+def _repeats(keys: Indices) -> Indices:
+    """How often each key has come before."""
+    order = np.argsort(keys, kind="stable")
+    places, is_first = np.arange(len(keys)), np.diff(keys[order], prepend=-1) != 0
+    repeats = np.empty(len(keys), np.intp)
+    repeats[order] = places - np.maximum.accumulate(places * is_first)
+    return repeats
+
+
+def _values(tests: pl.DataFrame, counts: Indices) -> NDArray[np.float32]:
+    invalid = (pl.col("TEST_FLG") & _TEST_INVALID != 0) | (pl.col("PARM_FLG") & _PARM_INVALID != 0)
+    invalid |= pl.col("rec_len").fill_null(_WITH_RESULT) < _WITH_RESULT
+    values = np.repeat(tests["RESULT"].to_numpy(), counts)
+    of_pins = np.repeat(tests["RSLT_CNT"].is_not_null().to_numpy(), counts)
+    values[of_pins] = tests["RTN_RSLT"].explode(empty_as_null=False, keep_nulls=False).to_numpy()
+    values[np.repeat(tests.select(invalid).to_series().to_numpy(), counts) | ~np.isfinite(values)] = (
+        UNREADABLE
+    )
+    return values
