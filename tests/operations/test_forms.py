@@ -48,7 +48,6 @@ def test_a_large_file_keeps_its_name_and_never_lies_in_the_temporary_folder(monk
         (part(b"file", b"x1\n1\n"), "cut short"),
         (b"", "cut short"),
         (part(b"name", b"chips") + END, "one file"),
-        (part(b"file", b"1") * 2 + END, "one file"),
         (b"--edge\r\nContent-Type: text/csv\r\n\r\n1\r\n" + END, '"name" must be provided'),
         (b"--edge\r\n\0\r\n", "not multipart"),
     ],

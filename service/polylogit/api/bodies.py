@@ -15,6 +15,7 @@ from polylogit.jobs.upload import Upload
 from polylogit.jobs.workspace import Workspace
 from polylogit.schemas.base import Input, parse_json
 from polylogit.settings import MIB, Settings
+from polylogit.tables.shapes.files import File
 
 Kind = Literal["json", "file", "form"]
 Body = TypeVar("Body", bound=Input)
@@ -28,6 +29,12 @@ FILE_TYPES = (
     "application/parquet",
     "application/vnd.ms-excel",  # what Windows calls a CSV file
     "application/octet-stream",
+    "application/gzip",
+    "application/x-gzip",
+    "application/x-bzip2",
+    "application/zip",
+    "application/x-zip-compressed",
+    "application/x-tar",
 )
 TO_FILES = "send the rows as a CSV or Parquet file"
 SMALL_BODY = MIB
@@ -50,7 +57,9 @@ def _kind(content_type: bytes) -> Kind:
 
 def kind_of(headers: Headers) -> Kind:
     if headers.get(b"content-encoding", b"identity") != b"identity":
-        raise UnsupportedType("A compressed body is not read here; send it as it is, or as Parquet.")
+        raise UnsupportedType(
+            "Content-Encoding is not read here; leave it out, and send a compressed file as application/gzip."
+        )
     return _kind(headers.get(b"content-type", b""))
 
 
@@ -122,17 +131,17 @@ async def spool(
     fields = [(name, text) for name, text in request.query_params.multi_items() if name not in own]
     if kind == "json":
         refuse_options_beside_json(fields)
-    content_type = request.headers.get("content-type", "")
-    names: list[str] = []
-    with disk_errors(), path.open("wb") as file:
+    content_type, files = request.headers.get("content-type", ""), [File(path, "")]
+    with disk_errors():
         if kind == "form":
-            options, names, content_type = await Form(request, file).read()
-            fields += options
+            form = await Form(request, workspace.folder).read()
+            files, content_type, fields = form.files, form.content_type, fields + form.options
         elif kind == "json" and charset_of(content_type):
-            file.write(await asyncio.to_thread(as_utf8, await read_all(receive), headers))
+            path.write_bytes(await asyncio.to_thread(as_utf8, await read_all(receive), headers))
         else:
-            async for chunk in request.stream():
-                file.write(chunk)
+            with path.open("wb") as file:
+                async for chunk in request.stream():
+                    file.write(chunk)
     if (charset := charset_of(content_type)) and "encoding" not in dict(fields):
         fields.append(("encoding", charset))
-    return Upload(path, None if kind == "json" else fields, names)
+    return Upload(files, None if kind == "json" else fields)

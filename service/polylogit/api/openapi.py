@@ -76,7 +76,11 @@ def _describe_body(operation: dict[str, Any], body: str, options: dict[str, Any]
     if options is None:
         return
     fields = {name: _as_text(schema) for name, schema in options["properties"].items()}
-    form = {"type": "object", "required": ["file"], "properties": {"file": _FILE, **fields}}
+    form = {
+        "type": "object",
+        "required": ["file"],
+        "properties": {"file": {"type": "array", "items": _FILE}, **fields},
+    }
     content["multipart/form-data"] = {"schema": form}
     content.update({media: {"schema": _FILE} for media in (FILE_TYPES[0], *FILE_TYPES[2:4])})
     operation.setdefault("parameters", []).extend(

@@ -1,11 +1,12 @@
 """The operations on the models folder, called as the client's methods are."""
 
 from collections.abc import Callable
-from pathlib import Path
+from functools import partial
 from typing import Any
 
 from polylogit.model.prediction import Decided
 from polylogit.operations.operations import Operations
+from polylogit.operations.report import report
 from polylogit.schemas.card import WrittenCard
 from polylogit.schemas.history import PublishOptions, WriteOptions, split_write
 from polylogit.schemas.options import LabelOptions, PredictOptions, TrainOptions
@@ -26,6 +27,7 @@ class Local:
             store.history,
         )
         self.plot, self.export = self._operations.plot, self._operations.export
+        self.report = partial(report, store)
 
     def train(
         self,
@@ -41,11 +43,11 @@ class Local:
         model, policy = self._operations.learn(scores, labels, checked, progress, scheduler)
         return self._operations.add_trained(model, policy, checked, write)
 
-    def decide(self, model: str, scores: Path, csv: bool = True, **options: Any) -> Decided:
+    def decide(self, model: str, scores: Any, csv: bool = True, **options: Any) -> Decided:
         reply = self._operations.decide(scores, PredictOptions.check(options | {"model": model}), csv)
         return Decided(reply.body, reply.warnings)
 
-    def evaluate(self, model: str, scores: Path, **options: Any) -> Evaluation:
+    def evaluate(self, model: str, scores: Any, **options: Any) -> Evaluation:
         return self._operations.evaluate(model, scores, None, LabelOptions.check(options))
 
     def change_policy(self, model: str, **options: Any) -> WrittenCard:

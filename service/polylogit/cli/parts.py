@@ -10,16 +10,21 @@ from polylogit.cli import terminal
 from polylogit.errors import InvalidInput
 
 commands = Typer()
-File = Annotated[Path, Argument(metavar="FILE", help="CSV, xlsx or Parquet.")]
+Files = Annotated[
+    list[Path],
+    Argument(
+        metavar="FILE...", help="CSV, xlsx, Parquet or STDF; archives or folders of those; or 'lots/*.csv'."
+    ),
+]
 Descent = Annotated[str | None, o.text("For --solver gradient_descent.", metavar="VALUE")]
+
+ForAll = Annotated[str | None, o.text("For all the parts, in the record.")]
 
 
 @commands.command()
 def train(
     context: Context,
-    files: Annotated[
-        list[Path], Argument(metavar="FILE...", help="CSV, xlsx or Parquet; or 'history/*.parquet'.")
-    ],
+    files: Files,
     name: Annotated[str, o.text("Training under an existing name adds a version.")],
     label: o.Label = None,
     accept_label: o.AcceptLabel = None,
@@ -76,11 +81,11 @@ def train(
     backend, options = o.backend(context), o.given(context, TrainOptions) | o.write_of(context)
     if isinstance(backend, Local):
         options["scheduler"] = scheduler
-    elif scheduler or len(files) > 1:
-        raise InvalidInput("Several files, or a scheduler, work on the models folder; leave out --url.")
+    elif scheduler:
+        raise InvalidInput("A scheduler works on the models folder; leave out --url.")
     with terminal.progress_bar("Training") as progress:
         # Following the job, watched or not, lets an interrupt cancel it.
-        card = backend.train(files if len(files) > 1 else files[0], progress=progress, **options)
+        card = backend.train(files, progress=progress, **options)
     views.show(card, views.card, as_json)
 
 
@@ -88,11 +93,18 @@ def train(
 def predict(
     context: Context,
     model: o.ModelId,
-    file: File,
+    files: Files,
     output: o.Output = None,
     explain: Annotated[
         bool, Option("--explain", help="Add bounds, and each feature's contribution.")
     ] = False,
+    record: Annotated[
+        bool, Option("--record/--no-record", help="--no-record keeps a trial out of the record.")
+    ] = True,
+    id: o.Id = None,
+    lot: ForAll = None,
+    wafer: ForAll = None,
+    site: ForAll = None,
     header: o.Header = None,
     delimiter: o.Delimiter = None,
     decimal: o.Decimal = None,
@@ -103,17 +115,20 @@ def predict(
     api_key: o.ApiKey = None,
     as_json: o.AsJson = False,
 ) -> None:
-    """Decide a file of parts: its columns come back as CSV, with the decisions beside them."""
-    from polylogit.schemas.options import FileOptions
+    """Decide files of parts: their columns come back as CSV, with the decisions beside them."""
+    from polylogit.schemas.options import PredictOptions
+    from polylogit.tables.shapes.files import files_in
 
-    if output is not None and output.exists() and output.samefile(file):
-        raise InvalidInput("-o names the file that is being decided; give another name.")
+    if (
+        output is not None
+        and output.exists()
+        and any(file.path and output.samefile(file.path) for file in files_in(files))
+    ):
+        raise InvalidInput("-o names a file that is being decided; give another name.")
     if output is not None and output.suffix.lower() in (".xlsx", ".parquet"):
         raise InvalidInput("The decided file is CSV; give -o a name that ends in .csv.")
     with terminal.progress_bar("Deciding"):
-        decided = o.backend(context).decide(
-            model, file, not as_json, explain=explain, **o.given(context, FileOptions)
-        )
+        decided = o.backend(context).decide(scores=files, csv=not as_json, **o.given(context, PredictOptions))
     terminal.write(decided.content, output)
     terminal.warn(decided.warnings)
 
@@ -122,7 +137,7 @@ def predict(
 def evaluate(
     context: Context,
     model: o.ModelId,
-    file: File,
+    files: Files,
     label: o.Label = None,
     accept_label: o.AcceptLabel = None,
     reject_label: o.RejectLabel = None,
@@ -144,5 +159,5 @@ def evaluate(
     from polylogit.schemas.options import LabelOptions
 
     with terminal.progress_bar("Evaluating"):
-        result = o.backend(context).evaluate(model, file, **o.given(context, LabelOptions))
+        result = o.backend(context).evaluate(model, files, **o.given(context, LabelOptions))
     views.show(result, views.evaluation, as_json)

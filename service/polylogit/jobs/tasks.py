@@ -6,13 +6,14 @@ from contextlib import suppress
 from functools import cache
 from typing import Literal
 
-from polylogit.errors import Cancelled, TooLarge
+from polylogit.errors import Cancelled, InvalidInput, TooLarge
 from polylogit.jobs.lifeline import watch
 from polylogit.jobs.records import Records
 from polylogit.jobs.upload import Upload
 from polylogit.model.reply import Reply
 from polylogit.operations.log import start_logging
 from polylogit.operations.operations import Operations
+from polylogit.operations.report import report as report_of
 from polylogit.schemas.card import Standing, WrittenCard
 from polylogit.schemas.history import PublishOptions
 from polylogit.schemas.options import LabelOptions, PredictOptions, TrainOptions
@@ -54,7 +55,7 @@ def train(settings: Settings, job_id: str, upload: Upload, write: PublishOptions
     try:
         options = upload.options(TrainOptions, TrainRequest)
         options.required_name()
-        model, policy = operations.learn(*upload.data(options, settings), options, progress)
+        model, policy = operations.learn(*upload.source(options), options, progress)
     finally:
         done.set()
     with records.locked(job_id) as job:
@@ -70,19 +71,19 @@ def train(settings: Settings, job_id: str, upload: Upload, write: PublishOptions
 
 def inspect(settings: Settings, upload: Upload) -> Inspection:
     options = upload.options(TrainOptions, TrainRequest)
-    return _operations(settings).inspect(*upload.data(options, settings), options)
+    return _operations(settings).inspect(*upload.source(options), options)
 
 
 def evaluate(settings: Settings, model_id: str, upload: Upload) -> Evaluation:
     operations, options = _operations(settings), upload.options(LabelOptions, EvaluateRequest)
     expected = operations.store.get(model_id).columns
-    return operations.evaluate(model_id, *upload.data(options, settings, expected), options)
+    return operations.evaluate(model_id, *upload.source(options, expected), options)
 
 
 def predict(settings: Settings, upload: Upload, csv: bool) -> Reply:
     operations, options = _operations(settings), PredictOptions.from_text(upload.fields or ())
-    table, _ = upload.data(options, settings, operations.store.get(options.model).columns)
-    return operations.decide(table, options, csv)
+    scores, _ = upload.source(options)
+    return operations.decide(scores, options, csv)
 
 
 def plot(
@@ -91,11 +92,17 @@ def plot(
     return _operations(settings).plot(model_id, x, y, kind)
 
 
+def report(settings: Settings, model_id: str) -> bytes:
+    return report_of(_operations(settings).store, model_id)
+
+
 def to_onnx(settings: Settings, model_id: str) -> bytes:
     return _operations(settings).export(model_id, "onnx")
 
 
 def import_model(settings: Settings, upload: Upload, name: str | None, write: PublishOptions) -> WrittenCard:
+    if len(upload.files) > 1:
+        raise InvalidInput('Import one model at a time, as one part named "file".')
     if upload.path.stat().st_size > settings.max_json_bytes:  # It is JSON, even if it was sent as a file.
         raise TooLarge(f"The model is over the limit of {settings.max_json_bytes:,} bytes for JSON.")
     return _operations(settings).import_model(upload.path.read_bytes(), name, write)

@@ -9,6 +9,8 @@ from polylogit.schemas.arrays import parse_with_arrays
 from polylogit.schemas.options import FileOptions
 from polylogit.settings import Settings
 from polylogit.tables.cells import table_of
+from polylogit.tables.shapes.files import File
+from polylogit.tables.source import Uploaded, table_from
 from polylogit.tables.table import Table
 
 Options = TypeVar("Options", bound=FileOptions)
@@ -16,21 +18,34 @@ Options = TypeVar("Options", bound=FileOptions)
 
 @dataclass(frozen=True)
 class Upload:
-    """A table file with its options as text, or else, if `fields` is None, JSON that holds both."""
+    """Table files with their options as text, or else, if `fields` is None, JSON that holds both."""
 
-    path: Path
+    files: Sequence[File]
     fields: Sequence[tuple[str, str]] | None
-    names: Sequence[str] = ()  # the files', as a form gave them
+
+    @property
+    def path(self) -> Path:
+        """The first file, or the JSON."""
+        assert self.files[0].path is not None
+        return self.files[0].path
+
+    @property
+    def names(self) -> list[str]:
+        """The files', as a form gave them."""
+        return [file.name.rpartition("/")[2] for file in self.files if file.name]
 
     def options(self, kind: type[Options], in_json: type[Options]) -> Options:
         if self.fields is None:
             return in_json.check(parse_with_arrays(self.path.read_bytes()))
         return kind.from_text(self.fields)
 
-    def data(self, options: Any, settings: Settings, expected: Sequence[str] = ()) -> tuple[Table, Any]:
-        """The table, and the labels if they came apart from it."""
+    def source(self, options: Any, expected: Sequence[str] = ()) -> tuple[Any, Any]:
+        """The scores as `Operations` takes them, and the labels if they came apart from those."""
         if self.fields is None:
             return table_of(options.scores, expected), options.labels
-        from polylogit.tables.readers.files import read_table
+        return Uploaded(self.files, self.path.parent), None
 
-        return read_table(self.path, options, max_bytes=settings.max_upload_bytes, expected=expected), None
+    def data(self, options: Any, settings: Settings, expected: Sequence[str] = ()) -> tuple[Table, Any]:
+        """The same, with the scores as one table."""
+        scores, labels = self.source(options, expected)
+        return table_from(scores, options, expected, settings), labels

@@ -1,6 +1,6 @@
 """A stored model in memory, and the one way from parts to its answers: `read`, `decide`, `prediction`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -15,9 +15,12 @@ from polylogit.core.decision.predictor import Answers, Predictor, reason_names
 from polylogit.model.explanation import Explainer
 from polylogit.model.prediction import Prediction
 from polylogit.model.storing import predictor_of
+from polylogit.schemas.options import FileOptions, LabelOptions
 from polylogit.schemas.stored import StoredModel
+from polylogit.settings import Settings
 from polylogit.tables.cells import is_one_part, table_of
 from polylogit.tables.encode import OneRow, places_of, scores_of
+from polylogit.tables.source import table_from, tables_from
 from polylogit.tables.table import Table
 
 FEW_ROWS = 64  # Up to here, reading plain rows one by one is quicker than making a table.
@@ -57,6 +60,20 @@ class LoadedModel:
         """The names to expect in a file's header."""
         return [*self.stored.features, *filter(None, [self.stored.label])]
 
+    def tables_in(
+        self, source: Any, options: FileOptions, settings: Settings | None = None
+    ) -> Iterator[Table]:
+        """The parts as one table, or large files in pieces."""
+        return tables_from(source, options, self.columns, settings, self.stored.features)
+
+    def table_to_evaluate(
+        self, source: Any, options: LabelOptions, settings: Settings | None = None
+    ) -> Table:
+        """The parts as one table. Of large files, only the columns that are needed stay in memory."""
+        named = [*self.columns, options.label, options.id, options.group, options.sample_weight]
+        needed = [name for name in named if isinstance(name, str)]
+        return table_from(source, options, self.columns, settings, self.stored.features, needed)
+
     def scores_in(self, table: Table) -> Matrix:
         stored = self.stored
         if not table.rows and not table.names:
@@ -92,6 +109,9 @@ class LoadedModel:
         decision, probability = answer
         return Answers(np.array([decision]), np.array([probability]), np.array([int(decision == REVIEW)]))
 
+    def answers_for(self, batch: Batch) -> Answers:
+        return self.decide(batch.scores)
+
     def prediction(self, batch: Batch, answers: Answers, explain: bool, words: NDArray[Any]) -> Prediction:
         """The answers in words. `words` is DECISIONS, as the kind of array that is wanted."""
         decision, probability, reason = answers
@@ -106,7 +126,10 @@ class LoadedModel:
         )
         if (table := batch.table) is not None:
             prediction.warnings = table.warnings
-            prediction.row = list(map(table.line, range(table.rows))) if table.from_file else None
+            if origins := getattr(table, "origins", None):
+                prediction.file, prediction.row = (cells.to_list() for cells in origins())
+            elif table.from_file:
+                prediction.row = list(map(table.line, range(table.rows)))
         return prediction
 
     def _reasons_of(self, codes: Indices) -> NDArray[np.object_]:

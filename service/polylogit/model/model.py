@@ -21,7 +21,7 @@ from polylogit.schemas.policy import PolicyChange
 from polylogit.schemas.replies import Evaluation
 from polylogit.schemas.stored import StoredModel
 from polylogit.tables.cells import unwrapped
-from polylogit.tables.source import table_from
+from polylogit.tables.shapes.files import paths_of
 
 _DECISIONS = np.array(DECISIONS)
 _NO_OPTIONS = FileOptions.model_construct()
@@ -59,22 +59,23 @@ class Model(LoadedModel):
         )
 
     def predict(self, scores: Any, *, explain: bool = False, **file_options: Any) -> Prediction:
-        """Decide one part, or many: lists, dicts, an array, a data frame or a file's path."""
+        """Decide one part, or many: lists, dicts, an array, a data frame, or files and folders."""
         scores = unwrapped(scores, self.stored.features)
         options = FileOptions.check(file_options) if file_options else _NO_OPTIONS
-        if isinstance(scores, list | tuple | Mapping | np.ndarray):
+        if isinstance(scores, list | tuple | Mapping | np.ndarray) and not paths_of(scores):
             batch = self.read(scores)
-        else:
-            table = table_from(scores, options, self.columns)
-            batch = Batch(self.scores_in(table), table=table)
-        return self.prediction(batch, self.decide(batch.scores), explain, _DECISIONS)
+            return self.prediction(batch, self.decide(batch.scores), explain, _DECISIONS)
+        batches = (Batch(self.scores_in(table), table=table) for table in self.tables_in(scores, options))
+        return Prediction.joined(
+            [self.prediction(batch, self.answers_for(batch), explain, _DECISIONS) for batch in batches]
+        )
 
     def evaluate(self, scores: Any, labels: Any = None, **options: Any) -> Evaluation:
         """The figures of `card.validation`, on these parts."""
         from polylogit.model.evaluation import evaluate
 
         checked = LabelOptions.check(options)
-        return evaluate(self, table_from(scores, checked, self.columns), labels, checked)
+        return evaluate(self, self.table_to_evaluate(scores, checked), labels, checked)
 
     def with_policy(self, **fields: Any) -> "Model":
         """The same weights, with these policy fields changed."""
@@ -99,6 +100,20 @@ class Model(LoadedModel):
         if path is not None:
             write_whole(path, image)
         return image
+
+    def report(self, path: str | PathLike[str] | None = None) -> bytes:
+        """One HTML file for an auditor, also written to `path` if there is one."""
+        from polylogit.model.html.pages import report_html
+
+        page = report_html(self, self.card)
+        if path is not None:
+            write_whole(path, page)
+        return page
+
+    def _repr_html_(self) -> str:
+        from polylogit.model.html.pages import card_html
+
+        return card_html(self, self.card)
 
     def to_onnx(self) -> bytes:
         """The whole decision as an ONNX graph."""

@@ -2,11 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 import orjson
 from numpy.typing import NDArray
+
+MOST_WARNINGS = 12
 
 
 @dataclass(slots=True)
@@ -15,7 +18,8 @@ class Prediction:
 
     With `explain`: `interval` is 95% bounds on the probability, and `baseline` plus the `contributions`
     of the features is the log-odds. For many parts these are lists, with None where there is no probability.
-    For a file, `row` is each part's row, as an editor numbers it.
+    For a file, `row` is each part's row, as an editor numbers it; for several, `file` names its file.
+    `id` repeats the parts' identifiers, and `recorded` says whether the service has recorded them.
     """
 
     model: str | None
@@ -27,6 +31,9 @@ class Prediction:
     contributions: dict[str, float] | list[dict[str, float] | None] | None = None
     warnings: Sequence[str] = ()
     row: list[int] | None = None
+    file: list[str] | None = None
+    id: str | list[str | None] | None = None
+    recorded: bool | None = None
 
     def __eq__(self, other: object) -> bool:
         """As JSON, arrays compare whole, and one missing probability equals another."""
@@ -37,8 +44,9 @@ class Prediction:
         names = ["model", "decision", "probability", "reason"]
         names += ["interval", "baseline", "contributions"] if explained else []
         reply: dict[str, Any] = {name: getattr(self, name) for name in names}
-        if self.row is not None:
-            reply["row"] = self.row
+        for name in ("id", "recorded", "file", "row"):
+            if (value := getattr(self, name)) is not None:
+                reply[name] = value
         if self.warnings:
             reply["warnings"] = self.warnings
         return orjson.dumps(reply, np.ndarray.tolist, orjson.OPT_SERIALIZE_NUMPY)
@@ -54,6 +62,26 @@ class Prediction:
             }
         reply["probability"] = probability if probability.ndim else float(probability)
         return cls(**{name: reply[name] for name in cls.__slots__ if name in reply})
+
+    @classmethod
+    def joined(cls, pieces: Sequence["Prediction"]) -> "Prediction":
+        """The answers for the pieces of large files, as one."""
+        if len(pieces) == 1:
+            return pieces[0]
+        fields: dict[str, Any] = {"warnings": few_of([text for piece in pieces for text in piece.warnings])}
+        for name in ("decision", "probability", "reason"):
+            fields[name] = np.concatenate([getattr(piece, name) for piece in pieces])
+        for name in ("interval", "baseline", "contributions", "row", "file", "id"):
+            if any(getattr(piece, name) is not None for piece in pieces):
+                lists = [getattr(piece, name) or [None] * len(piece.decision) for piece in pieces]
+                fields[name] = list(chain.from_iterable(lists))
+        return cls(pieces[0].model, **fields)
+
+
+def few_of(warnings: Sequence[str]) -> list[str]:
+    distinct = list(dict.fromkeys(warnings))
+    more = [f"There are {len(distinct) - MOST_WARNINGS:,} more warnings."]
+    return distinct if len(distinct) <= MOST_WARNINGS + 1 else distinct[:MOST_WARNINGS] + more
 
 
 class Decided(NamedTuple):

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ from polylogit.core.arrays import UNREADABLE, Indices
 from polylogit.core.decision.policy import DECISIONS
 from polylogit.core.decision.predictor import Answers
 from polylogit.model.loaded import Batch, LoadedModel
+from polylogit.model.prediction import Prediction, few_of
 from polylogit.tables.table import Column, Table
 
 # A model's name, a decision, a reason, and how many parts got them.
@@ -22,18 +24,45 @@ class Reply(NamedTuple):
     body: bytes
     counts: Sequence[Count]
     warnings: Sequence[str] = ()
+    recorded: bool | None = None
 
 
 def decide_table(model: LoadedModel, table: Table, explain: bool, csv: bool) -> Reply:
     batch = Batch(model.scores_in(table), table=table)
-    answers = model.decide(batch.scores)
+    answers = model.answers_for(batch)
     return Reply(written(model, batch, answers, explain, csv), counts_of(model, answers), table.warnings)
 
 
-def written(model: LoadedModel, batch: Batch, answers: Answers, explain: bool, csv: bool) -> bytes:
+def joined_reply(replies: Sequence[Reply], csv: bool) -> Reply:
+    """The replies for the pieces of large files, as one."""
+    first, *later = replies
+    if not later:
+        return first
+    warnings = few_of([warning for reply in replies for warning in reply.warnings])
+    told = [reply.recorded for reply in replies if reply.recorded is not None]
+    recorded = all(told) if told else None
+    if csv:
+        body = b"".join([first.body, *(memoryview(one.body)[one.body.index(b"\n") + 1 :] for one in later)])
+    else:
+        whole = Prediction.joined([Prediction.from_json(reply.body) for reply in replies])
+        body = replace(whole, recorded=recorded).to_json(whole.baseline is not None)
+    return Reply(body, [count for reply in replies for count in reply.counts], warnings, recorded)
+
+
+def written(
+    model: LoadedModel,
+    batch: Batch,
+    answers: Answers,
+    explain: bool,
+    csv: bool,
+    id: str | list[str | None] | None = None,
+    recorded: bool | None = None,
+) -> bytes:
     if csv:
         return _as_csv(model, batch, answers, explain)
-    return model.prediction(batch, answers, explain, DECISION_WORDS).to_json(explain)
+    prediction = model.prediction(batch, answers, explain, DECISION_WORDS)
+    prediction.id, prediction.recorded = id, recorded
+    return prediction.to_json(explain)
 
 
 def counts_of(model: LoadedModel, answers: Answers) -> list[Count]:

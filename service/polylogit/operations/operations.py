@@ -5,8 +5,9 @@ from typing import Any, Literal
 
 from polylogit.errors import InvalidInput, NotFound
 from polylogit.model.model import Model
-from polylogit.model.reply import Reply, decide_table
+from polylogit.model.reply import Reply, decide_table, joined_reply
 from polylogit.model.revision import revised
+from polylogit.operations.previews import policy_base
 from polylogit.operations.writer import writing
 from polylogit.schemas.card import WrittenCard
 from polylogit.schemas.history import PublishOptions, WriteOptions
@@ -84,10 +85,9 @@ class Operations:
         """On a bare name, changes that wait for promotion add up."""
         if not change.model_fields_set:
             raise InvalidInput("Give at least one policy field to change, such as threshold or costs.")
-        name, version, alias = parse_id(model_id)
+        name, _, _ = parse_id(model_id)
         with writing(self.store, name, write) as writer:
-            waiting = waiting_policy(self.store.folder(name)) if version is None and alias is None else None
-            model = self.store.with_parts(f"{name}:{waiting}" if waiting else model_id)
+            model = self.store.with_parts(policy_base(self.store, model_id))
             stored = revised(model.stored, model.stored.policy.changed(change), model.kept)
             if "threshold" in change.model_fields_set:
                 stored = stored.model_copy(update={"threshold_by_default": False})
@@ -131,15 +131,14 @@ class Operations:
 
     def decide(self, scores: Any, options: PredictOptions, csv: bool) -> Reply:
         model = self.store.get(options.model)
-        return decide_table(
-            model, table_from(scores, options, model.columns, self.settings), options.explain, csv
-        )
+        tables = model.tables_in(scores, options, self.settings)
+        return joined_reply([decide_table(model, table, options.explain, csv) for table in tables], csv)
 
     def evaluate(self, model_id: str, scores: Any, labels: Any, options: LabelOptions) -> Evaluation:
         from polylogit.model.evaluation import evaluate
 
         model = self.store.get(model_id)
-        return evaluate(model, table_from(scores, options, model.columns, self.settings), labels, options)
+        return evaluate(model, model.table_to_evaluate(scores, options, self.settings), labels, options)
 
     def plot(self, model_id: str, x: str | None, y: str | None, format: Literal["svg", "png"]) -> bytes:
         return self.store.with_parts(model_id).plot(x=x, y=y, format=format)

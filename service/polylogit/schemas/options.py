@@ -66,10 +66,16 @@ class FileOptions(TextInput):
 class PartOptions(Input):
     model: str = Field(description="chips, chips:3 or chips@production.")
     explain: bool = Field(False, description="Add bounds on the probability, and each feature's share.")
+    record: bool = Field(True, description="false keeps a trial out of the record and the monitor.")
 
 
 class PredictOptions(PartOptions, FileOptions):
     """For deciding a file."""
+
+    id: str | None = Field(None, description="The column that identifies each part.")
+    lot: str | None = Field(None, description="For all the file's parts.")
+    wafer: str | None = Field(None, description="For all the file's parts.")
+    site: str | None = Field(None, description="For all the file's parts.")
 
 
 class LabelOptions(FileOptions):
@@ -122,6 +128,20 @@ class TrainOptions(LabelOptions):
             raise ValueError('Give either "degree" or "terms", not both')
         if self.terms and max(sum(term.values()) for term in self.terms) > MAX_DEGREE:
             raise ValueError(f"The powers of a term must add up to {MAX_DEGREE} at most")
+        given = [
+            name
+            for name in ("degree", "terms", "initial_weights")
+            if getattr(self, name) not in (None, "auto")
+        ]
+        given += ["scaling"] if self.scaling == "none" else []
+        if self.basis == "piecewise" and given:
+            raise ValueError(
+                f'basis "piecewise" chooses its own terms and scaling; leave out "{given[0]}", '
+                'or use basis "polynomial"'
+            )
+        fixed = [name for name in given if name in ("terms", "initial_weights")]
+        if self.select is not None and fixed:
+            raise ValueError(f'Give either "select" or "{fixed[0]}", not both')
         stray = [name for name in _DESCENT if name in self.model_fields_set]
         if stray and self.solver != "gradient_descent":
             raise ValueError(f'"{stray[0]}" needs solver "gradient_descent"')

@@ -20,7 +20,7 @@ _NUMBERS = {
     "threshold",
     "reject_below",
 }
-_FLAGS = {"header", "validate", "explain", "automatic"}
+_FLAGS = {"header", "validate", "explain", "automatic", "record"}
 
 
 class TextInput(Input):

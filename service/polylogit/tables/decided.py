@@ -18,6 +18,9 @@ _HARMLESS = r"^\s*(?:-*|[+-][0-9.,'\s]*(?:[eE][+-]?[0-9]+)?%?)\s*$"
 def decided_csv(table: Table, answers: Mapping[str, Any]) -> bytes:
     """The columns as they came, then the answers: each a Column, an array, or one text for all rows."""
     style = table.style if isinstance(table, SeriesTable) else Style()
+    if isinstance(table, SeriesTable) and table.origins:
+        files, lines = table.origins()
+        answers = {**answers, "file": _as_text(files), "row": lines}
     columns = [_as_it_came(table, place) for place in range(len(table.names))]
     columns += [_of_answer(answer, table.rows) for answer in answers.values()]
     headers = _as_text(pl.Series([*_renamed(table.names, list(answers)), *answers], dtype=pl.String))
@@ -67,6 +70,8 @@ def _as_text(cells: pl.Series) -> pl.Series:
 def _of_answer(answer: Any, rows: int) -> pl.Series:
     if isinstance(answer, str):
         return pl.repeat(answer, rows, eager=True)
+    if isinstance(answer, pl.Series):
+        return answer
     if isinstance(answer, Column):
         return _words(answer)
     return pl.Series(answer, nan_to_null=True)

@@ -29,22 +29,31 @@ class Style:
 
 @dataclass(frozen=True, kw_only=True)
 class SeriesTable(Table):
-    """A table of a file or a frame. `series` gives a column's cells as they came."""
+    """A table of a file or a frame. `series` gives a column's cells as they came, in its `notations`.
+
+    `origins` gives each row's file and its row in that file, where there are several files.
+    """
 
     series: Callable[[int], pl.Series]
+    notations: Sequence[Notation]
     style: Style
+    origins: Callable[[], tuple[pl.Series, pl.Series]] | None = None
 
-    def with_constant(self, name: str, cell: str | None) -> "SeriesTable":
-        """The table with one more column, which has this cell in every row."""
-        cells = pl.repeat(cell, self.rows, dtype=pl.String, eager=True)
+    def with_column(self, name: str, cells: pl.Series) -> "SeriesTable":
+        """The table with one more column."""
         extra, last = table_of_series([name], self.rows, lambda _: cells), len(self.names)
         return replace(
             self,
             names=[*self.names, name],
-            convert=lambda place: self.column_at(place) if place < last else extra.column_at(0),
+            convert=lambda place: self.convert(place) if place < last else extra.convert(0),
             series=lambda place: self.series(place) if place < last else cells,
+            notations=[*self.notations, Notation()],
             excerpt=None,
+            matrix=None,
         )
+
+    def with_constant(self, name: str, cell: str | None) -> "SeriesTable":
+        return self.with_column(name, pl.repeat(cell, self.rows, dtype=pl.String, eager=True))
 
 
 def table_of_series(
@@ -56,9 +65,10 @@ def table_of_series(
     **fields: Any,
 ) -> SeriesTable:
     """A table that converts a series only when it is asked for. `fields` are those of `Table`."""
+    notations = notations or [Notation()] * len(names)
 
     def read(place: int, cells: pl.Series) -> Column:
-        notation = notations[place] if notations else Notation()
+        notation = notations[place]
         column = _column_of(names[place], cells, notation)
         written = cells if cells.dtype in (pl.String, pl.Categorical) or cells.dtype.is_integer() else None
         spellings = partial(_spellings, cells, notation)
@@ -71,6 +81,7 @@ def table_of_series(
         excerpt=lambda place, some: read(place, series(place).gather(some)),
         mixed=True,
         series=series,
+        notations=notations,
         style=style or Style(),
         **fields,
     )

@@ -81,7 +81,7 @@ def column_of(name: str, cells: Any) -> Column:
             return Column(name, np.full(len(cells), UNREADABLE), ("false", "true"), cells.astype(np.int8))
         cells = cells.tolist()
     if (numbers := all_numbers(cells)) is not None:
-        return Column(name, numbers)
+        return Column(name, numbers, cells=cells)
     values = [read_cell(cell) for cell in cells]
     words: dict[str, int] = {}
     codes = [words.setdefault(value, len(words)) if isinstance(value, str) else -1 for value in values]

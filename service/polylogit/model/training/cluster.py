@@ -66,11 +66,11 @@ def _add(client: Any, patience: float | None, measure: Callable[[Any], Any], pie
         raise Unavailable(f"Dask's scheduler was lost; start it, and train again. ({error})") from None
 
 
-def bind(function: Callable[..., Any], first: Any, read: Any) -> Any:
+def bind(function: Callable[..., Any], piece: Any) -> Any:
     """As `partial`, also for a piece that Dask has yet to compute."""
-    if isinstance(read, Delayed):
-        return delayed(partial(partial, function, first))(read)
-    return partial(function, first, read)
+    if isinstance(piece, Delayed):
+        return delayed(partial(partial, function))(piece)
+    return partial(function, piece)
 
 
 def partitions(frame: Any) -> list[Any]:

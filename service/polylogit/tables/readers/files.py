@@ -16,16 +16,18 @@ from polylogit.tables.readers.text import KINDS
 from polylogit.tables.table import Table
 
 # The module that reads each format, and a pattern for its first bytes. Any other file is delimited text.
-# A module has `read`, and `pieces` if a file can be read in parts. It is imported only when it is needed.
+# A module has `read`, `pieces` if a file can be read in parts, and `unpacked_bytes` if it is compressed.
+# It is imported only when it is needed.
 FORMATS = {
     "workbook": rb"PK\x03\x04",
     "parquet": rb"PAR1[^\t\r\n -\xff]",  # A header may start with PAR1 too, but text follows.
+    "stdf": rb"(?:\x00\x02|\x02\x00)\x00\x0a",
 }
 _REFUSED = {
     "an old .xls workbook, or one with a password": rb"\xd0\xcf\x11\xe0",
     "a pickle, which is never opened": rb"\x80[\x02-\x05]",
     "an image": rb"\x89PNG|\xff\xd8\xff|GIF8[79]a",
-    "compressed": rb"\x1f\x8b|\x28\xb5\x2f\xfd|\xfd7zXZ|7z\xbc\xaf",
+    "packed in another way than gzip, bzip2 or zip": rb"Rar!\x1a|\x28\xb5\x2f\xfd|\xfd7zXZ|7z\xbc\xaf",
 }
 
 
@@ -41,30 +43,45 @@ def read_table(path: Path, options: FileOptions, *, max_bytes: int, expected: Se
         return replace(table, from_file=True)
 
 
-def pieces(path: Path, options: FileOptions, *, rows_each: int = 1_000_000) -> list[Callable[[], Table]]:
+def unpacked_bytes(path: Path) -> int:
+    """A file's size, or that of its cells where its format is compressed."""
+    with _readable(path):
+        reader = _reader_of(path)
+        return max(
+            path.stat().st_size, reader.unpacked_bytes(path) if hasattr(reader, "unpacked_bytes") else 0
+        )
+
+
+def pieces(
+    path: Path, options: FileOptions, *, rows_each: int = 1_000_000, expected: Sequence[str] = ()
+) -> list[Callable[[], Table]]:
     """Picklable readers of consecutive stretches of about `rows_each` rows, or one for the whole file."""
     with _readable(path):
         reader, path = _reader_of(path), path.resolve()
         if not hasattr(reader, "pieces"):
-            return [partial(read_table, path, options, max_bytes=sys.maxsize)]
-        return [partial(_read_piece, path, piece) for piece in reader.pieces(path, options, rows_each)]
+            return [partial(read_table, path, options, max_bytes=sys.maxsize, expected=expected)]
+        found = reader.pieces(path, options, rows_each, *([expected] if expected else []))
+        return [partial(_read_piece, path, piece) for piece in found]
 
 
 def _read_piece(path: Path, piece: Callable[[], Table]) -> Table:
     with _readable(path):
-        return piece()
+        return replace(piece(), from_file=True)
 
 
 def _reader_of(path: Path) -> ModuleType:
+    return import_module(f"polylogit.tables.readers.{format_of(path)}")
+
+
+def format_of(path: Path) -> str:
     if not path.is_file():
         raise InvalidInput(f'There is no file "{path}"; check its name and folder.')
-    with path.open("rb") as file:
+    with _readable(path), path.open("rb") as file:
         start = file.read(8)
     for what, pattern in _REFUSED.items():
         if re.match(pattern, start):
             raise UnsupportedType(f"The file is {what}; save the table as {KINDS}.")
-    module = next((name for name, pattern in FORMATS.items() if re.match(pattern, start)), "delimited")
-    return import_module(f"polylogit.tables.readers.{module}")
+    return next((name for name, pattern in FORMATS.items() if re.match(pattern, start)), "delimited")
 
 
 @contextmanager

@@ -19,33 +19,44 @@ from polylogit.schemas.options import FileOptions
 from polylogit.tables.series import column_names, table_of_series
 from polylogit.tables.table import Table, check_width, positional_names
 
+PIECE_CELLS = 2**25
+
 _is_unnamed_index = re.compile(r"__index_level_\d+__|__null_dask_index__").fullmatch
 
 
 def read(path: Path, options: FileOptions, max_bytes: int, expected: Sequence[str]) -> Table:
+    if unpacked_bytes(path) > max_bytes:
+        raise TooLarge(f"The Parquet file unpacks to over {max_bytes:,} bytes; split it, or raise the limit.")
     with _decoding():
-        if _unpacked_bytes(_metadata(path)) > max_bytes:
-            raise TooLarge(
-                f"The Parquet file unpacks to over {max_bytes:,} bytes; split it, or raise the limit."
-            )
         table = _table(_decoded(path, pq.ParquetFile.read), 0, expected)
     if options.header is False:
         return replace(table, names=positional_names(len(table.names)), named=False)
     return table
 
 
-def pieces(path: Path, options: FileOptions, rows_each: int) -> list[Callable[[], Table]]:
+def unpacked_bytes(path: Path) -> int:
+    with _decoding():
+        return _unpacked_bytes(_metadata(path))
+
+
+def pieces(
+    path: Path, options: FileOptions, rows_each: int, expected: Sequence[str] = ()
+) -> list[Callable[[], Table]]:
     """Pieces end where row groups do, so that none is unpacked twice; only a larger group is sliced."""
     with _decoding():
-        starts = [0, *accumulate(group.num_rows for group in _row_groups(_metadata(path)))]
+        metadata = _metadata(path)
+        starts = [0, *accumulate(group.num_rows for group in _row_groups(metadata))]
+    rows_each = min(rows_each, PIECE_CELLS // max(1, metadata.num_columns))
     cuts = [0]
     for start, end in pairwise(starts):
         if end - cuts[-1] > rows_each:
             cuts += range(start if start > cuts[-1] else start + rows_each, end, rows_each)
-    return [partial(_piece, path, starts, start, end) for start, end in pairwise([*cuts, starts[-1]])]
+    return [
+        partial(_piece, path, starts, start, end, expected) for start, end in pairwise([*cuts, starts[-1]])
+    ]
 
 
-def _piece(path: Path, starts: Sequence[int], start: int, end: int) -> Table:
+def _piece(path: Path, starts: Sequence[int], start: int, end: int, expected: Sequence[str]) -> Table:
     """The rows from `start` to `end`, in a file whose row groups begin at `starts`."""
     groups = range(bisect_right(starts, start) - 1, bisect_left(starts, end))
 
@@ -60,10 +71,10 @@ def _piece(path: Path, starts: Sequence[int], start: int, end: int) -> Table:
         return pa.Table.from_batches(batches, file.schema_arrow)
 
     with _decoding():
-        return _table(_decoded(path, rows_of), start)
+        return _table(_decoded(path, rows_of), start, expected)
 
 
-def _table(columns: Any, start: int, expected: Sequence[str] = ()) -> Table:
+def _table(columns: Any, start: int, expected: Sequence[str]) -> Table:
     """Without a pandas index that has no name, unless a model has learnt from it."""
     index = []
     with suppress(ValueError, TypeError, KeyError):  # Only pandas' own files say which columns those are.
