@@ -1,7 +1,8 @@
 """The plot: the training parts, the probability, and where the policy accepts, reviews and rejects."""
 
+import textwrap
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -14,7 +15,7 @@ from scipy.special import logit
 from polylogit.core.arrays import Matrix, Vector
 from polylogit.core.decision.policy import ACCEPT, REJECT, REVIEW
 from polylogit.model.loaded import LoadedModel
-from polylogit.model.plot.image import INK, MUTED, legible, paragraph, render
+from polylogit.model.plot.image import INK, MUTED, legible, render, told_apart
 from polylogit.model.plot.slice import Axis, Slice, slice_of
 
 # Okabe and Ito's blue and vermilion stay apart under each kind of colour blindness.
@@ -30,28 +31,52 @@ MOST_TICKS = 12
 MOST_HELD = 3  # features whose held values are spelt out
 
 
+class Layout(NamedTuple):
+    """A figure's size, and how much fits across it: characters of a note and of a label, and legend keys."""
+
+    inches: tuple[float, float]
+    note: int
+    label: int
+    keys: int
+    colour_bar: str
+
+
+WIDE = Layout((5.8, 5.3), 84, 50, 4, "right")
+NARROW = Layout((3.0, 4.9), 42, 28, 2, "bottom")  # on a phone, its text appears at about full size
+
+
 @np.errstate(all="ignore")
-def draw(model: LoadedModel, x: str | None, y: str | None, format: str) -> bytes:
-    return render(partial(_paint, model, slice_of(model, x, y)), format)
+def draw(model: LoadedModel, x: str | None, y: str | None, format: str, narrow: bool = False) -> bytes:
+    layout = NARROW if narrow else WIDE
+    return render(partial(_paint, model, slice_of(model, x, y), layout), format, layout.inches)
 
 
-def _paint(model: LoadedModel, view: Slice, figure: Figure) -> None:
+def _paint(model: LoadedModel, view: Slice, layout: Layout, figure: Figure) -> None:
     chart = figure.add_subplot()
     _parts(chart, model.parts, view.axes)
-    (_plane if len(view.axes) == 2 else _curve)(chart, view, model.stored.policy.threshold)
-    for axis, ruler, line in zip(
-        view.axes, (chart.xaxis, chart.yaxis), (chart.axvline, chart.axhline), strict=False
+    if len(view.axes) == 2:
+        _plane(chart, view, model.stored.policy.threshold)
+        shades = ScalarMappable(cmap=SHADES)
+        scale = figure.colorbar(shades, ax=chart, location=layout.colour_bar, aspect=32, pad=0.025)
+        scale.set_label(PROBABILITY, color=MUTED)
+    else:
+        _curve(chart, view, model.stored.policy.threshold)
+    labels = told_apart([axis.name for axis in view.axes])
+    for axis, label, ruler, line in zip(
+        view.axes, labels, (chart.xaxis, chart.yaxis), (chart.axvline, chart.axhline), strict=False
     ):
-        _mark(ruler, axis)
+        ruler.set_label_text(textwrap.fill(label, layout.label))
+        _mark(ruler, axis, layout)
         for limit in model.predictor.rules.limits[:, axis.feature]:
             if axis.span[0] <= limit <= axis.span[1]:
                 line(limit, label="Hard limit", **LIMIT)
     if (view.decision == REVIEW).any():
         chart.fill_between([], [], label="Review", **HATCH)
 
-    figure.suptitle(paragraph(_notes(model, view.axes)), x=0.015, ha="left", size=8.5, color=MUTED)
+    notes = textwrap.fill(" ".join(_notes(model, view.axes)), layout.note)
+    figure.suptitle(notes, x=0.015, ha="left", size=8.5, color=MUTED)
     keys = {label: handle for handle, label in zip(*chart.get_legend_handles_labels(), strict=True)}
-    columns = len(keys) if len(keys) < 5 else (len(keys) + 1) // 2
+    columns = len(keys) if len(keys) <= layout.keys else min(layout.keys, (len(keys) + 1) // 2)
     figure.legend(
         keys.values(), keys, loc="outside lower center", ncols=columns, frameon=False, columnspacing=1.2
     )
@@ -65,9 +90,6 @@ def _plane(chart: Axes, view: Slice, threshold: float) -> None:
     chart.imshow(
         shade, SHADES, vmin=0, vmax=1, extent=extent, origin="lower", aspect="auto", interpolation="none"
     )
-    scale = chart.figure.colorbar(ScalarMappable(cmap=SHADES), ax=chart, aspect=32, pad=0.025)
-    scale.set_label(PROBABILITY, color=MUTED)
-
     review = chart.contourf(
         x.steps, y.steps, view.decision == REVIEW, [0.5, 1.5], colors="none", hatches=["///"]
     )
@@ -107,12 +129,11 @@ def _parts(chart: Axes, parts: Matrix | None, axes: list[Axis]) -> None:
         chart.plot(x[chosen], y[chosen], linestyle="none", markersize=size * (1 if good else 0.85), **look)
 
 
-def _mark(ruler: Ruler, axis: Axis) -> None:
-    ruler.set_label_text(legible(axis.name))
+def _mark(ruler: Ruler, axis: Axis, layout: Layout) -> None:
     if axis.levels:
         ticks = range(0, len(axis.levels), -(-len(axis.levels) // MOST_TICKS))
         names = [legible(axis.levels[tick], 18) for tick in ticks]
-        crowded = ruler is ruler.axes.xaxis and len(names) * max(map(len, names)) > 48
+        crowded = ruler is ruler.axes.xaxis and len(names) * max(map(len, names)) > layout.label
         ruler.set_ticks(ticks, names, **(SLANTED if crowded else {}))
 
 

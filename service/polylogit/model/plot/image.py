@@ -1,10 +1,10 @@
 """From a figure to the bytes of an image, with the user's words as they were typed."""
 
 import io
-import textwrap
 import threading
 import warnings
 from collections.abc import Callable
+from os.path import commonprefix
 from typing import Any
 
 from matplotlib import style
@@ -33,28 +33,35 @@ STYLE: dict[Any, Any] = {
 }
 FORMATS = ("svg", "png", "pdf", "eps", "jpg", "jpeg", "tif", "tiff", "webp")
 DPI = 200
+MOST_CHARACTERS = 50  # of a name
+CONTEXT = 10  # characters shown before the place at which two long names differ
 # matplotlib takes some settings only from its globals, so they are swapped in for one drawing at a time.
 _DRAWING = threading.Lock()
 
 
-def render(paint: Callable[[Figure], None], format: str) -> bytes:
+def render(paint: Callable[[Figure], None], format: str, inches: tuple[float, float]) -> bytes:
     if format not in FORMATS:
         raise InvalidInput(f'A plot cannot be written as "{format[:20]}"; use {", ".join(FORMATS)}.')
     image = io.BytesIO()
     with _DRAWING, style.context(["default", STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")
-        figure = Figure((5.8, 5.3), layout="constrained")
+        figure = Figure(inches, layout="constrained")
         paint(figure)
         metadata = {"Date": None} if format == "svg" else None
         figure.savefig(image, format=format, dpi=DPI, metadata=metadata)
     return image.getvalue()
 
 
-def legible(text: str, most: int = 50) -> str:
+def legible(text: str, most: int = MOST_CHARACTERS) -> str:
     """One line that fits, without the control characters that XML forbids."""
     line = "".join(character if character.isprintable() else " " for character in text)
     return line if len(line) <= most else f"{line[: most - 1]}…"
 
 
-def paragraph(sentences: list[str]) -> str:
-    return textwrap.fill(" ".join(sentences), 84)
+def told_apart(names: list[str]) -> list[str]:
+    """Legible names. Long ones that would be cut to the same text lose their shared start instead."""
+    labels = [legible(name) for name in names]
+    if len(set(labels)) == len(labels):
+        return labels
+    start = max(0, len(commonprefix(names)) - CONTEXT)
+    return [legible(f"{name[:CONTEXT]}…{name[start:]}") for name in names]
