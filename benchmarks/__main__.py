@@ -16,7 +16,17 @@ from benchmarks.remote import remote
 from benchmarks.report import write_report
 from benchmarks.run import Run
 
-SUITES = ("training", "auto", "predict", "serving", "http-training", "commands", "cluster", "unrivalled")
+SUITES = (
+    "training",
+    "auto",
+    "predict",
+    "stations",
+    "serving",
+    "http-training",
+    "commands",
+    "cluster",
+    "unrivalled",
+)
 
 
 def main() -> int:

@@ -15,12 +15,14 @@ def same_cost(who: str, cost: float, optimum: float) -> None:
         raise BenchmarkError(f"{who} stopped at cost {cost:.12f}, but the optimum is {optimum:.12f}.")
 
 
-def same_probabilities(who: str, theirs: ArrayLike, ours: ArrayLike) -> None:
+def same_probabilities(
+    who: str, theirs: ArrayLike, ours: ArrayLike, least_judged: float = LEAST_JUDGED
+) -> None:
     theirs, ours = (np.asarray(side, dtype=float).ravel() for side in (theirs, ours))
     if len(theirs) != len(ours):
         raise BenchmarkError(f"{who} gave {len(theirs):,} probabilities for {len(ours):,} parts.")
     judged = ~np.isnan(ours)
-    if judged.mean() < LEAST_JUDGED:
+    if judged.mean() < least_judged:
         raise BenchmarkError(f"polylogit gave a probability for only {judged.mean():.1%} of the parts.")
     gap = np.abs(theirs - ours)[judged].max()
     if not gap <= PROBABILITY_TOLERANCE:

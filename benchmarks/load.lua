@@ -1,8 +1,17 @@
--- Posts the file that the first argument names, and ends wrk's output with one line of JSON.
+-- Posts each line of the file that the first argument names in turn,
+-- and ends wrk's output with one line of JSON.
+
+local requests, sent = {}, 0
 
 function init(args)
-  wrk.method = "POST"
-  wrk.body = assert(io.open(args[1], "rb")):read("*a")
+  for body in io.lines(args[1]) do
+    requests[#requests + 1] = wrk.format("POST", nil, nil, body)
+  end
+end
+
+function request()
+  sent = sent + 1
+  return requests[sent % #requests + 1]
 end
 
 function done(summary, latency)

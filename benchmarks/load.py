@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,9 +24,10 @@ def require_wrk() -> None:
         raise BenchmarkError("This suite needs wrk on the PATH; on Debian or Ubuntu, `apt install wrk`.")
 
 
-def load(server: Server, request: Request, connections: int, seconds: int, folder: Path) -> Load:
-    body = folder / "request.body"
-    body.write_bytes(request.body)
+def load(server: Server, requests: Sequence[Request], connections: int, seconds: int, folder: Path) -> Load:
+    """The requests are lines of JSON, with one path and the same headers."""
+    body, request = folder / "request.body", requests[0]
+    body.write_bytes(b"\n".join(each.body for each in requests))
     headers = [f"--header={name}: {value}" for name, value in {**server.headers, **request.headers}.items()]
     command = ["wrk", "--threads=1", f"--connections={connections}", f"--duration={seconds}", "--timeout=30"]
     output = run_command([*command, *headers, f"--script={SCRIPT}", server.url + request.path, body], folder)

@@ -1,7 +1,7 @@
 """A row of results: what was measured, against whom, and whether it met its target."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from statistics import geometric_mean, median
 from typing import NamedTuple, Self
 
@@ -81,6 +81,12 @@ def overall(case: str, rows: Sequence[Row], target: float) -> Row:
     """The geometric mean of the rows' ratios, and of their lowest and highest rounds."""
     ratio = Spread(*map(geometric_mean, zip(*(row.ratio for row in rows), strict=True)))
     return Row(f"{case}, geometric mean of {len(rows)}", ratio=ratio, target=target, charted=True)
+
+
+def worst(case: str, rows: Sequence[Row]) -> Row:
+    """The row with the lowest ratio, and its target."""
+    lowest = min(rows, key=lambda row: row.ratio.median)
+    return replace(lowest, case=f"{case}, worst of {len(rows)}", charted=lowest.target is not None)
 
 
 def _scale(value: float, unit: str) -> tuple[float, str]:

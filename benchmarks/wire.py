@@ -31,15 +31,8 @@ def json_request(path: str, **fields: object) -> Request:
     return Request(path, _json(fields), {"Content-Type": "application/json"})
 
 
-def json_rows(path: str) -> Format:
-    return lambda scores: (json_request(path, scores=scores), _probability)
-
-
-def our_rows(scores: np.ndarray) -> Exchange:
-    """One part goes as a plain list of scores, as a test station would send it."""
-    return json_request(
-        "/predict", model=NAME, scores=scores[0] if len(scores) == 1 else scores
-    ), _probability
+def json_rows(path: str, **fields: object) -> Format:
+    return lambda scores: (json_request(path, **fields, scores=scores), _probability)
 
 
 def json_tensor(scores: np.ndarray) -> Exchange:

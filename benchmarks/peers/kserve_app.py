@@ -8,10 +8,13 @@ from kserve.protocol.model_repository_extension import ModelRepositoryExtension
 from kserve.protocol.rest.server import RESTServer
 
 from benchmarks.peers.serving import matrix, probability, tune_process
+from benchmarks.peers.station_models import station_model
 
 
 class Predictor(Model):
     async def predict(self, payload, headers=None):
+        if "model" in payload:
+            return {"probability": station_model(payload["model"]).answer(payload)}
         return {"probability": probability(matrix(payload["scores"]))}
 
 

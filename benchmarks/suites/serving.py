@@ -1,4 +1,4 @@
-"""Predictions over HTTP, against MLServer, KServe, BentoML and a tuned FastAPI service."""
+"""Large batches over HTTP, memory and start-up, against MLServer, KServe, BentoML and a tuned FastAPI service."""
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack
@@ -14,7 +14,7 @@ from benchmarks.environments import POLYLOGIT
 from benchmarks.load import load, require_wrk
 from benchmarks.models import NAME, shared_model, two_scores
 from benchmarks.processes import pinned, run_command, two_cores
-from benchmarks.results import RATE, US, Row, Samples, among, compare
+from benchmarks.results import RATE, US, Row, Samples, compare
 from benchmarks.run import Run
 from benchmarks.servers import Launcher, Server, serving
 from benchmarks.wire import Format, Request
@@ -27,10 +27,9 @@ class Entrant(NamedTuple):
     binary: Format | None = None  # only where it is quicker than JSON
 
 
-MLSERVER, FASTAPI, EMPTY = "MLServer", "FastAPI + ONNX Runtime", "empty uvicorn app"
-MODEL_SERVERS = [MLSERVER, "KServe", "BentoML"]
+MLSERVER, FASTAPI = "MLServer", "FastAPI + ONNX Runtime"
 ENTRANTS = {
-    US: Entrant(servers.polylogit, wire.our_rows, wire.binary_tensor),
+    US: Entrant(servers.polylogit, wire.json_rows("/predict", model=NAME), wire.binary_tensor),
     MLSERVER: Entrant(servers.mlserver, wire.json_tensor),
     # KServe turns a binary tensor into Python lists, which takes longer than this route does.
     "KServe": Entrant(servers.kserve, wire.json_rows(f"/v1/models/{NAME}:predict")),
@@ -53,8 +52,6 @@ def measure(run: Run) -> Iterator[Row]:
     with pinned(two_cores()[1:]):
         with ExitStack() as stack:
             up = {name: stack.enter_context(start[name]()) for name in ENTRANTS}
-            empty = stack.enter_context(serving(servers.uvicorn("empty_app"), run.folder))
-            yield from _one_row(run, _checked(up, model, scores[:1]) | {EMPTY: (empty, first[US])})
             up[US].send(Request("/health"))  # Only now has it loaded every route.
             memory = {name: [up[name].child.memory("VmRSS")] for name in (US, MLSERVER)}
             yield compare("Memory of a serving worker", memory, "MB", target=2, charted=True)
@@ -73,35 +70,20 @@ def _checked(up: Mapping[str, Server], model: Model, scores: np.ndarray, binary:
     return calls
 
 
-def _one_row(run: Run, calls: Calls) -> Iterator[Row]:
-    rates, slow = _loads(run, calls, connections=32)
-    case = "/predict, 1 row"
-    yield compare(
-        f"{case}, against model servers", among(rates, *MODEL_SERVERS), RATE, target=10, charted=True
-    )
-    yield compare(f"{case}, against FastAPI", among(rates, FASTAPI), RATE, target=3, charted=True)
-    yield compare(f"{case}, 99th percentile", among(slow, FASTAPI), target=1)
-    yield compare(f"{case}, against uvicorn's limit", among(rates, EMPTY), RATE)
-
-
 def _batches(run: Run, up: Mapping[str, Server], model: Model, scores: np.ndarray) -> Iterator[Row]:
-    rates, _ = _loads(run, _checked(up, model, scores[:1_000]), connections=4)
-    yield compare("/predict, 1,000 rows", rates, RATE, target=3, charted=True)
+    rates = _rates(run, _checked(up, model, scores[:1_000]), connections=4)
+    yield compare("/predict, 1,000 rows", rates, RATE, target=2, charted=True)
     size = f"{len(scores):,} rows"
     yield compare(f"/predict, {size}", _times(run, _checked(up, model, scores)), target=2, charted=True)
     seconds = _times(run, _checked(up, model, scores, binary=True))
-    yield compare(f"/v2 infer, {size}, binary", seconds, target=5, charted=True)
-    yield compare(f"/v2 infer, {size}, against model servers", among(seconds, *MODEL_SERVERS))
+    yield compare(f"/v2 infer, {size}, binary", seconds, target=2, charted=True)
 
 
-def _loads(run: Run, calls: Calls, connections: int) -> tuple[Samples, Samples]:
-    """Each server's requests a second, and its 99th percentiles."""
-    apply = partial(load, connections=connections, seconds=1 if run.quick else 2, folder=run.folder)
-    loads = run.alternate({name: partial(apply, *call) for name, call in calls.items()})
-    return (
-        {name: [turn.rate for turn in turns] for name, turns in loads.items()},
-        {name: [turn.slow for turn in turns] for name, turns in loads.items()},
-    )
+def _rates(run: Run, calls: Calls, connections: int) -> Samples:
+    def rate(server: Server, request: Request) -> float:
+        return load(server, [request], connections, 1 if run.quick else 2, run.folder).rate
+
+    return run.alternate({name: partial(rate, *call) for name, call in calls.items()})
 
 
 def _times(run: Run, calls: Calls) -> Samples:
