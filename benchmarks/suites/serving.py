@@ -1,4 +1,4 @@
-"""Large batches over HTTP, memory and start-up, against MLServer, KServe, BentoML and a tuned FastAPI service."""
+"""Large batches over HTTP, memory and start-up, against the model servers and a tuned FastAPI service."""
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack

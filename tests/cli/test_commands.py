@@ -57,6 +57,8 @@ def test_a_model_s_whole_life(run, tmp_path):
     assert [line.split(",")[4] for line in decided[1:]] == answers["decision"]
     assert answers["decision"] == ["accept" if p >= 0.8 else "reject" for p in answers["probability"]]
     assert json.loads(run("evaluate", "life", DATA / "new_lot.csv", "--json").stdout)["rows"] == 200
+    run("report", "life", "-o", "life.html")
+    assert "Model report: life:1" in (tmp_path / "life.html").read_text()
     run("plot", "life", "-o", "life.png")
     assert (tmp_path / "life.png").read_bytes().startswith(b"\x89PNG")
 
@@ -146,7 +148,7 @@ def test_a_terminal_shows_progress(tmp_path):
     ("module", "heavy"),
     [
         ("cli", {"numpy", "pydantic", "rich"}),
-        ("api.gate", {"fastapi"}),
+        ("api.front", {"fastapi"}),
         ("api.app", {"scipy", "polars", "matplotlib", "joblib"}),
     ],
 )

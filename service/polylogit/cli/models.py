@@ -144,6 +144,19 @@ def plot(
 
 
 @commands.command()
+def report(
+    context: Context,
+    model: o.ModelId,
+    output: o.Output = None,
+    url: o.Url = None,
+    models_dir: o.ModelsDir = None,
+    api_key: o.ApiKey = None,
+) -> None:
+    """Write one HTML file for an auditor: data, method, limits, policy, rates, plots and history."""
+    terminal.write(o.backend(context).report(model), output)
+
+
+@commands.command()
 def export(
     context: Context,
     model: o.ModelId,
