@@ -15,6 +15,7 @@ from polylogit.errors import InvalidInput
 from polylogit.model.loaded import Batch, LoadedModel
 from polylogit.model.prediction import Prediction
 from polylogit.model.revision import revised
+from polylogit.model.terms.formula import formula
 from polylogit.schemas.card import Description, ModelCard
 from polylogit.schemas.options import FileOptions, LabelOptions
 from polylogit.schemas.policy import PolicyChange
@@ -55,7 +56,9 @@ class Model(LoadedModel):
     @cached_property
     def card(self) -> ModelCard:
         return ModelCard(
-            id=self.id, **{name: getattr(self.stored, name) for name in Description.model_fields}
+            id=self.id,
+            formula=formula(self.stored),
+            **{name: getattr(self.stored, name) for name in Description.model_fields},
         )
 
     def predict(self, scores: Any, *, explain: bool = False, **file_options: Any) -> Prediction:

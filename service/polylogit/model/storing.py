@@ -14,6 +14,7 @@ from polylogit.core.features.terms import TermMap
 from polylogit.core.preprocessing.preprocessor import Preprocessor
 from polylogit.core.selection.held_out import HeldOut
 from polylogit.model.stored_envelope import envelope_fields, envelope_of
+from polylogit.model.terms.factors import piecewise_map
 from polylogit.model.vocabulary import Vocabulary
 from polylogit.schemas.stored import StoredHeldOut, StoredModel
 
@@ -30,7 +31,10 @@ def predictor_of(stored: StoredModel) -> Predictor:
         if name in trained
     }
     scaling = Scaling(np.array(stored.centre), np.array(stored.scale), levels)
-    monomials = [vocabulary.monomial(term) for term in stored.terms]
+    if stored.basis == "piecewise":
+        scaling, monomials = piecewise_map(stored, scaling)
+    else:
+        monomials = [vocabulary.monomial(term) for term in stored.terms]
     coefficients = np.array([stored.intercept, *stored.weights])
     polynomial = Polynomial(scaling, TermMap(monomials, scaling.width), coefficients)
     return Predictor(polynomial, vocabulary.rules(stored.policy, envelope_of(stored.envelope), levels))

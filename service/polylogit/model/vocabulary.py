@@ -33,6 +33,10 @@ class Vocabulary:
             raise InvalidInput(f'"{twice}" names both a column and a category\'s level; rename the column.')
         return numbers
 
+    def narrowed(self, features: Sequence[int]) -> "Vocabulary":
+        names = [self.features[feature] for feature in features]
+        return Vocabulary(names, {name: self.categories[name] for name in names if name in self.categories})
+
     def monomial(self, term: Mapping[str, int]) -> Monomial:
         variables: list[int] = []
         for name, power in term.items():

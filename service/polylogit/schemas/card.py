@@ -1,14 +1,15 @@
 """The model card: what a model is, and how good."""
 
 from datetime import datetime
-from typing import Literal
+from itertools import pairwise
+from typing import Annotated, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from polylogit.schemas.base import Label, Name, Schema
 from polylogit.schemas.options import Power
-from polylogit.schemas.policy import Policy
-from polylogit.schemas.validation import Validation
+from polylogit.schemas.policy import Limit, Policy
+from polylogit.schemas.validation import Rate, Validation
 
 
 class LabelValues(Schema):
@@ -50,6 +51,7 @@ class Candidate(Schema):
     lambda_: float = Field(alias="lambda")
     terms: int
     log_loss: float
+    sparse_share: float | None = Field(None, description="Of the log-odds, in the piecewise search.")
 
 
 class Search(Schema):
@@ -58,6 +60,52 @@ class Search(Schema):
     method: str
     candidates: list[Candidate]
     reason: str
+
+
+class StoredTransform(Schema):
+    """Linear between `knots`, in the score's units, where it has `values`; constant beyond the outer ones."""
+
+    knots: list[Annotated[float, Field(ge=-1e40, le=1e40)]] = Field(min_length=2, max_length=100)
+    values: list[Annotated[float, Field(ge=-100, le=100)]]
+
+    @model_validator(mode="after")
+    def _rises(self) -> Self:
+        steps = [*pairwise(self.knots), *pairwise(self.values)]
+        if len(self.knots) != len(self.values) or any(low >= high for low, high in steps):
+            raise ValueError("must have a value for each knot, and both must rise")
+        return self
+
+
+class StoredFactor(Schema):
+    """A hinge `above` or `below` a knot, a `ramp` from 0 at one knot to 1 at another, or a level's test."""
+
+    feature: str
+    kind: Literal["above", "below", "ramp", "is", "is_not"]
+    knots: list[float] = Field(default_factory=list, description="In the score's own units.")
+    level: str | None = None
+
+    @model_validator(mode="after")
+    def _whole(self) -> Self:
+        knots = {"above": 1, "below": 1, "ramp": 2}.get(self.kind, 0)
+        if not len(self.knots) == len(set(self.knots)) == knots or (self.level is None) != (knots > 0):
+            raise ValueError(f"has not the knots, or the level, that {self.kind} takes")
+        return self
+
+
+class HeldOutRates(Schema):
+    threshold: float
+    log_loss: float | None
+    escape_rate: Rate | None
+    overkill_rate: Rate | None
+    review_rate: float | None
+
+
+class Selection(Schema):
+    """What `select` cost, on held-out parts and under the policy of the training."""
+
+    summary: str
+    with_selected: HeldOutRates
+    with_all: HeldOutRates
 
 
 class Description(Schema):
@@ -81,15 +129,27 @@ class Description(Schema):
     label: str | None = Field(description="The column that held the verdicts.")
     labels: LabelValues
     roles: Roles | None = Field(None, description="Null for a version stored in format 1.")
-    degree: Power
-    lambda_: float = Field(alias="lambda", ge=0)
+    basis: Literal["polynomial", "piecewise"] = "polynomial"
+    degree: Power = Field(description="The most factors in one term.")
+    lambda_: float = Field(
+        alias="lambda", ge=0, description="Where terms differ in it, that of the first block."
+    )
     scaling: Literal["standard", "none"]
     terms: list[dict[str, Power]]
+    factors: dict[str, StoredFactor] = Field(
+        default_factory=dict, description="The names in piecewise terms that are not a score by itself."
+    )
+    transforms: dict[str, StoredTransform] = Field(
+        default_factory=dict, description="Of the features that have one in place of their scaling."
+    )
     weights: list[float]
     intercept: float
+    importance: dict[str, float] = Field(
+        default_factory=dict, description="Each feature's share, the largest first. Empty for format 1."
+    )
     policy: Policy
-    limit_sources: dict[str, Literal["file", "person"]] = Field(
-        default_factory=dict, description="Who set or removed each limit that a file gave."
+    file_limits: dict[str, Limit] = Field(
+        default_factory=dict, description="As files gave them. Where the policy differs, a person changed it."
     )
     limits_not_taken: dict[str, str] = Field(
         default_factory=dict, description="The file's limits that are not in the policy, and why."
@@ -97,6 +157,7 @@ class Description(Schema):
     training: Training
     search: Search | None
     validation: Validation | None
+    selection: Selection | None = None
     warnings: list[str]
 
 
@@ -107,6 +168,8 @@ class _Place(Schema):
 
 class ModelCard(Description, _Place):
     """What a model is, and how good."""
+
+    formula: str = Field("", description="The log-odds of a good part, in the scores' own units.")
 
 
 class Standing(Schema):

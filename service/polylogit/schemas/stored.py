@@ -93,7 +93,34 @@ class StoredModel(Description):
             raise ValueError(f"Each of its terms must be of degree 1 to {MAX_DEGREE}")
         if self.covariance_root is not None and len(self.covariance_root) != size * (size + 1) // 2:
             raise ValueError("Its covariance does not fit its terms")
+        if self.basis == "piecewise":
+            self._check_factors()
+        elif self.factors or self.transforms:
+            raise ValueError("A polynomial has no factors and no transforms")
         return self
+
+    def _check_factors(self) -> None:
+        scores = set(self.features) - set(self.categories)
+        names = {name for term in self.terms for name in term}
+        if names - scores != set(self.factors):
+            raise ValueError(
+                "Each name in its terms must be a score or one of its factors, and each factor in a term"
+            )
+        for name, factor in self.factors.items():
+            known = (
+                factor.feature in scores
+                if factor.knots
+                else factor.level in self.categories.get(factor.feature, ())
+            )
+            if not known:
+                raise ValueError(f'Its factor "{name[:80]}" is of no score or level that it has')
+            transform = self.transforms.get(factor.feature)
+            if transform and not all(
+                transform.knots[0] <= knot <= transform.knots[-1] for knot in factor.knots
+            ):
+                raise ValueError(f'Its factor "{name[:80]}" has a knot beyond its transform')
+        if not set(self.transforms) <= scores:
+            raise ValueError("Each of its transforms must be of a score")
 
 
 def _checksum(content: bytes) -> str:

@@ -40,7 +40,7 @@ def test_auto_matches_a_full_search_on_public_sets_and_reviews_few_parts(referen
 
 def test_the_degree_is_the_simplest_that_fits_and_the_card_says_why():
     scores, labels = oval(2000)
-    card = polylogit.train(scores, labels).card
+    card = polylogit.train(scores, labels, basis="polynomial").card
     assert card.degree == 2
     assert {candidate.degree for candidate in card.search.candidates} >= {1, 2, 3}
     assert card.search.reason.startswith("Degree 2")
@@ -87,15 +87,16 @@ def test_a_pass_window_is_found_among_many_tests():
     assert (card.degree, card.terms[np.argmin(card.weights)]) == (2, {"x8": 2})
 
 
-def test_a_large_input_searches_a_sample_that_keeps_the_rare_class():
+@pytest.mark.parametrize("basis", ["auto", "polynomial"])
+def test_a_large_input_searches_a_sample_that_keeps_the_rare_class(basis):
     random = np.random.default_rng(0)
     scores = random.normal(size=(300_000, 2))
     labels = random.random(300_000) < expit(16 - 1.2 * scores[:, 0] ** 2)
-    card = polylogit.train(scores, labels).card
+    card = polylogit.train(scores, labels, basis=basis).card
     assert (~labels).sum() < 200
     assert "sample" in card.search.method
     assert card.degree == 2
-    assert card.weights[2] == pytest.approx(-1.2, abs=0.2)
+    assert card.weights[card.terms.index({"x1": 2})] == pytest.approx(-1.2, abs=0.2)
 
 
 def test_the_same_data_gives_the_same_model():

@@ -70,20 +70,17 @@ class PiecewiseScaling(Scaling):
             sources.append(scores[categories] == levels)
         return clipped(np.concatenate(sources)[places], *self._lines)
 
-    def z_of(self, feature: int, score: float) -> float:
-        if feature in self.transforms:
-            return float(self.transforms[feature](np.array(score)))
-        return float((score - self.centre[feature]) / self.scale[feature])
-
     def score_at(self, feature: int, z: float) -> float:
-        """The shortest number whose z is next to this one."""
-        if transform := self.transforms.get(feature):
-            score = float(np.interp(z, transform.values, transform.knots))
+        """The shortest number whose z is next to this one, or as near as its transform reaches."""
+        near = z + KNOT_ROUNDING * np.array([-1, 0, 1])
+        if feature in self.transforms:
+            low, score, high = np.interp(
+                near, self.transforms[feature].values, self.transforms[feature].knots
+            )
         else:
-            score = float(self.centre[feature] + z * self.scale[feature])
-        exact = self.z_of(feature, score)
+            low, score, high = self.centre[feature] + near * self.scale[feature]
         shorter = (float(f"{score:.{digits}g}") for digits in range(1, 18))
-        return next(short for short in shorter if abs(self.z_of(feature, short) - exact) < KNOT_ROUNDING)
+        return 0.0 if low <= 0 <= high else next(short for short in shorter if low <= short <= high)
 
     @cached_property
     def _sources(self) -> tuple[Indices, Indices, Indices, Matrix, Indices]:
@@ -115,7 +112,8 @@ class PiecewiseScaling(Scaling):
         if level is not None:
             return factor.line()
         if feature in self.transforms:
-            start, end = (self.z_of(feature, knot) if math.isfinite(knot) else knot for knot in (start, end))
+            knots = np.array([start, end])
+            start, end = np.where(np.isfinite(knots), self.transforms[feature](knots), knots)
             return Factor(feature, start, end).line()
         zero, slope, floor, ceiling = factor.line()
         if factor.knots == 2:

@@ -30,10 +30,11 @@ class Polynomial:
 
         Each term's change is shared among its features in proportion to their powers.
         """
-        return self._shares @ (terms - typical)
+        return self.shares @ (terms - typical)
 
     @cached_property
-    def _shares(self) -> Matrix:
+    def shares(self) -> Matrix:
+        """[features, size]: each feature's part of each coefficient."""
         shares = np.zeros((len(self.scaling.centre), self.terms.size))
         for place, term in enumerate(self.terms.terms, 1):
             for variable in term:

@@ -1,31 +1,105 @@
 """Running the solver that was asked for, and refusing a fit that cannot be trusted."""
 
 import math
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from polylogit.core.arrays import Vector
+from polylogit.core.arrays import Matrix, Vector
+from polylogit.core.dataset import Dataset
 from polylogit.core.decision.envelope import ALL_PARTS, Envelope
+from polylogit.core.features.polynomial import Polynomial
 from polylogit.core.features.terms import padded
 from polylogit.core.objective.objective import Objective
 from polylogit.core.solvers.classic import gradient_descent, tnc
+from polylogit.core.solvers.hessian import FactoredHessian
 from polylogit.core.solvers.newton import Fit, Progress
 from polylogit.core.solvers.separation import separated
-from polylogit.core.solvers.solve import finished, solve
+from polylogit.core.solvers.solve import final_hessian, finished, solve, solve_from
 from polylogit.errors import InvalidInput, UntrustedFit
+from polylogit.model.training.choosing.setting import Setting
 from polylogit.schemas.options import TrainOptions
 
 MOST_DROWNED = 1e8
 
 
-def run_solver(objective: Objective, options: TrainOptions, progress: Progress) -> Fit:
+@dataclass(frozen=True)
+class Fitted:
+    """The model, and each member's fit. `cost` and `accuracy` are on the rows that were fitted.
+
+    A member with too many terms to have intervals has no Hessian.
+    """
+
+    polynomial: Polynomial
+    fits: list[Fit]
+    hessians: list[FactoredHessian | None]
+    cost: float
+    accuracy: float
+
+    @property
+    def converged(self) -> bool:
+        return all(fit.converged for fit in self.fits)
+
+
+def objectives_of(parts: Dataset, setting: Setting) -> list[Objective]:
+    """One for each member, on variables that they share."""
+    shared = setting.preprocessor.objective(parts, setting.terms, 0.0)
+    return [
+        replace(shared, terms=member.terms, lambda_=member.lambda_, penalty_factors=member.penalty_factors)
+        for member in setting.members
+    ]
+
+
+def fit_setting(parts: Dataset, setting: Setting, options: TrainOptions, progress: Progress) -> Fitted:
+    objectives, fits, hessians = objectives_of(parts, setting), [], []
+    for objective, member in zip(objectives, setting.members, strict=True):
+        if options.scaling == "none" and options.solver != "gradient_descent":
+            _check_digits(objective, setting.preprocessor.envelope)
+        fits.append(_trusted_fit(objective, options, progress, member.start if setting.piecewise else None))
+        hessians.append(final_hessian(objective, fits[-1]))
+    polynomial, sums = setting.polynomial([fit.coefficients for fit in fits]), fits[0].sums
+    if len(fits) > 1:
+        sums = replace(objectives[0], terms=setting.terms, lambda_=0.0, penalty_factors=1.0).at(
+            polynomial.coefficients
+        )
+        for member, fit in zip(setting.members, fits, strict=True):
+            penalty = member.lambda_ / 2 * (member.penalty_factors * fit.coefficients[1:] ** 2).sum()
+            sums.cost += member.share * penalty / parts.counts.weight
+    return Fitted(polynomial, fits, hessians, sums.cost, 1 - sums.wrong)
+
+
+def covariance_root(setting: Setting, fitted: Fitted, weight: float) -> Matrix | None:
+    """The lower triangular R with R'R the covariance of the coefficients, if there is one.
+
+    For a blend that is Σ share·covariance, which bounds the variance however its members go together.
+    """
+    roots = []
+    for member, hessian in zip(setting.members, fitted.hessians, strict=True):
+        if hessian is None:
+            return None
+        roots.append(hessian.inverse_root() * math.sqrt(member.share / weight))
+    root = roots[0]
+    if setting.piecewise:
+        identity = np.eye(setting.terms.size)
+        placed = [
+            own @ identity[setting.places(member)] for own, member in zip(roots, setting.members, strict=True)
+        ]
+        root = np.flip(np.linalg.qr(np.flip(np.vstack(placed)), "r"))
+    return root if np.isfinite(root).all() else None
+
+
+def run_solver(
+    objective: Objective, options: TrainOptions, progress: Progress, near: Vector | None = None
+) -> Fit:
     if options.solver == "gradient_descent":
         start = _start(objective, options)
         return gradient_descent(objective, start, options.learning_rate, options.iterations, progress)
+    if options.solver == "auto" and near is not None:
+        return solve_from(objective, near, progress)
     return (tnc if options.solver == "tnc" else solve)(objective, progress)
 
 
-def check_digits(objective: Objective, envelope: Envelope) -> None:
+def _check_digits(objective: Objective, envelope: Envelope) -> None:
     """Unscaled, a term of scores far from zero varies only in digits that rounding takes. A solver cannot
     see that it has missed such a term, and would call its fit converged.
     """
@@ -44,8 +118,8 @@ def check_digits(objective: Objective, envelope: Envelope) -> None:
         )
 
 
-def trusted_fit(objective: Objective, options: TrainOptions, progress: Progress) -> Fit:
-    fit = run_solver(objective, options, progress)
+def _trusted_fit(objective: Objective, options: TrainOptions, progress: Progress, near: Vector | None) -> Fit:
+    fit = run_solver(objective, options, progress, near)
     rescale = ', or scaling "standard"' if options.scaling == "none" else ""
     finite = math.isfinite(fit.sums.cost) and np.isfinite(fit.coefficients).all()
     descends = options.solver == "gradient_descent"

@@ -1,6 +1,5 @@
 """From past parts to a model."""
 
-import math
 import time
 from contextlib import ExitStack
 from dataclasses import replace
@@ -13,15 +12,19 @@ import numpy as np
 
 from polylogit.core.arrays import Matrix, Vector
 from polylogit.core.dataset import Block, Dataset
-from polylogit.core.solvers.hessian import FactoredHessian
 from polylogit.core.solvers.newton import Progress, unreported
 from polylogit.core.threads import one_blas_thread
+from polylogit.errors import UntrustedFit
 from polylogit.model import storing
 from polylogit.model.kept_parts import digest
 from polylogit.model.model import Model
+from polylogit.model.training.choosing.features import unselected
+from polylogit.model.training.choosing.setting import Task
+from polylogit.model.training.describing import model_fields, selection_of
+from polylogit.model.training.fitting import covariance_root
 from polylogit.model.training.rating import Rated, rate
 from polylogit.model.training.steps import Learnt, learn
-from polylogit.schemas.card import Description
+from polylogit.schemas.card import Description, Selection
 from polylogit.schemas.options import TrainOptions
 from polylogit.schemas.policy import Policy
 from polylogit.schemas.stored import FORMAT, StoredModel
@@ -55,15 +58,30 @@ def train_on(
         else:
             table = table_from(source, options, (), settings)
             data = training_data_of(table, labels, options, policy, settings.max_features, previous)
-        learnt = learn(data, options, policy, settings.max_terms, progress)
-        rated, levels = rate(data, learnt), _stored_levels(data, learnt, previous)
+        task = Task(options, policy, settings.max_terms)
+        learnt = learn(data, task, progress)
+        rated, levels = rate(learnt.data, learnt), _stored_levels(learnt, previous)
+        selection = _selection(data, task, learnt, rated)
         block = rated.kept.block
         kept = replace(
             rated.kept, block=block._replace(scores=storing.renumbered(block.scores, levels))
         ).packed()
-        stored = _stored(data, learnt, rated, levels, options, time.perf_counter() - started)
-        stored = stored.model_copy(update={"kept_digest": digest(kept), "source": _file_names(source)})
+        stored = _stored(learnt, rated, levels, options, time.perf_counter() - started)
+        stored = stored.model_copy(
+            update={"kept_digest": digest(kept), "source": _file_names(source), "selection": selection}
+        )
         return Model(stored, _plotted(learnt.sample, levels), kept)
+
+
+def _selection(data: TrainingData, task: Task, learnt: Learnt, rated: Rated) -> Selection | None:
+    """If `select` dropped features, a model of them all is validated too."""
+    if learnt.data is data or not learnt.validated:
+        return None
+    try:
+        whole = rate(data, learn(data, unselected(task), unreported))
+    except UntrustedFit:
+        return None
+    return selection_of(rated, whole, len(learnt.data.plan.features), len(data.plan.features))
 
 
 def _file_names(source: Any) -> list[str]:
@@ -73,24 +91,24 @@ def _file_names(source: Any) -> list[str]:
     return [text_of(Path(path).name) for path in paths if isinstance(path, str | PathLike)]
 
 
-def _stored_levels(data: TrainingData, learnt: Learnt, previous: Description | None) -> dict[int, Vector]:
+def _stored_levels(learnt: Learnt, previous: Description | None) -> dict[int, Vector]:
     """Each category's codes: those that training saw, and those whose numbers the stations already send."""
     before = previous.categories if previous else {}
     return {
-        feature: np.union1d(np.arange(len(before.get(data.plan.features[feature], ()))), codes)
+        feature: np.union1d(np.arange(len(before.get(learnt.data.plan.features[feature], ()))), codes)
         for feature, codes in learnt.preprocessor.scaling.levels.items()
     }
 
 
 def _stored(
-    data: TrainingData,
     learnt: Learnt,
     rated: Rated,
     levels: dict[int, Vector],
     options: TrainOptions,
     seconds: float,
 ) -> StoredModel:
-    plan, counts, setting, fit = data.plan, data.parts.counts, learnt.setting, learnt.fit
+    data, setting, fitted = learnt.data, learnt.setting, learnt.fitted
+    plan, counts = data.plan, data.parts.counts
     categories, retired = {}, {}
     for feature, codes in levels.items():
         name = plan.features[feature]
@@ -110,42 +128,33 @@ def _stored(
         "ignored": plan.ignored,
         "label": plan.label,
         "labels": plan.label_map.values,
-        "degree": setting.terms.degree,
-        "lambda": setting.lambda_,
-        "scaling": options.scaling,
-        "terms": learnt.vocabulary.terms(setting.terms.terms),
-        "weights": fit.coefficients[1:].tolist(),
-        "intercept": fit.coefficients[0],
+        **model_fields(learnt, options),
         "policy": rated.policy,
         "training": {
             "rows": counts.rows,
             "accepted": counts.good,
             "left_out": data.left_out.rows,
-            "cost": fit.sums.cost,
-            "accuracy": 1 - fit.sums.wrong,
+            "cost": fitted.cost,
+            "accuracy": fitted.accuracy,
             "solver": options.solver,
-            "iterations": fit.iterations,
-            "converged": fit.converged,
+            "iterations": sum(fit.iterations for fit in fitted.fits),
+            "converged": fitted.converged,
             "seconds": seconds,
             "data_hash": learnt.preprocessor.data_hash,
         },
-        "search": setting.search,
         "validation": rated.validation,
         "held_out": rated.classes and [storing.stored_held_out(held) for held in rated.classes],
         "notes": learnt.notes,
         "warnings": learnt.notes + rated.warnings,
         "covariance_root": None,
-        **storing.preprocessor_fields(learnt.preprocessor, setting.terms.degree, levels),
+        **storing.preprocessor_fields(
+            learnt.preprocessor, 2 if setting.piecewise else setting.terms.degree, levels
+        ),
     }
     # Up to 45,000 numbers, known to be finite, so the schema need not look at each.
-    root = learnt.hessian and _covariance_root(learnt.hessian, counts.weight)
-    return StoredModel.check(fields).model_copy(update={"covariance_root": root})
-
-
-def _covariance_root(hessian: FactoredHessian, weight: float) -> list[float] | None:
-    root = hessian.inverse_root() / math.sqrt(weight)
-    triangle = root[np.tri(len(root), dtype=bool)]
-    return triangle.tolist() if np.isfinite(triangle).all() else None
+    root = covariance_root(setting, fitted, counts.weight)
+    triangle = None if root is None else root[np.tri(len(root), dtype=bool)].tolist()
+    return StoredModel.check(fields).model_copy(update={"covariance_root": triangle})
 
 
 def _plotted(some: Block, levels: dict[int, Vector]) -> Matrix:

@@ -1,20 +1,20 @@
-"""The steps of training: the preprocessor, the search, the fit and its validation."""
+"""The steps of training: the features, the preprocessor, the search, the fit and its validation."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from polylogit.core.dataset import Block
-from polylogit.core.preprocessing.preprocessor import Preprocessor, fit_preprocessor, typical_rows
+from polylogit.core.features.polynomial import Polynomial
+from polylogit.core.preprocessing.preprocessor import Preprocessor, typical_rows
 from polylogit.core.selection.folds import FEWEST_OF_A_CLASS
-from polylogit.core.solvers.hessian import FactoredHessian
 from polylogit.core.solvers.newton import Fit, Progress
-from polylogit.core.solvers.solve import final_hessian
 from polylogit.errors import InvalidInput, UntrustedFit
-from polylogit.model.training.candidates import candidate_maps
-from polylogit.model.training.cross_validation import CannotValidate, Validated, refitter, validate
-from polylogit.model.training.fitting import check_digits, trusted_fit
-from polylogit.model.training.search import Setting, setting_for
+from polylogit.model.training.choosing.auto import choose, preprocessor_for, vocabulary_of
+from polylogit.model.training.choosing.features import kept_features, narrowed
+from polylogit.model.training.choosing.setting import Setting, Task
+from polylogit.model.training.cross_validation import CannotValidate, Validated, validate
+from polylogit.model.training.fitting import Fitted, fit_setting
+from polylogit.model.training.refitting import refitter
 from polylogit.model.vocabulary import Vocabulary
-from polylogit.schemas.options import TrainOptions
 from polylogit.schemas.policy import Policy
 from polylogit.tables.roles.questions import gaps_question
 from polylogit.tables.training.training_data import TrainingData
@@ -26,70 +26,64 @@ LEAST_SKILL = 2.5
 
 @dataclass(frozen=True)
 class Learnt:
-    """`hessian` is None for a model with too many terms to have intervals."""
+    """All of these have only the features that the model keeps."""
 
+    data: TrainingData
     sample: Block
-    preprocessor: Preprocessor
     vocabulary: Vocabulary
     policy: Policy
     setting: Setting
-    fit: Fit
-    hessian: FactoredHessian | None
+    fitted: Fitted
     validated: Validated | None
     notes: list[str]
 
+    @property
+    def preprocessor(self) -> Preprocessor:
+        return self.setting.preprocessor
 
-def learn(
-    data: TrainingData, options: TrainOptions, policy: Policy, max_terms: int, progress: Progress
-) -> Learnt:
+    @property
+    def polynomial(self) -> Polynomial:
+        return self.fitted.polynomial
+
+    @property
+    def fit(self) -> Fit:
+        return replace(self.fitted.fits[0], coefficients=self.polynomial.coefficients)
+
+
+def learn(data: TrainingData, task: Task, progress: Progress) -> Learnt:
     def stage(start: float, stop: float) -> Progress:
         return lambda fraction: progress(start + fraction * (stop - start))
 
     _check_rows(data)
     progress(0.1)
-    sample = data.parts.sample(typical_rows(len(data.plan.features)))
-    preprocessor, vocabulary = _preprocessed(data, sample, options)
-    policy = vocabulary.settled(policy)
-    maps, wide = candidate_maps(options, preprocessor, vocabulary, max_terms)
-    setting = setting_for(data.parts, preprocessor, maps, wide, options, stage(0.15, 0.45))
-    objective = preprocessor.objective(data.parts, setting.terms, setting.lambda_)
-    if options.scaling == "none" and options.solver != "gradient_descent":
-        check_digits(objective, preprocessor.envelope)
-    fit = trusted_fit(objective, options, stage(0.45, 0.75))
+    options, vocabulary = task.options, Vocabulary(data.plan.features, data.plan.levels)
+    task = task._replace(policy=vocabulary.settled(task.policy))
+    features = kept_features(data, task)
+    kept = narrowed(data, features)
+    sample = kept.parts.sample(typical_rows(len(features)))
+    setting = choose(kept, preprocessor_for(kept, sample, options), task, stage(0.15, 0.35))
+    _check_skill(data, setting, None)
+    fitted = fit_setting(kept.parts, setting, options, stage(0.35, 0.5))
 
     notes = [*data.warnings, *data.left_out.warnings()]
     if options.terms and len(options.terms) > len(setting.terms.terms):
         notes.append("Terms with a feature that has one value in all rows are left out.")
-    if not fit.converged:
+    if not fitted.converged:
         notes.append("Gradient descent stopped short of the optimum; more iterations would lower the cost.")
-    hessian, validated = final_hessian(objective, fit), None
+    validated = None
     if options.validate_:
-        refit = refitter(preprocessor, objective, fit, hessian, options)
         try:
-            validated = validate(data, refit, vocabulary, stage(0.75, 1.0))
+            refit = refitter(data, task, setting, fitted)
+            validated = validate(data, lambda block: refit(block)[:2], vocabulary, stage(0.5, 1.0))
         except CannotValidate as reason:
             notes.append(f"The model is not validated: {reason}.")
     notes += _check_skill(data, setting, validated)
-    return Learnt(sample, preprocessor, vocabulary, policy, setting, fit, hessian, validated, notes)
-
-
-def _preprocessed(
-    data: TrainingData, sample: Block, options: TrainOptions
-) -> tuple[Preprocessor, Vocabulary]:
-    features, levels = data.plan.features, data.plan.levels
-    preprocessor = fit_preprocessor(
-        data.parts,
-        sample,
-        [feature for feature, name in enumerate(features) if name in levels],
-        standard=options.scaling == "standard",
-        fills=data.left_out.filled > 0,
-        curved=options.degree != 1,
-    )
-    known = {
-        features[feature]: [levels[features[feature]][int(code)] for code in codes]
-        for feature, codes in preprocessor.scaling.levels.items()
-    }
-    return preprocessor, Vocabulary(features, known)
+    if validated and kept is not data:
+        validated = replace(
+            validated, sample=validated.sample._replace(scores=validated.sample.scores[features])
+        )
+    vocabulary = vocabulary_of(kept, setting.preprocessor)
+    return Learnt(kept, sample, vocabulary, task.policy, setting, fitted, validated, notes)
 
 
 def _check_rows(data: TrainingData) -> None:

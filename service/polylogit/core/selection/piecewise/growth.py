@@ -54,9 +54,22 @@ def grow(sample: Sample, flat: RoughFit) -> tuple[Sample, RoughFit]:
             fit = retuned(sample, grown)
         if gain < sample.price(()) / 2:
             break
-    # A greedy search can settle on knots where the plain scores of the same variables do as well.
-    scores: list[Term] = [(Factor(variable),) for variable in variables_of(fit.terms)]
-    return sample, min(fit, _backward(sample, extended(sample, flat, scores, 0, penalty)), key=priced)
+    # A greedy search can settle on knots where a few monomials of the same variables do as well.
+    for curved in (False, True):
+        plain = extended(sample, flat, _monomials_like(sample, fit.terms, curved), 0, penalty)
+        if plain.point.cost < priced(fit):
+            fit = min(fit, _backward(sample, retuned(sample, plain)), key=priced)
+    return sample, fit
+
+
+def _monomials_like(sample: Sample, terms: list[Term], curved: bool) -> list[Term]:
+    """The variables of these terms; if `curved`, also their squares, and the products that the terms have."""
+    scores = [Factor(variable) for variable in variables_of(terms)]
+    monomials: list[Term] = [(score,) for score in scores]
+    if curved:
+        monomials += [(score, score) for score in scores if not sample.binary[score.feature]]
+        monomials += [tuple(map(Factor, variables_of([term]))) for term in terms[1:]]
+    return list(dict.fromkeys(monomials))
 
 
 def _forward(sample: Sample, point: Point, penalty: float, random: np.random.Generator) -> list[Term]:

@@ -1,46 +1,36 @@
-"""Settling `auto`, and saying why the winner won."""
+"""Choosing the degree and lambda, and saying why the winner won."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
-from polylogit.core.dataset import Dataset
 from polylogit.core.features.terms import TermMap
 from polylogit.core.preprocessing.preprocessor import Preprocessor
 from polylogit.core.selection.folds import FEWEST_OF_A_CLASS, folds_of
 from polylogit.core.selection.metrics import skill
 from polylogit.core.selection.search import Selection, select
 from polylogit.core.solvers.newton import Progress
+from polylogit.model.training.choosing.setting import SEARCH_ROWS, Member, Setting, rows_searched
 from polylogit.schemas.card import Candidate, Search
 from polylogit.schemas.options import TrainOptions
+from polylogit.tables.training.training_data import TrainingData
 
 # With too few parts of a class, leaving one out always favours a flat model, which would decide by a hair.
 UNTUNED_LAMBDA = 1.0
 
 
-@dataclass(frozen=True)
-class Setting:
-    """The map and the lambda to fit. After a search, `skill` is their gain over predicting the yield."""
-
-    terms: TermMap
-    lambda_: float
-    search: Search | None = None
-    skill: float = 0.0
-
-
-def setting_for(
-    parts: Dataset,
+def polynomial_setting(
+    data: TrainingData,
     preprocessor: Preprocessor,
     maps: Sequence[TermMap],
     wide: bool,
     options: TrainOptions,
     progress: Progress,
 ) -> Setting:
-    given = None if options.lambda_ == "auto" else options.lambda_
+    parts, given = data.parts, None if options.lambda_ == "auto" else options.lambda_
     if given is not None and (options.terms or options.degree != "auto"):
-        return Setting(maps[0], given)
+        return Setting(preprocessor, maps[0], [Member(maps[0], given)])
     if given is None and min(parts.counts.good, parts.counts.bad) < FEWEST_OF_A_CLASS:
         given = UNTUNED_LAMBDA
-    sample = parts.sample(min(20_000, max(5_000, 4_000_000 // maps[-1].size)))
+    sample = parts.sample(min(SEARCH_ROWS, max(5_000, 4_000_000 // maps[-1].size)))
     sample = sample._replace(scores=preprocessor.variables(sample.scores))
     selection = select(sample, maps, given, wide, progress)
     # A sample's weights stand for all the rows; a lambda that suits its own rows suits them all.
@@ -63,12 +53,11 @@ def setting_for(
         if sample.groups is not None and folds_of(sample)
         else "approximate leave-one-out"
     )
-    rows = (
-        f"{sample.rows:,} rows" if sample.rows == parts.counts.rows else f"a sample of {sample.rows:,} rows"
-    )
+    rows = rows_searched(sample.rows, parts)
     search = Search(method=f"{method} on {rows}", candidates=candidates, reason=_reason(selection))
     chosen = selection.chosen
-    return Setting(chosen.terms, restated(chosen.lambda_), search, skill(chosen.losses, sample))
+    member = Member(chosen.terms, restated(chosen.lambda_), chosen.fit.coefficients)
+    return Setting(preprocessor, chosen.terms, [member], search, skill(chosen.losses, sample), stretch == 1)
 
 
 def _reason(selection: Selection) -> str:

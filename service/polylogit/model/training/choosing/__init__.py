@@ -1,0 +1,1 @@
+"""Settling what the options leave open: the features, the terms and their penalties."""

@@ -1,0 +1,139 @@
+"""Choosing transforms and piecewise terms, and saying why the winner won."""
+
+import math
+from dataclasses import replace
+
+from polylogit.core.arrays import Vector
+from polylogit.core.dataset import Block
+from polylogit.core.features.piecewise import Factor, PiecewiseScaling
+from polylogit.core.features.terms import Monomial, TermMap
+from polylogit.core.features.transforms import QUANTILE_ROWS, REACH, fit_transforms
+from polylogit.core.preprocessing.preprocessor import Preprocessor
+from polylogit.core.selection.metrics import skill
+from polylogit.core.selection.piecewise.blend import Blend, Blends, search_blends
+from polylogit.core.selection.piecewise.sample import Term
+from polylogit.core.solvers.newton import Progress
+from polylogit.model.training.choosing.setting import (
+    SEARCH_ROWS,
+    Member,
+    Setting,
+    Task,
+    prepared,
+    rows_searched,
+)
+from polylogit.schemas.card import Candidate, Search
+from polylogit.tables.table import plural
+from polylogit.tables.training.training_data import TrainingData
+
+SEARCH_CELLS = 10_000_000
+
+
+def piecewise_setting(
+    data: TrainingData, preprocessor: Preprocessor, task: Task, progress: Progress
+) -> Setting:
+    parts, options = data.parts, task.options
+    sample = parts.sample(min(SEARCH_ROWS, SEARCH_CELLS // preprocessor.scaling.width))
+    sample = sample._replace(scores=prepared(preprocessor, sample.scores))
+    plain = _plain_scaling(sample, preprocessor)
+    variables = sample._replace(scores=plain.variables(sample.scores)[1:])
+    blends = search_blends(variables, options.basis != "piecewise", task.max_terms, progress)
+
+    chosen, whole = blends.chosen, sample.rows == parts.counts.rows
+    scaling, monomials = _in_own_units(
+        plain, [term for member in chosen.members for term in member.terms[1:]]
+    )
+    # A penalty is a prior, so it does not grow with the rows that a sample stands for.
+    unit = blends.unit if whole else min(blends.unit, parts.counts.weight / parts.counts.rows)
+    members, listed = [], []
+    for member in chosen.members:
+        terms = TermMap([monomials[term] for term in member.terms[1:]], scaling.width)
+        listed += sorted(terms.terms, key=lambda term: (len(term), term))
+        lambda_, factors = (
+            _lambda(member.penalties, unit),
+            member.penalties[1:] / _lambda(member.penalties, 1),
+        )
+        if options.lambda_ == "auto":
+            members.append(Member(terms, lambda_, member.coefficients, member.share, factors))
+        else:
+            members.append(Member(terms, options.lambda_, member.coefficients, member.share))
+    rows = rows_searched(sample.rows, parts)
+    search = Search(
+        method=f"approximate leave-one-out, plus a price for each chosen term, on {rows}",
+        candidates=[_candidate(blend, unit) for blend in blends.tried],
+        reason=_reason(blends),
+    )
+    return Setting(
+        replace(preprocessor, scaling=scaling, extent=REACH),
+        TermMap(list(dict.fromkeys(listed)), scaling.width),
+        members,
+        search,
+        skill(chosen.losses, sample) if chosen.size else 0.0,
+        settled=whole and options.lambda_ == "auto",
+    )
+
+
+def _plain_scaling(sample: Block, preprocessor: Preprocessor) -> PiecewiseScaling:
+    """A factor for each score, and for each level of a category; of two levels, one says it all."""
+    levels = preprocessor.scaling.levels
+    centre, scale, transforms = fit_transforms(
+        sample.typical(QUANTILE_ROWS), preprocessor.envelope.low[0], preprocessor.envelope.high[0]
+    )
+    factors = [Factor(feature) for feature in range(len(centre)) if feature not in levels]
+    for feature, codes in levels.items():
+        factors += [Factor(feature, level=code) for code in (codes if len(codes) > 2 else codes[1:]).tolist()]
+    return PiecewiseScaling(centre, scale, levels, transforms, factors)
+
+
+def _in_own_units(
+    plain: PiecewiseScaling, terms: list[Term]
+) -> tuple[PiecewiseScaling, dict[Term, Monomial]]:
+    """The scaling with just the factors of the search's terms, and each term by their numbers."""
+    own = {}
+    for factor in sorted({factor for term in terms for factor in term}):
+        feature, _, _, level = plain.factors[factor.feature]
+        start, end = (
+            plain.score_at(feature, knot) if level is None and math.isfinite(knot) else knot
+            for knot in (factor.start, factor.end)
+        )
+        if start != end:  # A ramp that has moved beyond its transform is a constant.
+            own[factor] = Factor(feature, start, end, level)
+    numbers = {factor: number for number, factor in enumerate(dict.fromkeys(own.values()), 1)}
+    used = {factor.feature for factor in numbers if factor.level is None}
+    transforms = {feature: each for feature, each in plain.transforms.items() if feature in used}
+    monomials = {
+        term: tuple(sorted(numbers[own[factor]] for factor in term if factor in own)) for term in terms
+    }
+    return replace(plain, transforms=transforms, factors=list(numbers)), monomials
+
+
+def _lambda(penalties: Vector, unit: float) -> float:
+    """That of the first term."""
+    return float(unit * penalties[1]) if len(penalties) > 1 else unit
+
+
+def _candidate(blend: Blend, unit: float) -> Candidate:
+    return Candidate(
+        degree=max(1, *(len(term) for member in blend.members for term in member.terms)),
+        lambda_=_lambda(blend.members[0].penalties, unit),
+        terms=blend.size,
+        log_loss=blend.log_loss,
+        sparse_share=blend.sparse_share,
+    )
+
+
+def _reason(blends: Blends) -> str:
+    chosen, best = blends.chosen, blends.best
+    if not chosen.size:
+        return "No model is clearly better than predicting the yield."
+    if chosen is best:
+        return f"The lowest held-out log-loss, {best.log_loss:.4f}, is that of {_described(best)}."
+    return (
+        f"The best is {_described(best)} (log-loss {best.log_loss:.4f}); the smallest within one standard "
+        f"error of it is {_described(chosen)} ({chosen.log_loss:.4f})."
+    )
+
+
+def _described(blend: Blend) -> str:
+    kinds = {0.0: "a dense model", 1.0: "a sparse model"}
+    kind = kinds.get(blend.sparse_share, f"a blend, {blend.sparse_share:.0%} sparse,")
+    return f"{kind} of {plural(blend.size, 'term')}"

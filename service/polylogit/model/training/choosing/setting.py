@@ -1,0 +1,76 @@
+"""What is to be fitted."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from polylogit.core.arrays import Vector
+from polylogit.core.dataset import Dataset
+from polylogit.core.features.piecewise import PiecewiseScaling
+from polylogit.core.features.polynomial import Polynomial
+from polylogit.core.features.terms import TermMap
+from polylogit.core.preprocessing.preprocessor import Preprocessor
+from polylogit.schemas.card import Search
+from polylogit.schemas.options import TrainOptions
+from polylogit.schemas.policy import Policy
+
+SEARCH_ROWS = 20_000
+
+
+class Task(NamedTuple):
+    """What training was asked for. The policy's limits are spelt as the features are."""
+
+    options: TrainOptions
+    policy: Policy
+    max_terms: int
+
+
+@dataclass(frozen=True)
+class Member:
+    """One penalised fit, and its share of the log-odds. A search leaves a `start` near the optimum."""
+
+    terms: TermMap
+    lambda_: float
+    start: Vector | None = None
+    share: float = 1.0
+    penalty_factors: Vector | float = 1.0
+
+
+@dataclass(frozen=True)
+class Setting:
+    """`terms` are those of all the members. After a search, `skill` is the gain over predicting the yield.
+
+    If `settled`, the search saw every row, so that the members' starts are as good as their optima.
+    """
+
+    preprocessor: Preprocessor
+    terms: TermMap
+    members: list[Member]
+    search: Search | None = None
+    skill: float = 0.0
+    settled: bool = False
+
+    @property
+    def piecewise(self) -> bool:
+        return isinstance(self.preprocessor.scaling, PiecewiseScaling)
+
+    def places(self, member: Member) -> list[int]:
+        """Of a member's intercept and terms, among all."""
+        place = {term: at for at, term in enumerate(self.terms.terms, 1)}
+        return [0, *(place[term] for term in member.terms.terms)]
+
+    def polynomial(self, coefficients: list[Vector]) -> Polynomial:
+        """The whole model, from each member's coefficients."""
+        blended = np.zeros(self.terms.size)
+        for member, own in zip(self.members, coefficients, strict=True):
+            np.add.at(blended, self.places(member), member.share * own)
+        return Polynomial(self.preprocessor.scaling, self.terms, blended)
+
+
+def prepared(preprocessor: Preprocessor, scores: Vector) -> Vector:
+    return np.where(np.isnan(scores), preprocessor.envelope.medians[:, None], scores)
+
+
+def rows_searched(rows: int, parts: Dataset) -> str:
+    return f"{rows:,} rows" if rows == parts.counts.rows else f"a sample of {rows:,} rows"
