@@ -15,7 +15,7 @@ from scipy.special import logit
 from polylogit.core.arrays import Matrix, Vector
 from polylogit.core.decision.policy import ACCEPT, REJECT, REVIEW
 from polylogit.model.loaded import LoadedModel
-from polylogit.model.plot.image import INK, MUTED, legible, render, told_apart
+from polylogit.model.plot.image import INCHES, INK, MUTED, legible, render, told_apart
 from polylogit.model.plot.slice import Axis, Slice, slice_of
 
 # Okabe and Ito's blue and vermilion stay apart under each kind of colour blindness.
@@ -41,7 +41,7 @@ class Layout(NamedTuple):
     colour_bar: str
 
 
-WIDE = Layout((5.8, 5.3), 84, 50, 4, "right")
+WIDE = Layout(INCHES, 84, 50, 4, "right")
 NARROW = Layout((3.0, 4.9), 42, 28, 2, "bottom")  # on a phone, its text appears at about full size
 
 

@@ -4,7 +4,7 @@ import io
 import threading
 import warnings
 from collections.abc import Callable
-from os.path import commonprefix
+from itertools import zip_longest
 from typing import Any
 
 from matplotlib import style
@@ -32,14 +32,14 @@ STYLE: dict[Any, Any] = {
     "svg.hashsalt": "polylogit",  # the same model gives the same bytes
 }
 FORMATS = ("svg", "png", "pdf", "eps", "jpg", "jpeg", "tif", "tiff", "webp")
-DPI = 200
+INCHES, DPI = (5.8, 5.3), 200
 MOST_CHARACTERS = 50  # of a name
 CONTEXT = 10  # characters shown before the place at which two long names differ
 # matplotlib takes some settings only from its globals, so they are swapped in for one drawing at a time.
 _DRAWING = threading.Lock()
 
 
-def render(paint: Callable[[Figure], None], format: str, inches: tuple[float, float]) -> bytes:
+def render(paint: Callable[[Figure], None], format: str, inches: tuple[float, float] = INCHES) -> bytes:
     if format not in FORMATS:
         raise InvalidInput(f'A plot cannot be written as "{format[:20]}"; use {", ".join(FORMATS)}.')
     image = io.BytesIO()
@@ -63,5 +63,6 @@ def told_apart(names: list[str]) -> list[str]:
     labels = [legible(name) for name in names]
     if len(set(labels)) == len(labels):
         return labels
-    start = max(0, len(commonprefix(names)) - CONTEXT)
+    shared = next(at for at, column in enumerate(zip_longest(*names)) if len(set(column)) > 1)
+    start = max(0, shared - CONTEXT)
     return [legible(f"{name[:CONTEXT]}…{name[start:]}") for name in names]
