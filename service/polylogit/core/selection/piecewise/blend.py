@@ -52,13 +52,14 @@ class Blend:
 class Blends:
     """`best` has the lowest loss; `chosen` is the smallest that it does not clearly beat.
 
-    The penalties are for weights that are divided by `unit`.
+    The penalties are for weights that are divided by `unit`, and have been multiplied by `weighting`.
     """
 
     tried: list[Blend]
     best: Blend
     chosen: Blend
     unit: float
+    weighting: float
 
 
 def search_blends(block: Block, products: bool, most_terms: int, progress: Progress) -> Blends:
@@ -74,7 +75,7 @@ def search_blends(block: Block, products: bool, most_terms: int, progress: Progr
     progress(0.5)
     tried = [blend for blend in _try_blends(sample, sparse, flat, products) if blend.size <= most_terms]
     best = min(tried, key=lambda blend: blend.log_loss)
-    return Blends(tried, best, _smallest(sample, tried, best), unit)
+    return Blends(tried, best, _smallest(sample, tried, best), unit, sample.weighting)
 
 
 def _try_blends(sample: Sample, sparse: RoughFit, dense: RoughFit, products: bool) -> list[Blend]:

@@ -42,8 +42,8 @@ def piecewise_setting(
     scaling, monomials = _in_own_units(
         plain, [term for member in chosen.members for term in member.terms[1:]]
     )
-    # A penalty is a prior, so it does not grow with the rows that a sample stands for.
-    unit = blends.unit if whole else min(blends.unit, parts.counts.weight / parts.counts.rows)
+    # A penalty is a prior, and what a sample's weights added to it does not hold for all the rows.
+    unit = blends.unit if whole else parts.counts.weight / parts.counts.rows / blends.weighting
     members, listed = [], []
     for member in chosen.members:
         terms = TermMap([monomials[term] for term in member.terms[1:]], scaling.width)
