@@ -8,7 +8,7 @@ from polylogit.schemas.policy import Policy
 from polylogit.schemas.validation import Rate, Validation
 
 Rows = list[tuple[str, str]]
-MOST_NAMES = 12
+MOST_NAMES, MOST_SHARES = 12, 5
 EVENT_HEADINGS = ("Time (UTC)", "Event", "Version", "Live", "By", "Note")
 
 
@@ -21,9 +21,11 @@ def card_rows(card: ModelCard) -> Rows:
         *name,
         *data_rows(card),
         ("Features", features),
+        ("Optional", some(card.optional)),
         *method_rows(card),
         ("Policy", policy_text(card.policy)),
         ("Limits", limits),
+        ("Not taken", some(f"{name} ({why})" for name, why in card.limits_not_taken.items())),
         *quality_rows(card.validation),
     )
 
@@ -48,7 +50,16 @@ def data_rows(card: ModelCard, most: int = MOST_NAMES) -> Rows:
 
 
 def method_rows(card: ModelCard) -> Rows:
-    return _filled(("Fit", f"degree {card.degree}, lambda {card.lambda_:g}, {len(card.terms):,} terms"))
+    shares = [f"{name} {share:.0%}" for name, share in card.importance.items() if share > 0]
+    fit = f"degree {card.degree}, lambda {card.lambda_:g}, {len(card.terms):,} terms"
+    if card.basis == "piecewise":
+        used = f"{len(shares):,} of {len(card.features):,} features"
+        fit = f"piecewise, {len(card.terms):,} terms; {used} matter, and {len(card.transforms):,} are transformed"
+    return _filled(
+        ("Fit", fit if card.terms else "no terms: the limits and the checks decide"),
+        ("Importance", some(shares, MOST_SHARES)),
+        ("Selection", card.selection and card.selection.summary),
+    )
 
 
 def policy_text(policy: Policy) -> str:

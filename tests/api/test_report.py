@@ -44,6 +44,7 @@ def test_the_report_holds_the_facts_loads_nothing_and_keeps_words_as_text(http):
         "400, of which",
     ):
         assert fact in page.text
+    assert card["formula"] in page.text
     assert "script" not in page.tags
     assert [address[:11] for address in page.addresses] == ["data:image/"] * 2
 

@@ -40,6 +40,7 @@ OTHERS = {
     '"site" as a score': lambda: exported(parts((0.5, 1.5, 2.5))),
     'label "0" for good': lambda: exported(parts(), accept_label=0),
     'label "False" for good': lambda: exported(parts().astype({"result": bool}), accept_label=False),
+    '"fall" as optional': lambda: exported(parts(), optional="fall"),
     "missing: impute": lambda: exported(parts(), policy=LIMITS | {"missing": "impute"}),
     "out_of_range: extrapolate": lambda: exported(parts(), policy=LIMITS | {"out_of_range": "extrapolate"}),
 }

@@ -11,6 +11,7 @@ from polylogit.schemas.replies import Evaluation, JobList, ModelList, VersionLis
 from polylogit.summary import EVENT_HEADINGS, MOST_NAMES, card_rows, event_row, percent, quality_rows, some
 
 Reply = TypeVar("Reply", bound=Schema)
+FORMULA_LINES, FORMULA_WIDTH = 15, 160
 
 
 def show(reply: Reply, view: Callable[[Reply], None], as_json: bool) -> None:
@@ -22,11 +23,21 @@ def show(reply: Reply, view: Callable[[Reply], None], as_json: bool) -> None:
 
 def card(model: ModelCard) -> None:
     table(("", ""), card_rows(model))
+    if not isinstance(model, WrittenCard):
+        _formula(model.formula.splitlines())
     warn(model.warnings)
     if isinstance(model, WrittenCard):
         say()
         _changes(model)
         say(model.notice)
+
+
+def _formula(lines: list[str]) -> None:
+    say()
+    for line in lines[:FORMULA_LINES]:
+        say(line if len(line) <= FORMULA_WIDTH else f"{line[:FORMULA_WIDTH]}…")
+    if len(lines) > FORMULA_LINES:
+        say(f"    … and {len(lines) - FORMULA_LINES:,} more lines, which --json and the report give.")
 
 
 def promotion(model: WrittenCard, alias: str) -> None:

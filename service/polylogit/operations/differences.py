@@ -12,7 +12,7 @@ from polylogit.tables.roles.labels import key
 from polylogit.tables.table import canonical, listing
 
 # Two versions with the same values of these give the same probabilities.
-_FIT = ("terms", "weights", "intercept", "centre", "scale")
+_FIT = ("terms", "weights", "intercept", "centre", "scale", "factors", "transforms")
 _WAIVERS = {
     "impute": "It fills gaps (missing: impute), so it can accept a part that lacks a score.",
     "extrapolate": "It judges parts unlike any that it was trained on (out_of_range: extrapolate).",
@@ -86,6 +86,12 @@ def _features(live: StoredModel, other: StoredModel) -> Iterator[Difference]:
         if (name in live.categories) != (twin in other.categories):
             kinds = "a category, not a score" if twin in other.categories else "a score, not a category"
             yield Difference(f'It reads "{name}" as {kinds}.', gated=True)
+        if twin in other.optional and name not in live.optional:
+            yield Difference(
+                f'It takes "{name}" as optional, so it can accept a part that lacks it.', gated=True
+            )
+        elif name in live.optional and twin not in other.optional:
+            yield Difference(f'It no longer takes "{name}" as optional.')
         old, new = live.units.get(name, "no unit"), other.units.get(twin, "no unit")
         if knows_units and old != new:
             yield Difference(f'It reads "{name}" in another unit: {new} in place of {old}.', gated=True)
