@@ -1,0 +1,1 @@
+"""Watching a line against its training, and comparing two versions on its parts."""

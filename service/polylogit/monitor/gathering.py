@@ -1,0 +1,107 @@
+"""Observed parts as periods, held until the database takes them."""
+
+import json
+import logging
+import threading
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import chain
+
+import numpy as np
+
+from polylogit.core.arrays import Indices, Matrix, Vector
+from polylogit.core.drift.periods import Period, Site, compacted, most_sites, periods_of
+from polylogit.errors import PolylogitError
+from polylogit.model.loaded import LoadedModel
+from polylogit.monitor import history
+from polylogit.monitor.reference import Reference, reference_of
+from polylogit.settings import Settings
+from polylogit.store.store import Store
+
+# A model, scores, decisions, sites and the time.
+Observation = tuple[LoadedModel, Matrix, Indices, Sequence[Site] | None, float]
+_log = logging.getLogger("polylogit.monitor")
+
+
+class Stream:
+    """One version's parts in one process. Each site's last part is kept, for the step to its next."""
+
+    def __init__(self, reference: Reference) -> None:
+        self.reference = reference
+        self._last: dict[Site, Vector] = {}
+
+    def periods(self, observations: Sequence[Observation]) -> list[Period]:
+        _, matrices, decided, given, times = zip(*observations, strict=True)
+        counts, before = list(map(len, decided)), list(self._last)
+        scores = np.concatenate([*(last[:, None] for last in self._last.values()), *matrices], 1)
+        if any(own is not None for own in given):
+            filled = (
+                [None] * count if own is None else own for own, count in zip(given, counts, strict=True)
+            )
+            sites = [*before, *chain.from_iterable(filled)]
+        else:
+            sites = before + [None] * sum(counts)
+        sites = self._with_category(sites, scores)
+        rows = dict(zip(sites, range(len(sites)), strict=True))
+        latest = sorted(rows, key=rows.__getitem__)[-most_sites(len(scores)) :]
+        self._last = {site: scores[:, rows[site]].copy() for site in latest}
+        decisions = np.concatenate([np.zeros(len(before), np.intp), *decided])
+        each_time = np.repeat([0, *times], [len(before), *counts])
+        return periods_of(self.reference.baseline, scores, decisions, sites, each_time, len(before))
+
+    def _with_category(self, sites: list[Site], scores: Matrix) -> list[Site]:
+        """A site that came only as a feature, or was spelt otherwise, gets the name that training gave it."""
+        stored, feature = self.reference.stored, self.reference.site_feature
+        if feature is None:
+            return sites
+        levels, codes = stored.categories[stored.features[feature]], scores[feature]
+        known = (codes >= 0) & (codes < len(levels))
+        named = np.array(sites, object)
+        named[known] = np.array(levels, object)[codes[known].astype(np.intp)]
+        return list(named)
+
+
+class Gathering:
+    def __init__(self, settings: Settings) -> None:
+        self._store = Store(settings)
+        self._stream = lru_cache(settings.cached_models)(self._new_stream)
+        self._unwritten: dict[Reference, list[Period]] = {}
+        self._lock = threading.Lock()
+
+    def _new_stream(self, model: LoadedModel) -> Stream:
+        return Stream(reference_of(self._store, model.stored))
+
+    def add(self, observations: Sequence[Observation]) -> None:
+        by_model: dict[LoadedModel, list[Observation]] = {}
+        for observation in observations:
+            by_model.setdefault(observation[0], []).append(observation)
+        for model, own in by_model.items():
+            try:
+                stream = self._stream(model)
+                new = stream.periods(own)
+            except Exception as error:  # The parts have their answers, whatever happens here.
+                _complain(model.id, error)
+                continue
+            with self._lock:
+                self._unwritten[stream.reference] = compacted(new + self._unwritten.get(stream.reference, []))
+
+    def write(self) -> bool:
+        """Whether all is now in the database."""
+        for reference in list(self._unwritten):
+            with self._lock:
+                periods = self._unwritten.pop(reference)
+            try:
+                if periods:
+                    history.add(self._store.settings, reference, periods)
+            except PolylogitError:
+                with self._lock:
+                    self._unwritten[reference] = self._unwritten.get(reference, []) + periods
+                return False
+            except Exception as error:
+                _complain(f"{reference.stored.name}:{reference.stored.version}", error)
+        return True
+
+
+def _complain(model: str | None, error: Exception) -> None:
+    """By the error's kind alone, since its message may quote scores."""
+    _log.error(json.dumps({"event": "monitor_failed", "model": model, "error": type(error).__name__}))

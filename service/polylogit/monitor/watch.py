@@ -1,0 +1,73 @@
+"""Gathering the decided parts. A station pays for one append; a thread sums and writes them each second."""
+
+import threading
+import time
+from collections import deque
+from collections.abc import Sequence
+from functools import cache
+from queue import Empty, SimpleQueue
+from typing import TYPE_CHECKING
+
+from polylogit.core.arrays import Indices, Matrix
+from polylogit.model.loaded import LoadedModel
+from polylogit.settings import Settings
+
+if TYPE_CHECKING:
+    from polylogit.monitor.gathering import Gathering, Observation
+
+WRITE_SECONDS = 1.0
+FLUSH_SECONDS = 3.0
+MOST_WAITING_SCORES = 2**25  # Past this, while a write hangs, parts go uncounted.
+
+
+@cache
+def watch_of(settings: Settings) -> "Watch":
+    """One for each process."""
+    return Watch(settings)
+
+
+class Watch:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._waiting: deque[Observation] = deque()
+        self._waiting_scores = 0
+        self._flushes: SimpleQueue[threading.Event] = SimpleQueue()
+        self._summing, self._started = threading.Lock(), threading.Lock()
+        self._failing = False
+        self._gathering: Gathering | None = None
+
+    def observe(
+        self, model: LoadedModel, scores: Matrix, decisions: Indices, sites: Sequence[str | None] | None, at: float | None = None
+    ) -> None:
+        """`scores` is [features, rows], and must not change afterwards. `at` is a time other than now."""
+        if self._waiting_scores < MOST_WAITING_SCORES:
+            self._waiting_scores += scores.size
+            self._waiting.append((model, scores, decisions, sites, at or time.time()))
+        if self._started.acquire(blocking=False):
+            threading.Thread(target=self._run, name="monitor", daemon=True).start()
+
+    def flush(self) -> None:
+        """Write what was observed. A database that is down is not waited for, and gets it when it is back."""
+        if self._started.locked():
+            self._sum()
+            self._flushes.put(written := threading.Event())
+            written.wait(0 if self._failing else FLUSH_SECONDS)
+            self._failing |= not written.is_set()
+
+    def _run(self) -> None:
+        while True:
+            try:
+                written = self._flushes.get(timeout=WRITE_SECONDS)
+            except Empty:
+                written = threading.Event()
+            self._failing = not self._sum().write()
+            written.set()
+
+    def _sum(self) -> "Gathering":
+        from polylogit.monitor.gathering import Gathering
+
+        with self._summing:
+            self._gathering = self._gathering or Gathering(self._settings)
+            self._waiting_scores = 0
+            self._gathering.add([self._waiting.popleft() for _ in range(len(self._waiting))])
+            return self._gathering

@@ -1,0 +1,1 @@
+"""What the monitor keeps of training, and what it and a comparison answer."""
