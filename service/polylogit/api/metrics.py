@@ -31,6 +31,9 @@ class Metrics:
         self._jobs = prometheus.Counter("polylogit_jobs", "Trainings that ended.", ["state"], registry=own)
         for state in ("succeeded", "failed", "cancelled"):
             self._jobs.labels(state)  # An alert on an increase misses the first of a series that was absent.
+        self.unrecorded = prometheus.Counter(
+            "polylogit_unrecorded_parts", "Parts with an id that the record lacks.", registry=own
+        ).inc
         self._registry = own
         if SHARED_FOLDER in os.environ:
             self._registry = prometheus.CollectorRegistry()

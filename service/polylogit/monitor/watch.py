@@ -37,7 +37,12 @@ class Watch:
         self._gathering: Gathering | None = None
 
     def observe(
-        self, model: LoadedModel, scores: Matrix, decisions: Indices, sites: Sequence[str | None] | None, at: float | None = None
+        self,
+        model: LoadedModel,
+        scores: Matrix,
+        decisions: Indices,
+        sites: Sequence[str | None] | None,
+        at: float | None = None,
     ) -> None:
         """`scores` is [features, rows], and must not change afterwards. `at` is a time other than now."""
         if self._waiting_scores < MOST_WAITING_SCORES:

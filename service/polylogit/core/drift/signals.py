@@ -59,9 +59,7 @@ def _signals(chart: Chart, parts: Matrix, columns: Mask) -> Iterator[Signal]:
     for column in np.flatnonzero((np.abs(ratio) > 1).any(0)).tolist():
         for sign in (1, -1):
             sites = np.flatnonzero(sign * ratio[:, column] > 1).tolist()
-            onsets = [
-                _onset(chart.course[:, s, column] / effect[s, column], parts[:, s]) for s in sites
-            ]
+            onsets = [_onset(chart.course[:, s, column] / effect[s, column], parts[:, s]) for s in sites]
             leaning = np.count_nonzero(sign * ratio[:, column] > LEANING)
             if sites and not chart.among_sites and leaning > max(1, reporting[column] / 2):
                 yield Signal(chart.kind, column, None, sign > 0, max(onsets), False)
