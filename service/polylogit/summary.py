@@ -58,7 +58,7 @@ def method_rows(card: ModelCard) -> Rows:
     return _filled(
         ("Fit", fit if card.terms else "no terms: the limits and the checks decide"),
         ("Importance", some(shares, MOST_SHARES)),
-        ("Selection", card.selection and card.selection.summary),
+        ("Selection", card.selection.summary if card.selection else None),
     )
 
 
