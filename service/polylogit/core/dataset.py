@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from typing import Any, NamedTuple, TypeVar
 
@@ -23,12 +23,19 @@ def block_rows(width: int) -> int:
 
 
 class Block(NamedTuple):
-    """`scores` is [features, rows]. `signs` is +1 for a good part and -1 for a bad one."""
+    """`scores` is [features, rows]. `signs` is +1 for a good part and -1 for a bad one.
+
+    The other fields are keys, one for each row, or None: of the group that validation keeps whole, of the
+    part that the row tests (-1 if unknown), of its site, and of its lot where `groups` has become finer.
+    """
 
     scores: Matrix
     signs: Vector
     weights: Vector
     groups: Indices | None = None
+    ids: Indices | None = None
+    sites: Indices | None = None
+    lots: Indices | None = None
 
     @property
     def rows(self) -> int:
@@ -40,8 +47,8 @@ class Block(NamedTuple):
         else:
             rows = np.flatnonzero(rows) if rows.dtype == bool else rows.astype(np.intp, copy=False)
             scores = take_rows(self.scores, rows)
-        groups = None if self.groups is None else self.groups[rows]
-        return Block(scores, self.signs[rows], self.weights[rows], groups)
+        others: list[Any] = [None if field is None else field[rows] for field in self[1:]]
+        return Block(scores, *others)
 
     def split(self, rows: int) -> list["Block"]:
         """Even stretches of at most `rows` rows."""
@@ -58,14 +65,9 @@ class Block(NamedTuple):
 
 
 def join(blocks: Sequence[Block]) -> Block:
-    scores, signs, weights, groups = zip(*blocks, strict=True)
-    joined = None if groups[0] is None else np.concatenate(groups)
-    return Block(
-        np.ascontiguousarray(np.concatenate(scores, 1)),
-        np.concatenate(signs),
-        np.concatenate(weights),
-        joined,
-    )
+    scores, *fields = zip(*blocks, strict=True)
+    others: list[Any] = [None if field[0] is None else np.concatenate(field) for field in fields]
+    return Block(np.ascontiguousarray(np.concatenate(scores, 1)), *others)
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,12 +93,16 @@ class ClassCounts:
 
 @dataclass(frozen=True)
 class Dataset:
-    """Rows in pieces. A piece is a block in memory, or a function that reads its blocks afresh each time."""
+    """Rows in pieces. A piece is a block in memory, or a function that reads its blocks afresh each time.
+
+    Only the rows that `keep` marks count, and their scores go through the `steps`.
+    """
 
     pieces: Sequence[Block | Callable[[], Iterable[Block]]]
     counts: ClassCounts
     adder: Adder = add_on_threads
     steps: tuple[Step, ...] = ()
+    keep: Callable[[Block], Mask] | None = None
 
     @classmethod
     def of(cls, block: Block) -> "Dataset":
@@ -106,7 +112,7 @@ class Dataset:
         """The sum of `measure` over the blocks."""
         if len(self.pieces) == 1 and isinstance(self.pieces[0], Block):
             return measure(_stepped(self.steps, self.pieces[0]))
-        total: T = self.adder(partial(_measure, measure, self.steps), self.pieces)
+        total: T = self.adder(partial(_measure, measure, self.steps, self.keep), self.pieces)
         return total
 
     def shared_out(self, worth_it: bool) -> "Dataset":
@@ -122,26 +128,39 @@ class Dataset:
 
     def map(self, step: Step) -> "Dataset":
         """The same parts, with `step` applied to their scores whenever they are read."""
-        return Dataset(self.pieces, self.counts, self.adder, (*self.steps, step))
+        return replace(self, steps=(*self.steps, step))
+
+    def where(self, keep: Callable[[Block], Mask]) -> "Dataset":
+        """Only the rows that `keep` marks. Pieces that are read afresh take one such choice."""
+        blocks = [piece.take(keep(piece)) for piece in self.pieces if isinstance(piece, Block)]
+        chosen = replace(self, pieces=blocks) if blocks else replace(self, keep=keep)
+        return replace(chosen, counts=chosen.total(ClassCounts.of) or ClassCounts())
 
     def kept(self) -> "Dataset":
         """Apply the steps once and for all, if the blocks are in memory."""
         return Dataset(self.total(_listed), self.counts) if isinstance(self.pieces[0], Block) else self
 
     def sample(self, size: int) -> Block:
-        """About `size` rows, up to half of them from the rarer class, weighted to stand for all the rows."""
+        """About `size` rows, up to half of them from the rarer class, weighted to stand for all the rows.
+
+        They keep their order.
+        """
         good, bad = self.counts.good, self.counts.bad
         draw: Callable[[Block], list[Block]] = _listed
         if good + bad > size:
             rare = min(good, bad, size // 2)
             wanted = (rare, size - rare) if good <= bad else (size - rare, rare)
             draw = partial(_draw, wanted[0] / max(good, 1), wanted[1] / max(bad, 1))
-        unstepped = Dataset(self.pieces, self.counts, self.adder)  # Only the drawn rows need the steps.
+        unstepped = replace(self, steps=())  # Only the drawn rows need the steps.
         return _stepped(self.steps, join(unstepped.total(draw)))
 
 
-def _measure(measure: Callable[[Block], Any], steps: Sequence[Step], piece: Any) -> Any:
-    blocks = [piece] if isinstance(piece, Block) else piece()
+def _measure(
+    measure: Callable[[Block], Any], steps: Sequence[Step], keep: Callable[[Block], Mask] | None, piece: Any
+) -> Any:
+    blocks: Iterable[Block] = [piece] if isinstance(piece, Block) else piece()
+    if keep:
+        blocks = (block.take(keep(block)) for block in blocks)
     return add_up(measure(_stepped(steps, block)) for block in blocks if block.rows)
 
 
@@ -167,12 +186,19 @@ def spread_rows(count: int, rows: int) -> Indices:
     return (_spread(count) * rows).astype(np.intp)
 
 
+def distinct_rows(count: int, rows: int) -> Indices:
+    """As `spread_rows`, but no place comes twice."""
+    if count >= rows:
+        return np.arange(rows)
+    edges = np.arange(count + 1) * rows // max(1, count)
+    return edges[:-1] + (_spread(count) * count % 1 * (edges[1:] - edges[:-1])).astype(np.intp)
+
+
 def _draw(good_share: float, bad_share: float, block: Block) -> list[Block]:
-    drawn = []
+    drawn, stands_for = [], []
     for members, share in ((block.signs > 0, good_share), (block.signs < 0, bad_share)):
         rows = np.flatnonzero(members)
-        if len(rows):
-            count = int(np.ceil(share * len(rows)))
-            picked = block.take(rows if share >= 1 else rows[spread_rows(count, len(rows))])
-            drawn.append(picked._replace(weights=picked.weights * (len(rows) / picked.rows)))
-    return drawn
+        drawn.append(rows[distinct_rows(math.ceil(share * len(rows)), len(rows))])
+        stands_for.append(len(rows) / max(1, len(drawn[-1])))
+    picked = block.take(np.sort(np.concatenate(drawn)))
+    return [picked._replace(weights=picked.weights * np.where(picked.signs > 0, *stands_for))]

@@ -7,6 +7,8 @@ import numpy as np
 
 from polylogit.core.dataset import Block
 from polylogit.core.decision.policy import REVIEW
+from polylogit.core.selection.drift import with_latest
+from polylogit.core.selection.folds import in_units, last_tests
 from polylogit.core.selection.held_out import judge
 from polylogit.errors import InvalidInput
 from polylogit.model import report
@@ -47,7 +49,12 @@ def evaluate(model: LoadedModel, table: Table, labels: Any, options: LabelOption
     if not block.rows:
         raise InvalidInput("No row has both a label and a weight above 0.")
 
-    judged = judge(model.predictor, block)
+    last = last_tests(block)
+    used[used] = last
+    categories = list(model.predictor.rules.levels)
+    block = in_units(block.take(last), categories, lots_given=True)
+    block = block._replace(weights=block.weights / block.weights.mean())
+    judged = with_latest(judge(model.predictor, block), block)
     classes = report.classes_of(judged, block)
     validation = report.validation_of("the given parts", judged, block, classes, stored.policy)
     left_out = LeftOut(

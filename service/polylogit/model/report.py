@@ -5,12 +5,22 @@ from typing import Any
 
 import numpy as np
 
+from polylogit.core.arrays import Vector
 from polylogit.core.dataset import Block
-from polylogit.core.decision.policy import ACCEPT, REJECT, REVIEW
+from polylogit.core.decision.policy import ACCEPT, DECISIONS, REJECT, REVIEW
 from polylogit.core.selection import metrics
 from polylogit.core.selection.held_out import HeldOut, Judged, held_out
 from polylogit.schemas.policy import Policy
-from polylogit.schemas.validation import CalibrationBin, Rate, TradeOffPoint, Validation
+from polylogit.schemas.validation import (
+    CalibrationBin,
+    Caught,
+    Counts,
+    Decisions,
+    Latest,
+    Rate,
+    TradeOffPoint,
+    Validation,
+)
 from polylogit.tables.table import listing
 
 # Finer towards 1, where the thresholds of a high-yield line lie.
@@ -24,6 +34,8 @@ REFIT_WORTH = 0.85
 MANY_ESCAPES = 0.5
 MANY_REVIEWS = 0.05
 FEW_BAD_PARTS = 30  # with fewer, even no escapes at all leaves an upper bound above 11%
+CLEARLY_WORSE = 0.02  # The latest parts' rate must be this much above the others', and by more than chance.
+RATES = ("escape_rate", "overkill_rate", "review_rate", "counts", "dppm", "caught", "latest")
 
 Classes = tuple[HeldOut, HeldOut]
 
@@ -43,6 +55,7 @@ def validation_of(
         return float(values @ weights / weights.sum()) if len(weights) else None
 
     bins = metrics.calibration(probability, good, weights, EDGES)
+    lot_effect = metrics.design_effect(block.signs, block.weights, block.groups)
     return Validation.check(
         {
             "method": method,
@@ -52,19 +65,76 @@ def validation_of(
             "accuracy": mean((probability >= 0.5) == good),
             "auc": metrics.auc(probability, good, weights),
             "calibration": [dict(zip(CalibrationBin.model_fields, values, strict=True)) for values in bins],
-            **rates(classes, policy, worth),
+            "lot_effect": lot_effect,
+            **rates(classes, policy, worth, lot_effect),
         }
     )
 
 
-def rates(classes: Classes, policy: Policy, worth: float) -> dict[str, Any]:
-    bad, good = (held.shares(policy.threshold, policy.reject_below) for held in classes)
+def rates(classes: Classes, policy: Policy, worth: float, lot_effect: float) -> dict[str, Any]:
+    """The fields of a validation that depend on the policy. A weight of 1 is one part."""
+    thresholds = policy.threshold, policy.reject_below
+    bad, good = (held.shares(*thresholds) for held in classes)
+    _, limits, checks, model = _whole(np.append(bad[ACCEPT], classes[0].caught(*thresholds)))
+    escapes, overkill = _error_rates(classes, policy, worth)
     return {
-        "escape_rate": _rate(bad[ACCEPT], bad.sum(), worth * classes[0].effective),
-        "overkill_rate": _rate(good[REJECT], good.sum(), worth * classes[1].effective),
-        "review_rate": review_share(classes, policy.threshold, policy.reject_below),
+        "escape_rate": escapes,
+        "overkill_rate": overkill,
+        "review_rate": review_share(classes, *thresholds),
         "trade_off": _trade_off(*classes),
+        "counts": Counts(good=_decisions(good), bad=_decisions(bad)),
+        "dppm": _dppm(classes, policy, worth, lot_effect),
+        "caught": Caught(limits=limits, checks=checks, model=model),
+        "latest": _latest(classes, policy, worth),
     }
+
+
+def _whole(weights: Vector) -> list[int]:
+    """Rounded so that they still add up."""
+    return [int(count) for count in np.diff(np.cumsum(weights).round(), prepend=0)]
+
+
+def _decisions(weights: Vector) -> Decisions:
+    return Decisions(**dict(zip(DECISIONS, _whole(weights), strict=True)))
+
+
+def _share_given(decision: int, held: HeldOut, policy: Policy, worth: float) -> Rate | None:
+    shares = held.shares(policy.threshold, policy.reject_below)
+    return _rate(shares[decision], shares.sum(), worth * held.effective)
+
+
+def _error_rates(classes: Classes, policy: Policy, worth: float) -> tuple[Rate | None, Rate | None]:
+    return _share_given(ACCEPT, classes[0], policy, worth), _share_given(REJECT, classes[1], policy, worth)
+
+
+def _dppm(classes: Classes, policy: Policy, worth: float, lot_effect: float) -> Rate | None:
+    bad, good = (held.shares(policy.threshold, policy.reject_below) for held in classes)
+    witness = classes[0] if classes[0].effective else classes[1]
+    accepted = bad[ACCEPT] + good[ACCEPT]
+    if not accepted:
+        return None
+    # Escapes come in clumps where bad parts are alike, and where some lots have more bad parts than others.
+    clumping = witness.weight.sum() / witness.effective + (lot_effect - 1) * bad[ACCEPT] / max(bad.sum(), 1)
+    share = bad[ACCEPT] / accepted
+    low, high = metrics.bounds(share, worth * accepted / clumping)
+    return Rate(value=1e6 * share, low=1e6 * low, high=1e6 * high)
+
+
+def _latest(classes: Classes, policy: Policy, worth: float) -> Latest | None:
+    """The latest parts' rates, if more of them escape, or more good ones are rejected or held up."""
+    (early_bad, bad), (early_good, good) = (held.by_time() for held in classes)
+    views = (ACCEPT, early_bad, bad), (REJECT, early_good, good), (REVIEW, early_good, good)
+    for decision, earlier, later in views:
+        before, now = (_share_given(decision, held, policy, 1.0) for held in (earlier, later))
+        if before and now and now.low > before.high and now.value > before.value + CLEARLY_WORSE:
+            escapes, overkill = _error_rates((bad, good), policy, worth)
+            return Latest(
+                parts=round(bad.weight.sum() + good.weight.sum()),
+                escape_rate=escapes,
+                overkill_rate=overkill,
+                review_rate=review_share((bad, good), policy.threshold, policy.reject_below),
+            )
+    return None
 
 
 def _trade_off(bad: HeldOut, good: HeldOut) -> list[TradeOffPoint]:
@@ -97,9 +167,9 @@ def _rate(some: float, whole: float, parts: float) -> Rate | None:
 
 
 def rate_warnings(validation: Validation, classes: Classes, policy: Policy) -> list[str]:
-    escapes, warnings = validation.escape_rate, []
+    escapes, warnings = validation.escape_rate, _lot_warnings(validation)
     if escapes is None:
-        return ["There are no bad parts among these, so the escape rate is unknown."]
+        return [*warnings, "There are no bad parts among these, so the escape rate is unknown."]
     if escapes.value > MANY_ESCAPES:
         how_many = "nearly every bad part" if escapes.value > 0.8 else "most bad parts"
         warnings.append(
@@ -110,6 +180,32 @@ def rate_warnings(validation: Validation, classes: Classes, policy: Policy) -> l
         warnings.append(
             f"There are too few bad parts ({bad:.0f} independent ones) to bound escapes well: "
             f"the rate may be as high as {escapes.high:.0%}."
+        )
+    return warnings
+
+
+def _lot_warnings(validation: Validation) -> list[str]:
+    warnings = []
+    if validation.lots == "mixed":
+        warnings.append(
+            "Lots were mixed in validation, so a new lot may do worse than the card says. Keeping them whole "
+            "takes five lots, three of them with bad parts."
+        )
+    if latest := validation.latest:
+        pairs = {
+            "escapes": (latest.escape_rate, validation.escape_rate),
+            "overkill": (latest.overkill_rate, validation.overkill_rate),
+        }
+        told = [
+            f"{name} {now.value:.1%} (of all parts {whole.value:.1%})"
+            for name, (now, whole) in pairs.items()
+            if now and whole
+        ]
+        told.append(f"review {latest.review_rate:.1%}")
+        warnings.append(
+            f"The latest {latest.parts:,} parts do clearly worse than the rest: {', '.join(told)}. "
+            "If the rows are in time order, the line has drifted: expect these rates, "
+            "or retrain on recent lots."
         )
     return warnings
 

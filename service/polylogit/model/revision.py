@@ -37,12 +37,15 @@ def revised(stored: StoredModel, policy: Policy, kept: Matrix | None) -> StoredM
 
     validation, warnings = stored.validation, []
     if validation and classes:
-        validation = validation.model_copy(update=report.rates(classes, policy, report.REFIT_WORTH))
+        rates = report.rates(classes, policy, report.REFIT_WORTH, validation.lot_effect)
+        if validation.counts is None and kept is None:  # Format 1 tells neither parts nor limits apart.
+            rates |= {"counts": None, "caught": None}
+        validation = validation.model_copy(update=rates)
         warnings = report.rate_warnings(validation, classes, policy) + _review_warnings(
             stored, classes, policy
         )
     elif validation:
-        unknown = dict.fromkeys(("escape_rate", "overkill_rate", "review_rate"))
+        unknown = dict.fromkeys(report.RATES)
         validation, warnings = validation.model_copy(update=unknown | {"trade_off": []}), [_UNKNOWN]
     changes = {
         "version": None,

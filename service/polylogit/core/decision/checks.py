@@ -9,8 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from polylogit.core.arrays import Mask, Matrix, Vector
-from polylogit.core.features.ellipsoid import Ellipsoid
+from polylogit.core.arrays import Indices, Mask, Matrix, Vector
+from polylogit.core.features.ellipsoid import Ellipsoid, squared_length
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,39 @@ class OutsideEllipsoid:
 
     def __call__(self, scores: Matrix, log_odds: Vector) -> Mask:
         return self.ellipsoid.distance(scores)[None] > self.reach
+
+
+@dataclass(frozen=True)
+class InsideGaps:
+    """A score lies between two of its clusters. `low` and `high` are [gaps, 1], and `features` says whose."""
+
+    features: Indices
+    low: Matrix
+    high: Matrix
+
+    def __call__(self, scores: Matrix, log_odds: Vector) -> Mask:
+        gapped = scores[self.features]
+        return (gapped > self.low) & (gapped < self.high)
+
+
+@dataclass(frozen=True)
+class FarFromNeighbours:
+    """Along the directions of `space`, the squared distance to the nearest of `points` is over `reach`."""
+
+    space: Ellipsoid
+    points: Matrix
+    reach: float
+
+    def __call__(self, scores: Matrix, log_odds: Vector) -> Mask:
+        return nearest(self.points, self.space.whitening @ self.space.centred(scores))[None] > self.reach
+
+
+def nearest(points: Matrix, places: Matrix) -> Vector:
+    """The squared distance from each of `places` to the nearest of `points`. Both are [directions, rows]."""
+    closeness = (2 * points.T) @ places
+    closeness -= squared_length(points)[:, None]
+    distance: Vector = squared_length(places) - np.maximum.reduce(closeness)
+    return distance
 
 
 def unseen_level(feature: int, levels: Vector, scores: Matrix, log_odds: Vector) -> Mask:

@@ -1,12 +1,15 @@
-"""Where the training parts lay. A polynomial runs wild outside its data, so it judges only inside.
+"""Where the training parts lay. A model knows nothing of other places, so it judges only inside.
 
-The preprocessor learns it, and `Rules._envelope_checks` turns it into checks.
+`survey` learns it, and `Rules` turns it into checks.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from polylogit.core.arrays import Matrix, Vector
+import numpy as np
+
+from polylogit.core.arrays import Mask, Matrix, Vector
+from polylogit.core.decision.checks import FarFromNeighbours, InsideGaps
 from polylogit.core.features.ellipsoid import Ellipsoid
 
 RANGE_MARGIN = 0.5  # of the range's width, on each side
@@ -18,26 +21,38 @@ ALL_PARTS, GOOD_PARTS = 0, 1
 
 @dataclass(frozen=True)
 class Envelope:
-    """`low` and `high` are [2, features]. `farthest` is the largest T² that each ellipsoid saw."""
+    """`low` and `high` are [2, features], and `farthest` is the largest T² that each ellipsoid saw.
+
+    `bounds` has each pair's least and greatest scores that are in range; format 1 leaves them to be worked
+    out. `gaps` and `neighbours` find the holes among the good parts. If the parts are `alike`, no score is
+    skewed and no part lies far from the good ones. `optional` marks the features that a part may lack.
+    """
 
     low: Matrix
     high: Matrix
     ellipsoids: Sequence[Ellipsoid]
     farthest: Vector
     medians: Vector
+    bounds: Sequence[Matrix] | None = None
+    gaps: InsideGaps | None = None
+    neighbours: FarFromNeighbours | None = None
+    alike: bool = True
+    optional: Mask | None = None
 
-    def ranges(self, side: int = ALL_PARTS) -> tuple[Vector, Vector]:
-        """The least and greatest score of each feature that is still in range."""
+    def ranges(self, side: int = ALL_PARTS) -> Matrix:
+        """[2, features]: the least and greatest score of each feature that is still in range."""
+        if self.bounds is not None:
+            return self.bounds[side].copy()
         margin = RANGE_MARGIN * (self.high[side] - self.low[side])
-        return self.low[side] - margin, self.high[side] + margin
+        return np.array([self.low[side] - margin, self.high[side] + margin])
 
     def reach(self, side: int) -> float:
         """The largest T² that is still usual."""
         return DISTANCE_MARGINS[side] * float(self.farthest[side])
 
     def for_degree(self, degree: int) -> "Envelope":
-        """Only a curved boundary can bend back and accept a place where no good part lay."""
-        if degree > 1:
+        """A flat boundary among parts that are alike needs no ellipsoid of the good ones."""
+        if degree > 1 or not self.alike:
             return self
         ellipsoids = (
             self.ellipsoids[ALL_PARTS],

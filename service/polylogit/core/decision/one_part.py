@@ -10,6 +10,7 @@ from polylogit.core.arrays import Vector
 from polylogit.core.decision.policy import ACCEPT, band
 from polylogit.core.decision.predictor import Predictor
 from polylogit.core.decision.safe_region import ACCEPTED, EVERY
+from polylogit.core.features.ellipsoid import on_own_scale
 from polylogit.core.features.terms import padded
 
 # One part and a batch round differently, so a part this close to a threshold is left to the batch.
@@ -51,7 +52,8 @@ class OnePart:
 
     def _passes(self, row: Vector, log_odds: float, side: int) -> bool:
         for ellipsoid, reach in self._region.ellipsoids[side]:
-            white = ellipsoid.whitening.dot(row - ellipsoid.centre)
+            own = row if ellipsoid.signs is None else on_own_scale(row[:, None], ellipsoid.signs)[:, 0]
+            white = ellipsoid.whitening.dot(own - ellipsoid.centre)
             if not white.dot(white) <= reach:
                 return False
         for check in self._region.others[side]:

@@ -16,13 +16,17 @@ DECISIONS = ("accept", "review", "reject")
 
 
 class Check(NamedTuple):
-    """`features` has the feature that each row of the mask names, or None."""
+    """`features` has the feature that each row of the mask names, or None.
+
+    A check `as_given` sees the scores before any gap is filled.
+    """
 
     reason: str
     decision: int
     fires: Callable[[Matrix, Vector], Mask]
     features: Sequence[int | None] = (None,)
     only_if_accepted: bool = False
+    as_given: bool = False
 
 
 def band(probability: Any, threshold: float, reject_below: float, one: Any = 1) -> Any:
@@ -57,8 +61,9 @@ class Rules:
         each = range(self.limits.shape[1])
         beyond = REJECT if self.out_of_range == "reject" else REVIEW
         box, ellipsoid = self._envelope_checks(ALL_PARTS, beyond)
+        limit = Check("limit", REJECT, outside_limits(self.limits), each, as_given=True)
         checks = [
-            *([Check("limit", REJECT, _outside_limits(self.limits), each)] if self._limited.any() else []),
+            *([limit] if self._limited.any() else []),
             Check("missing", REJECT if self.missing == "reject" else REVIEW, missing, each),
             *box,
             *(
@@ -70,7 +75,16 @@ class Rules:
         ]
         checks.sort(key=lambda check: check.decision != REJECT)
         box, ellipsoid = self._envelope_checks(GOOD_PARTS, beyond)
-        return checks + [check._replace(only_if_accepted=True) for check in box + ellipsoid]
+        of_good = box + ellipsoid + self._hole_checks(beyond)
+        return checks + [check._replace(only_if_accepted=True) for check in of_good]
+
+    def _hole_checks(self, decision: int) -> list[Check]:
+        checks, gaps, neighbours = [], self.envelope.gaps, self.envelope.neighbours
+        if gaps:
+            checks.append(Check("out_of_range", decision, gaps, gaps.features.tolist(), as_given=True))
+        if neighbours:
+            checks.append(Check("unusual_combination", decision, neighbours))
+        return [] if self.out_of_range == "extrapolate" else checks
 
     def _envelope_checks(self, side: int, decision: int) -> tuple[list[Check], list[Check]]:
         """Those on each score alone, and those on their combination."""
@@ -89,9 +103,14 @@ class Rules:
         return limited
 
     def fill(self, scores: Matrix) -> Matrix:
-        if self.missing != "impute":
-            return scores
-        return np.where(fillable(np.isnan(scores), self._limited), self.envelope.medians[:, None], scores)
+        """Put the median in each gap that is allowed. A part with no score at all stays as it is."""
+        medians, optional = self.envelope.medians[:, None], self.envelope.optional
+        if optional is not None:
+            gaps = np.isnan(scores)
+            scores = np.where(gaps & optional[:, None] & np.logical_or.reduce(~gaps), medians, scores)
+        if self.missing == "impute":
+            scores = np.where(fillable(np.isnan(scores), self._limited), medians, scores)
+        return scores
 
     @cached_property
     def findings(self) -> list[tuple[Check, int | None]]:
@@ -102,15 +121,20 @@ class Rules:
     def _numbers(self) -> Any:
         return np.arange(len(self.findings), 0, -1, dtype=np.int32)[:, None]
 
-    def find(self, scores: Matrix, log_odds: Vector) -> Indices:
-        """Each part's finding, or 0 if no check fires. The scores are already filled."""
-        scores = np.where(np.isfinite(scores), scores, np.nan)
-        fired = np.concatenate([check.fires(scores, log_odds) for check in self.checks])
-        finding: Indices = np.maximum.reduce(fired * self._numbers)
+    def find(self, given: Matrix, filled: Matrix, log_odds: Vector) -> Indices:
+        """Each part's finding, or 0 if no check fires."""
+        scores = _readable(filled)
+        given = scores if given is filled else _readable(given)
+        fired = [check.fires(given if check.as_given else scores, log_odds) for check in self.checks]
+        finding: Indices = np.maximum.reduce(np.concatenate(fired) * self._numbers)
         return finding
 
 
-def _outside_limits(limits: Matrix) -> OutsideBox:
+def _readable(scores: Matrix) -> Matrix:
+    return np.where(np.isfinite(scores), scores, np.nan)
+
+
+def outside_limits(limits: Matrix) -> OutsideBox:
     """Limits are inclusive, also for a score held in single precision, as 1.10000002 for 1.1."""
     single = limits.astype(np.float32)
     held = (single.astype(str).astype(np.float64) == limits) & (np.abs(single) < 2**24)

@@ -47,9 +47,9 @@ class Predictor:
 
     def screen(self, scores: Matrix) -> tuple[Matrix, Vector, Indices]:
         """The filled scores, the bare probability, and each part's finding among `rules.findings`."""
-        scores = self.rules.fill(scores)
-        log_odds = self.polynomial.log_odds(scores)
-        return scores, sigmoid(log_odds), self.rules.find(scores, log_odds)
+        filled = self.rules.fill(scores)
+        log_odds = self.polynomial.log_odds(filled)
+        return filled, sigmoid(log_odds), self.rules.find(scores, filled, log_odds)
 
     def settle(self, finding: Indices, by_probability: Any, take: Take = np.ndarray.take) -> tuple[Any, Any]:
         """The decisions and the reasons. `take` looks them up in a table."""

@@ -34,8 +34,9 @@ class SafeRegion:
                 self.others[side].append(check)
         margin = (1 - NEARLY_ALL) / 2
         self._single = all(
-            ellipsoid.rounding(self.low[EVERY], self.high[EVERY]) < margin * reach**0.5
-            for ellipsoid, reach in self.ellipsoids[EVERY] + self.ellipsoids[ACCEPTED]
+            ellipsoid.rounding(self.low[side], self.high[side]) < margin * reach**0.5
+            for side in (EVERY, ACCEPTED)
+            for ellipsoid, reach in self.ellipsoids[side]
         )
 
     def holds(self, scores: Matrix, log_odds: Vector, accepted: Mask) -> Mask:

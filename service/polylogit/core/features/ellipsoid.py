@@ -20,18 +20,25 @@ MANY_DIRECTIONS = 16  # From here on, single precision is quicker.
 
 @dataclass(frozen=True)
 class Ellipsoid:
-    """`whitening` is [directions, features], and may have no directions."""
+    """`whitening` is [directions, features], and may have no directions.
+
+    It and `centre` are on the scores' own scale, which `signs` gives as for `on_own_scale`.
+    """
 
     centre: Vector
     whitening: Matrix
+    signs: Vector | None = None
 
     @classmethod
     def without_directions(cls, centre: Vector) -> "Ellipsoid":
         return cls(centre, np.zeros((0, len(centre))))
 
+    def centred(self, scores: Matrix) -> Matrix:
+        return on_own_scale(scores, self.signs) - self.centre[:, None]
+
     def distance(self, scores: Matrix, rough: bool = False) -> Vector:
         """The T² of each row. If `rough`, single precision is used where it is quicker."""
-        return self._from_centre(scores - self.centre[:, None], rough)
+        return self._from_centre(self.centred(scores), rough)
 
     def farthest(self, centred: Matrix) -> float:
         """The largest T² of these rows, from which the centre has been taken."""
@@ -42,7 +49,7 @@ class Ellipsoid:
 
     def rounding(self, low: Vector, high: Vector) -> float:
         """The most that a rough distance's root can be off by, for scores between `low` and `high`."""
-        farthest = np.where(self.whitening.any(0), np.maximum(high - self.centre, self.centre - low), 0)
+        farthest = np.where(self.whitening.any(0), np.abs(self.centred(np.array([low, high]).T)).max(1), 0)
         return float(np.linalg.norm(np.abs(self.whitening) @ farthest) * (3 + len(low)) * 2.0**-23)
 
     @cached_property
@@ -54,6 +61,17 @@ class Ellipsoid:
         if rough and self._single is not None:
             return squared_length(self._single @ centred.astype(np.float32))
         return squared_length(self.whitening @ centred)
+
+
+def on_own_scale(scores: Matrix, signs: Vector | None) -> Matrix:
+    """Where a feature's sign is ±1 and not 0, its scores become sign·log(sign·score). This can be traced."""
+    if signs is None:
+        return scores
+    logged = signs.nonzero()[0]
+    sign, places = signs[logged, None], np.arange(len(signs))
+    places[logged] = len(signs) + np.arange(len(logged))
+    own: Matrix = np.concatenate([scores, sign * np.log(sign * scores[logged])])[places]
+    return own
 
 
 def squared_length(vectors: Matrix) -> Vector:
@@ -73,7 +91,7 @@ def ellipsoid_of(scores: Matrix, categories: Sequence[int], fewest: int = 2) -> 
     spread = np.maximum(np.sqrt(np.einsum("ij,ij->i", centred, centred) / rows), 1e-150)
     axes = np.diag(1 / spread)
     if len(centred) > MOST_FEATURES:
-        axes = _leading_axes(centred / spread[:, None]) / spread
+        axes = leading_axes(centred / spread[:, None], LEADING) / spread
     along = axes @ centred
     # Shrinkage: with few rows for each feature, new parts lie farther out than the training parts did.
     shrinkage = min(1.0, len(centred) / rows)
@@ -83,9 +101,9 @@ def ellipsoid_of(scores: Matrix, categories: Sequence[int], fewest: int = 2) -> 
     return Ellipsoid(centre, whitening)
 
 
-def _leading_axes(standard: Matrix) -> Matrix:
+def leading_axes(standard: Matrix, count: int) -> Matrix:
     """The leading principal axes, near enough, by randomized subspace iteration (Halko et al., 2009)."""
-    axes = np.random.default_rng(0).standard_normal((len(standard), LEADING))
+    axes = np.random.default_rng(0).standard_normal((len(standard), count))
     for _ in range(3):
         axes = np.linalg.qr(standard @ (standard.T @ axes))[0]
     return axes.T

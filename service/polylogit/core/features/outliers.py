@@ -1,4 +1,4 @@
-"""Outliers: overload codes and sentinels that are no measurement.
+"""Outliers: overload codes and sentinels that are no measurement, and strays.
 
 Multiples of the spread would not do: many real columns are mostly one value, or have heavy tails.
 """
@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from polylogit.core.arrays import Mask, Matrix, Vector
+from polylogit.core.features.strays import FOR_FIT, stray_fences
 
 OVERLOAD = 1e30
 GAP_TO_SPAN = 100
@@ -45,9 +46,25 @@ class Fences:
         return outliers
 
 
-def fences_of(scores: Matrix) -> Fences:
-    """From a sample, as [features, rows], that may hold gaps."""
+def fences_of(scores: Matrix, good: Mask | None = None, of_rows: int = 0) -> Fences:
+    """From a sample of `of_rows` rows, as [features, rows], that may hold gaps.
+
+    If `good` marks some of its rows, the fences are for such rows alone, and keep strays out too.
+    """
+    if good is None or not good.any():
+        return _code_fences(np.sort(scores, 1))
+    scores = scores.compress(good, 1)
     ordered = np.sort(scores, 1)
+    fences = _code_fences(ordered)
+    for feature in np.flatnonzero(~fences.clear(ordered[:, 0], ordered[:, -1])).tolist():
+        sound = np.isfinite(scores[feature]) & ~fences.outliers(feature, scores[feature])
+        scores[feature, ~sound] = np.median(scores[feature, sound]) if sound.any() else 0
+        ordered[feature] = np.sort(scores[feature])
+    low, high = stray_fences(scores, ordered, FOR_FIT, of_rows or len(good))
+    return Fences(fences.near, np.array([np.maximum(fences.far[0], low), np.minimum(fences.far[1], high)]))
+
+
+def _code_fences(ordered: Matrix) -> Fences:
     low, high = ordered[:, 0].copy(), ordered[:, -1].copy()
     rows = ordered.shape[1]
     middle = ordered[:, 3 * rows // 4] - ordered[:, rows // 4]

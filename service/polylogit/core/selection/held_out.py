@@ -10,11 +10,15 @@ from polylogit.core.dataset import Block, block_rows
 from polylogit.core.decision.policy import ACCEPT, REJECT, REVIEW, Rules, band
 from polylogit.core.decision.predictor import Predictor
 from polylogit.core.loss import sigmoid
+from polylogit.core.selection.metrics import design_effect
 
 # An outcome holds a part's decision if its probability says accept, review or reject, as three digits.
 _DIGITS = np.array([1, 3, 9])
 _BANDS = np.array([[ACCEPT], [REVIEW], [REJECT]])
 UNCHECKED = int(_DIGITS @ _BANDS[:, 0])  # The probability alone decides.
+# These are added to it for a part that breaks a hard limit, and for one of the latest parts.
+LIMITED, LATEST = 27, 54
+_OUTCOMES = 2 * LATEST
 
 
 class Judged(NamedTuple):
@@ -26,11 +30,19 @@ class Judged(NamedTuple):
 
 def judge(predictor: Predictor, block: Block) -> Judged:
     probabilities, outcomes = [], []
-    for stretch in block.split(block_rows(1 + predictor.polynomial.scaling.width)):
+    for stretch in block.split(block_rows(1 + max(len(block.scores), predictor.polynomial.scaling.width))):
         scores, probability, finding = predictor.screen(stretch.scores)
-        outcomes.append(_DIGITS @ predictor.settle(finding, _BANDS)[0])
+        outcomes.append(_DIGITS @ predictor.settle(finding, _BANDS)[0] + _limited(predictor.rules, finding))
         probabilities.append(np.where(np.isfinite(scores).all(0), probability, np.nan))
     return Judged(np.concatenate(probabilities), np.concatenate(outcomes))
+
+
+def _limited(rules: Rules, finding: Indices) -> Indices:
+    return np.array([0, *(LIMITED * (check.reason == "limit") for check, _ in rules.findings)])[finding]
+
+
+def decisions_of(judged: Judged, threshold: float, reject_below: float) -> Indices:
+    return _decision(judged.outcome, band(judged.probability, threshold, reject_below))
 
 
 def _decision(outcome: Indices, by_probability: Any) -> Indices:
@@ -47,12 +59,14 @@ def rejudged(judged: Judged, block: Block, rules: Rules) -> Judged:
     beyond = {"review": REVIEW, "reject": REJECT, "extrapolate": ACCEPT}[rules.out_of_range]
     stop = beyond * (_decision(judged.outcome, REJECT) == REVIEW)
     if_accepted = beyond * (_decision(judged.outcome, ACCEPT) == REVIEW)
+    flags = judged.outcome // LATEST * LATEST
     if np.isfinite(rules.limits).any() or np.isnan(block.scores).any():
         own = replace(rules, out_of_range="extrapolate")
         decisions = np.array([ACCEPT, *(check.decision for check, _ in own.findings)])
-        stop = np.maximum(stop, decisions[own.find(own.fill(block.scores), np.zeros(block.rows))])
+        finding = own.find(block.scores, own.fill(block.scores), np.zeros(block.rows))
+        stop, flags = np.maximum(stop, decisions[finding]), flags + _limited(own, finding)
     unstopped = UNCHECKED + if_accepted * _DIGITS[ACCEPT]
-    return Judged(judged.probability, np.where(stop == ACCEPT, unstopped, stop * _DIGITS.sum()))
+    return Judged(judged.probability, np.where(stop == ACCEPT, unstopped, stop * _DIGITS.sum()) + flags)
 
 
 @dataclass(frozen=True)
@@ -73,6 +87,25 @@ class HeldOut:
         decision = _decision(self.outcome, band(self.probability, threshold, reject_below))
         return np.bincount(decision, self.weight, 3).astype(np.float64)
 
+    def caught(self, threshold: float, reject_below: float) -> Vector:
+        """The weight that the limits stop, that the checks stop, and that the model does not accept."""
+        by_probability = band(self.probability, threshold, reject_below)
+        decision, limited = _decision(self.outcome, by_probability), self.outcome // LIMITED % 2 == 1
+        checked = (decision != by_probability) | (self.decisions(REVIEW) == self.decisions(REJECT))
+        stopper = np.select([limited, checked, decision != ACCEPT], [0, 1, 2], 3)
+        return np.bincount(stopper, self.weight, 4)[:3].astype(np.float64)
+
+    def by_time(self) -> tuple["HeldOut", "HeldOut"]:
+        """The earlier parts, and the latest."""
+
+        def among(rows: Mask) -> HeldOut:
+            share = self.weight[rows].sum() / self.weight.sum() if rows.any() else 0.0
+            return HeldOut(
+                self.probability[rows], self.outcome[rows], self.weight[rows], share * self.effective
+            )
+
+        return among(self.outcome < LATEST), among(self.outcome >= LATEST)
+
     def sweep(self, decision: int, thresholds: Vector) -> Vector:
         """The share given `decision` at each threshold, with no band for review."""
         order = np.argsort(self.probability)
@@ -90,11 +123,11 @@ class HeldOut:
         if len(self.weight) <= most:
             return self
         log_odds = np.clip(np.log(self.probability / (1 - self.probability)), -20, 20)
-        keys, index = np.unique(np.floor(log_odds * 256) * 27 + self.outcome, return_inverse=True)
-        probability = sigmoid((keys // 27 + 0.5) / 256)
+        keys, index = np.unique(np.floor(log_odds * 256) * _OUTCOMES + self.outcome, return_inverse=True)
+        probability = sigmoid((keys // _OUTCOMES + 0.5) / 256)
         return HeldOut(
             probability,
-            (keys % 27).astype(np.intp),
+            (keys % _OUTCOMES).astype(np.intp),
             np.bincount(index, self.weight).astype(np.float64),
             self.effective,
         )
@@ -104,9 +137,8 @@ def held_out(judged: Judged, block: Block, members: Mask) -> HeldOut:
     probability, weight = np.nan_to_num(judged.probability[members]), block.weights[members]
     effective = float(weight.sum() ** 2 / (weight @ weight)) if len(weight) else 0.0
     if block.groups is not None and len(weight):
-        # Parts of one lot are alike, so they count for less: by the variance between lots over that within.
-        spread = weight * (probability - np.average(probability, weights=weight))
-        by_lot = np.bincount(np.unique(block.groups[members], return_inverse=True)[1], spread)
-        if (within := spread @ spread) > 0 and len(by_lot) > 1:
-            effective /= max(1.0, float(by_lot @ by_lot / within) * len(by_lot) / (len(by_lot) - 1))
+        # No threshold is known here, so see how alike a group's parts are on either side of a few.
+        cuts = np.quantile(probability, [0.1, 0.5, 0.9])
+        views = probability, *(probability > cuts[:, None])
+        effective /= max(design_effect(view, weight, block.groups[members]) for view in views)
     return HeldOut(probability, judged.outcome[members], weight, effective)

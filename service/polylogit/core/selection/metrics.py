@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from polylogit.core.arrays import Mask, Vector
+from polylogit.core.arrays import Indices, Mask, Vector
 from polylogit.core.dataset import Block
 
 CLIP = 1e-15
@@ -18,6 +18,17 @@ def bounds(share: float, parts: float) -> tuple[float, float]:
     hits, misses = share * parts, (1 - share) * parts
     low = float(betaincinv(hits, misses + 1, 0.025)) if hits > 1e-9 else 0.0
     return low, float(betaincinv(hits + 1, misses, 0.975)) if misses > 1e-9 else 1.0
+
+
+def design_effect(values: Vector | Mask, weights: Vector, groups: Indices | None) -> float:
+    """How many times as much a mean of `values` varies because a group's rows are alike (Kish, 1965)."""
+    if groups is None or not len(weights):
+        return 1.0
+    spread = weights * (values - values @ weights / weights.sum())
+    by_group, alone = np.bincount(np.unique(groups, return_inverse=True)[1], spread), spread @ spread
+    if len(by_group) < 2 or not alone > 1e-20 * (weights @ weights):
+        return 1.0
+    return max(1.0, float(by_group @ by_group / alone) * len(by_group) / (len(by_group) - 1))
 
 
 def log_losses(probability: Vector | float, good: Mask) -> Vector:
@@ -34,10 +45,20 @@ def baseline_log_loss(block: Block) -> float:
     return float(np.average(_baseline_losses(block), weights=block.weights))
 
 
+def _gains(losses: Vector, block: Block) -> Vector:
+    """Over predicting the yield. One far-out part can cost only so much."""
+    return np.fmax(_baseline_losses(block) - losses, -WORST_MISS)
+
+
 def skill(losses: Vector, block: Block) -> float:
-    """The mean gain in log-loss over predicting the yield. One far-out part can cost only so much of it."""
-    gains = np.fmax(_baseline_losses(block) - losses, -WORST_MISS)
-    return float(gains @ block.weights / block.weights.sum())
+    """The mean gain in log-loss over predicting the yield."""
+    return float(_gains(losses, block) @ block.weights / block.weights.sum())
+
+
+def evidence(losses: Vector, block: Block) -> float:
+    """The gain in log-likelihood over predicting the yield, had the rows been independent."""
+    gains = _gains(losses, block)
+    return float(gains @ block.weights) / design_effect(gains, block.weights, block.groups)
 
 
 def auc(probability: Vector, good: Mask, weights: Vector) -> float | None:

@@ -1,32 +1,33 @@
-"""Validation: five refits at the chosen setting, each judged on the parts that it did not see."""
+"""Validation: five refits, each judged on the parts that it did not see."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any, Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
-from polylogit.core.arrays import Mask
-from polylogit.core.dataset import Block, Dataset
-from polylogit.core.decision.predictor import Predictor
-from polylogit.core.features.polynomial import Polynomial
-from polylogit.core.objective.objective import Objective
-from polylogit.core.preprocessing.preprocessor import Preprocessor, fit_preprocessor
+from polylogit.core.arrays import Indices, Mask
+from polylogit.core.dataset import Block
+from polylogit.core.decision.policy import ACCEPT, REVIEW
+from polylogit.core.decision.predictor import Predictor, reason_names
 from polylogit.core.selection import metrics
-from polylogit.core.selection.folds import FEWEST_OF_A_CLASS, folds_of
-from polylogit.core.selection.held_out import Judged, judge
-from polylogit.core.solvers.hessian import FactoredHessian
-from polylogit.core.solvers.newton import OPTIMUM, Fit, Progress, newton, unreported
-from polylogit.model.training.fitting import run_solver
+from polylogit.core.selection.drift import with_latest
+from polylogit.core.selection.folds import FEWEST_OF_A_CLASS, enough_lots, folds_of, in_units, last_tests
+from polylogit.core.selection.held_out import UNCHECKED, Judged, decisions_of, judge
+from polylogit.core.solvers.newton import Progress
+from polylogit.core.threads import cores
+from polylogit.model.training.limits import inside_limits
+from polylogit.model.training.refitting import Refit
 from polylogit.model.vocabulary import Vocabulary
-from polylogit.schemas.options import TrainOptions
 from polylogit.schemas.policy import Policy
 from polylogit.tables.training.training_data import TrainingData
 
 MOST_ROWS = 100_000
 MOST_CELLS = 10_000_000
-# Refits start from the full fit, about terms / (8·rows) above their own optimum. To forget the held-out
-# parts, they go on until only this share of terms / rows is left, and less where the cost is low.
-FORGOTTEN = 3e-4
+# With fewer scores than this, a refit is mostly Python, and threads would only wait for each other.
+THREADED_CELLS = 20_000
 
 
 class CannotValidate(Exception):
@@ -35,82 +36,95 @@ class CannotValidate(Exception):
 
 @dataclass(frozen=True)
 class Validated:
-    """`judged` is the `sample`, each part by its fold's predictor: no limits, `out_of_range` at review."""
+    """`judged` is the `sample`, each part by its fold's predictor: no limits, `out_of_range` at review.
+
+    The sample has each part once, and a weight of 1 is one part. `causes` has the reason of any check that
+    fires on it. `evidence` is the log-likelihood gained over predicting the yield, inside the hard limits.
+    """
 
     method: str
+    lots: Literal["whole", "mixed"] | None
     sample: Block
     judged: Judged
-    folds: list[tuple[Mask, Predictor]]
+    causes: NDArray[np.object_]
+    evidence: float
 
     @property
     def skill(self) -> float:
-        return metrics.skill(metrics.log_losses(self.judged.probability, self.sample.signs > 0), self.sample)
-
-
-def refitter(
-    preprocessor: Preprocessor,
-    objective: Objective,
-    fit: Fit,
-    hessian: FactoredHessian | None,
-    options: TrainOptions,
-) -> Callable[[Block], tuple[Polynomial, Preprocessor]]:
-    """Training again on fewer parts, with the filling, the scaling and the envelope learnt anew."""
-
-    def refit(block: Block) -> tuple[Polynomial, Preprocessor]:
-        parts, levels = Dataset.of(block), preprocessor.scaling.levels
-        own = fit_preprocessor(
-            parts,
-            block,
-            list(levels),
-            standard=options.scaling == "standard",
-            fills=preprocessor.fills,
-            curved=objective.terms.degree > 1,
-        )
-        # The indicators stay as they are, even for a level that these parts lack.
-        mapped = replace(own, scaling=replace(own.scaling, levels=levels))
-        smaller = mapped.objective(parts, objective.terms, objective.lambda_)
-        if options.solver == "gradient_descent":
-            refitted = run_solver(smaller, options, unreported)
-        else:
-            # With every part on its right side, nothing would move a refit off what it learnt of the rest.
-            start, guess = (fit.coefficients, hessian) if fit.sums.wrong else (0 * fit.coefficients, None)
-            tolerance = min(1e-6, FORGOTTEN * objective.terms.size / block.rows) * min(1, 3 * fit.sums.cost)
-            refitted = newton(smaller.with_cached_terms(), start, guess, max(tolerance, OPTIMUM))
-        return Polynomial(mapped.scaling, objective.terms, refitted.coefficients), own
-
-    return refit
+        return self.evidence / float(self.sample.weights.sum())
 
 
 def validate(
-    data: TrainingData,
-    refit: Callable[[Block], tuple[Polynomial, Preprocessor]],
-    vocabulary: Vocabulary,
-    progress: Progress,
+    data: TrainingData, refit: Refit, vocabulary: Vocabulary, progress: Progress, policy: Policy
 ) -> Validated:
-    counts = data.parts.counts
-    if min(counts.good, counts.bad) < FEWEST_OF_A_CLASS:
+    counts, inside = data.parts.counts, inside_limits(data, policy)
+    if min(counts.good, FEWEST_OF_A_CLASS if inside.suffice else counts.bad) < FEWEST_OF_A_CLASS:
         raise CannotValidate(
             f"it needs {FEWEST_OF_A_CLASS} good and {FEWEST_OF_A_CLASS} bad parts, "
             f"and there are {counts.good:,} and {counts.bad:,}"
         )
-    sample = data.parts.sample(min(MOST_ROWS, MOST_CELLS // len(vocabulary.features)))
-    folds = folds_of(sample)
+    drawn = data.parts.sample(min(MOST_ROWS, MOST_CELLS // len(data.plan.features)))
+    categories = [feature for feature, name in enumerate(data.plan.features) if name in data.plan.levels]
+    lots_given = data.plan.group is not None
+    sample = in_units(drawn, categories, lots_given)
+    folds = folds_of(sample, both_classes=not inside.suffice)
     if not folds:
         raise CannotValidate("it needs good and bad parts in more than one group")
 
     judged = Judged(np.empty(sample.rows), np.empty(sample.rows, np.intp))
-    predictors, policy = [], Policy(missing="impute" if data.left_out.filled else "review")
-    for number, fold in enumerate(folds):
-        progress(number / len(folds))
-        polynomial, preprocessor = refit(sample.take(~fold))
-        predictors.append(
-            Predictor(
-                polynomial, vocabulary.rules(policy, preprocessor.envelope, preprocessor.scaling.levels)
-            )
-        )
-        judged.probability[fold], judged.outcome[fold] = judge(predictors[-1], sample.take(fold))
+    causes = np.empty(sample.rows, object)
+    unlimited = Policy(missing="impute" if data.left_out.filled else "review")
 
-    method = f"{len(folds)}-fold cross-validation" + ("" if sample.groups is None else " by group")
+    @np.errstate(all="ignore")
+    def hold_out(fold: Mask) -> None:
+        polynomial, preprocessor, features = refit(sample.take(~fold))
+        names, held = vocabulary.narrowed(features), sample.take(fold)
+        predictor = Predictor(
+            polynomial, names.rules(unlimited, preprocessor.envelope, preprocessor.scaling.levels)
+        )
+        held = held._replace(scores=held.scores[features])
+        judged.probability[fold], judged.outcome[fold] = judge(predictor, held)
+        causes[fold] = _causes(predictor, held, judged.outcome[fold], names.features)
+
+    # Not the shared pool, on which a refit itself waits.
+    with ThreadPoolExecutor(cores()) as pool:
+        each = pool.map if sample.scores.size >= THREADED_CELLS else map
+        for done, _ in enumerate(each(hold_out, folds), 1):
+            progress(done / len(folds))
+
+    last = last_tests(sample, data.parts)
+    parts = sample.take(last)
+    parts = parts._replace(weights=parts.weights / (counts.weight / counts.rows))
+    judged = Judged(judged.probability[last], judged.outcome[last])
+    lots = _lots(drawn, lots_given)
+    method = f"{len(folds)}-fold cross-validation"
+    if lots:
+        method += ", lots mixed" if lots == "mixed" else " by group" if lots_given else " by lot"
     if sample.rows < counts.rows:
         method += f" on a sample of {sample.rows:,} rows"
-    return Validated(method, sample, judged, list(zip(folds, predictors, strict=True)))
+    evidence = _evidence(judged, parts, inside.keep(parts))
+    return Validated(method, lots, parts, with_latest(judged, parts), causes[last], evidence)
+
+
+def _lots(sample: Block, given: bool) -> Literal["whole", "mixed"] | None:
+    if sample.groups is None or (sample.groups == sample.groups[0]).all():
+        return None
+    return "whole" if given or enough_lots(sample) else "mixed"
+
+
+def _causes(predictor: Predictor, block: Block, outcome: Indices, features: Sequence[str]) -> NDArray[Any]:
+    causes, checked = np.empty(block.rows, object), outcome != UNCHECKED
+    if checked.any():
+        finding = predictor.screen(block.take(checked).scores)[2]
+        causes[checked] = np.array(reason_names(features), object)[predictor.settle(finding, ACCEPT)[1]]
+    return causes
+
+
+def _evidence(judged: Judged, block: Block, inside: Mask) -> float:
+    """The model cannot judge a part that the checks always stop, so those parts' own yield stands in."""
+    good, probability = block.signs > 0, judged.probability.copy()
+    stopped = inside & (decisions_of(judged, np.inf, np.inf) == REVIEW)
+    if np.count_nonzero(stopped) >= FEWEST_OF_A_CLASS:
+        probability[stopped] = (np.count_nonzero(good[stopped]) + 0.5) / (np.count_nonzero(stopped) + 1)
+    losses = metrics.log_losses(probability[inside], good[inside])
+    return metrics.evidence(losses, block.take(inside)) if inside.any() else 0.0

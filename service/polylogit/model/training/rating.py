@@ -5,10 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from polylogit.core.decision.policy import REVIEW
-from polylogit.core.decision.predictor import Predictor, reason_names
-from polylogit.core.features.polynomial import Polynomial
+from polylogit.core.decision.policy import REVIEW, Rules
 from polylogit.core.loss import sigmoid
+from polylogit.core.selection.held_out import decisions_of, rejudged
 from polylogit.model import report
 from polylogit.model.kept_parts import KeptParts
 from polylogit.model.thresholds import automatic_threshold, with_threshold
@@ -31,12 +30,9 @@ class Rated:
 def rate(data: TrainingData, learnt: Learnt) -> Rated:
     policy, preprocessor, validated = learnt.policy, learnt.preprocessor, learnt.validated
     block = validated.sample if validated else learnt.sample
-    medians = preprocessor.envelope.medians[:, None]
-    polynomial = Polynomial(preprocessor.scaling, learnt.setting.terms, learnt.fit.coefficients)
+    polynomial = learnt.polynomial
     stretches = (some.scores for some in block.split(polynomial.terms.rows_at_once))
-    log_odds = np.concatenate(
-        [polynomial.log_odds(np.where(np.isnan(some), medians, some)) for some in stretches]
-    )
+    log_odds = np.concatenate([polynomial.log_odds(preprocessor.prepared(some)) for some in stretches])
     kept = KeptParts(block, sigmoid(log_odds), validated.judged if validated else None)
 
     rules = learnt.vocabulary.rules(policy, preprocessor.envelope, preprocessor.scaling.levels)
@@ -50,16 +46,17 @@ def rate(data: TrainingData, learnt: Learnt) -> Rated:
         validation = report.validation_of(
             validated.method, validated.judged, block, classes, policy, report.REFIT_WORTH
         )
+        validation = validation.model_copy(update={"lots": validated.lots})
         warnings = report.rate_warnings(validation, classes, policy)
-        warnings += _review_warnings(data, learnt, validated, classes, policy)
+        warnings += _review_warnings(data, validated, rules, classes, policy)
     return Rated(policy, kept, classes, validation, warnings + report.two_bin_warnings(validation, policy))
 
 
 def _review_warnings(
-    data: TrainingData, learnt: Learnt, validated: Validated, classes: report.Classes, policy: Policy
+    data: TrainingData, validated: Validated, rules: Rules, classes: report.Classes, policy: Policy
 ) -> list[str]:
     """The rows that training left out for their scores would go to review too."""
-    rows, vocabulary = data.parts.counts.rows, learnt.vocabulary
+    rows = data.parts.counts.rows
     unusable = data.left_out.unusable if policy.missing != "reject" else 0
 
     def of_all(share: float) -> float:
@@ -69,10 +66,8 @@ def _review_warnings(
         return []
     faults = data.left_out.faults_by_feature if unusable else {}
     causes = Counter({f'unusable scores in "{name}"': count for name, count in faults.items()})
-    names = reason_names(vocabulary.features)
-    for fold, predictor in validated.folds:
-        rules = vocabulary.rules(policy, predictor.rules.envelope, predictor.rules.levels)
-        answers = Predictor(predictor.polynomial, rules).decide(validated.sample.scores[:, fold])
-        causes.update(str(names[code]) for code in answers.reason[answers.decision == REVIEW].tolist())
+    judged = rejudged(validated.judged, validated.sample, rules)
+    reviewed = decisions_of(judged, policy.threshold, policy.reject_below) == REVIEW
+    causes.update(cause or "uncertain" for cause in validated.causes[reviewed])
     share = report.review_share(classes, policy.threshold, policy.reject_below)
     return [report.review_warning(of_all(share), causes)]

@@ -74,7 +74,7 @@ def learn(data: TrainingData, task: Task, progress: Progress) -> Learnt:
     if options.validate_:
         try:
             refit = refitter(data, task, setting, fitted)
-            validated = validate(data, lambda block: refit(block)[:2], vocabulary, stage(0.5, 1.0))
+            validated = validate(data, refit, vocabulary, stage(0.5, 1.0), task.policy)
         except CannotValidate as reason:
             notes.append(f"The model is not validated: {reason}.")
     notes += _check_skill(data, setting, validated)

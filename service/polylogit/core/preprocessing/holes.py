@@ -1,0 +1,157 @@
+"""Finding the holes among the good parts. Where there are none, prediction has nothing more to check."""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from polylogit.core.arrays import Indices, Mask, Matrix, Vector
+from polylogit.core.dataset import distinct_rows
+from polylogit.core.decision.checks import FarFromNeighbours, InsideGaps, nearest
+from polylogit.core.features.ellipsoid import Ellipsoid, leading_axes, squared_length
+from polylogit.core.features.strays import FEWEST_ROWS, few_of
+from polylogit.core.preprocessing.ranges import Spread
+
+WIDE_GAP = 0.1  # of the bulk's range
+CLUSTER_MARGIN = 0.25  # of a cluster's width
+FEWEST_FOR_NEIGHBOURS = 100
+DIRECTIONS = 3  # With more, every part is far from its neighbours, and a hole does not stand out.
+POINTS = 64
+NEIGHBOUR_MARGIN = 1.5  # times the farthest that a good part lies from the nearest point
+PROBES = 256
+HOLLOW = 0.02  # the share of midpoints between good parts that must lie in holes
+
+
+def gaps_of(spread: Spread, categories: Sequence[int]) -> InsideGaps | None:
+    """Stretches of one score, between two of its clusters, in which no good part lay."""
+    rows, few = spread.ordered.shape[1], few_of(spread.ordered.shape[1])
+    if rows < FEWEST_ROWS:
+        return None
+    bulk = spread.ordered[:, few:-few]
+    wide = WIDE_GAP * (bulk[:, -1] - bulk[:, 0])
+    gapped = (bulk[:, 1:] - bulk[:, :-1]).max(1) > wide
+    gapped[list(categories)] = False
+    found = [
+        (feature, *spread.in_units(np.array(gap)[:, None] + np.zeros(len(wide)))[:, feature])
+        for feature in np.flatnonzero(gapped).tolist()
+        for gap in _between_clusters(spread.ordered[feature], wide[feature])
+    ]
+    if not found:
+        return None
+    features, low, high = np.array(found).T
+    return InsideGaps(features.astype(np.intp), low[:, None], high[:, None])
+
+
+def _between_clusters(ordered: Vector, wide: float) -> Iterator[tuple[float, float]]:
+    steps = np.diff(ordered)
+    # A score that moves in steps skips what lies between them. Settings such as 1.8 and 3.3 are no steps.
+    step = steps[steps > 0].min()
+    if (ordered % 1).any():
+        step = min(step, np.abs(ordered).max() / 20)
+    clusters = np.split(ordered, 1 + np.flatnonzero(steps > max(wide, 3.5 * step)))
+    small = [cluster for cluster in clusters if len(cluster) <= few_of(len(ordered))]
+    if sum(map(len, small)) <= few_of(len(ordered)):  # strays, which fill no hole
+        clusters = [cluster for cluster in clusters if len(cluster) > few_of(len(ordered))]
+    for below, above in pairwise(clusters):
+        gap = above[0] - below[-1]
+        low, high = below[-1] + _margin(below, gap), above[0] - _margin(above, gap)
+        if low < high:
+            yield low, high
+
+
+def _margin(cluster: Vector, gap: float) -> float:
+    """A small cluster says little of where it ends."""
+    unsure = 3 / len(cluster)
+    return float(max((CLUSTER_MARGIN + unsure) * (cluster[-1] - cluster[0]), (1 / 8 + unsure) * gap))
+
+
+def neighbours_of(
+    spread: Spread, gaps: InsideGaps | None, apart: Sequence[int], lots: Indices | None
+) -> FarFromNeighbours | None:
+    """Points that cover the good parts, if there are holes that only several scores together show.
+
+    The features in `apart` play no part. A new lot may lie as far from the others as those in `lots` do.
+    """
+    rows = spread.scores.shape[1]
+    space = _space(spread, gaps, apart) if rows >= FEWEST_FOR_NEIGHBOURS else None
+    if space is None:
+        return None
+
+    def placed(own: Matrix) -> Matrix:
+        return space.whitening @ (own - space.centre[:, None])
+
+    probed = np.random.default_rng(0).permutation(rows)[: POINTS + PROBES]
+    some, points = spread.scores[:, probed], min(POINTS, rows // 4)
+    midpoints = (some[:, 1:] + some[:, :-1]) / 2
+    if gaps:
+        midpoints = midpoints[:, ~gaps(spread.in_units(midpoints.T).T, np.empty(0)).any(0)]
+    midpoints, some = placed(midpoints), placed(some)
+    # Without holes, a midpoint is nearer to the parts than a part is. This spares most data the rest.
+    usual = np.sort(nearest(some[:, :points], some[:, points:]))[int(0.9 * (len(probed) - points))]
+    if np.count_nonzero(nearest(some[:, :points], midpoints) > usual) <= 0.1 * midpoints.shape[1]:
+        return None
+    parts = placed(spread.scores)
+    cover, reach = _cover(parts, min(POINTS, rows // 10))
+    if lots is not None:
+        reach = max(reach, _between_lots(parts, lots))
+    reach *= NEIGHBOUR_MARGIN**2
+    if np.count_nonzero(nearest(cover, midpoints) > reach) <= HOLLOW * midpoints.shape[1]:
+        return None
+    return FarFromNeighbours(space, cover, reach)
+
+
+def _space(spread: Spread, gaps: InsideGaps | None, apart: Sequence[int]) -> Ellipsoid | None:
+    """The scores that have gaps, if they are several; or else the continuous scores' leading directions."""
+    ordered = spread.ordered
+    used = np.zeros(len(ordered), bool)
+    used[gaps.features if gaps else []] = True
+    used[list(apart)] = False
+    if np.count_nonzero(used) < 2:
+        used |= _continuous(ordered)
+        used[list(apart)] = False
+    if np.count_nonzero(used) < 2:
+        return None
+    centre = ordered[:, ordered.shape[1] // 2]
+    some = spread.scores[:, distinct_rows(2 * PROBES, ordered.shape[1])][used]
+    some -= some.mean(1, keepdims=True)
+    spreads = np.maximum(np.sqrt(squared_length(some.T) / some.shape[1]), 1e-150)
+    many = len(some) > DIRECTIONS
+    axes = leading_axes(some / spreads[:, None], DIRECTIONS - 1) if many else np.eye(len(some))
+    whitening = np.zeros((len(axes), len(centre)))
+    whitening[:, used] = axes / spreads
+    return Ellipsoid(centre, whitening, spread.signs)
+
+
+def _continuous(ordered: Matrix) -> Mask:
+    """The features whose deciles all differ."""
+    deciles = ordered[:, :: ordered.shape[1] // 10]
+    differ: Mask = np.logical_and.reduce(deciles[:, 1:] > deciles[:, :-1], 1)
+    return differ
+
+
+def _cover(parts: Matrix, count: int) -> tuple[Matrix, float]:
+    """Points by farthest-first traversal (Gonzalez, 1985), and the squared distance that they leave.
+
+    A stray becomes a point that no other part is near, and a few such points are dropped.
+    """
+    chosen, distance = [], np.full(parts.shape[1], np.inf)
+    owner = np.zeros(parts.shape[1], np.intp)
+    for number in range(count):
+        chosen.append(int(distance.argmax()))
+        away = squared_length(parts - parts[:, chosen[-1], None])
+        owner[away < distance] = number
+        distance = np.minimum(distance, away)
+    points, reach = parts[:, chosen], float(distance.max())
+    lone = np.bincount(owner, minlength=count) == 1
+    for number in np.flatnonzero(lone).tolist():
+        lone[number] = np.partition(squared_length(parts - points[:, number, None]), 1)[1] > 4 * reach
+    return (points[:, ~lone] if np.count_nonzero(lone) <= few_of(parts.shape[1]) else points), reach
+
+
+def _between_lots(parts: Matrix, lots: Indices) -> float:
+    """The squared distance within which nearly every part has a part of another lot."""
+    rows = distinct_rows(2 * PROBES, len(lots))
+    some, lots = parts[:, rows], lots[rows]
+    distances = np.square(some[:, :, None] - some[:, None]).sum(0)
+    distances[lots[:, None] == lots] = np.inf
+    return float(np.quantile(distances.min(1), 0.95)) if (lots != lots[0]).any() else 0.0
