@@ -1,6 +1,6 @@
 """A card in plain words: rows of a heading and a text, for the terminal, a notebook and the report."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from polylogit.schemas.card import ModelCard
 from polylogit.schemas.history import Event
@@ -86,8 +86,27 @@ def quality_rows(result: Validation | None) -> Rows:
             "Review",
             "unknown" if result.review_rate is None else f"{percent(result.review_rate)} of all parts",
         ),
+        *_detail_rows(result),
         ("Measured", f"{known} ({result.method})"),
     )
+
+
+def _detail_rows(result: Validation) -> Iterator[tuple[str, str]]:
+    counts, dppm, caught, latest = result.counts, result.dppm, result.caught, result.latest
+    if dppm:
+        bounds = f"95% bounds {dppm.low:,.0f} to {dppm.high:,.0f}"
+        yield "DPPM", f"{dppm.value:,.0f} bad parts in a million accepted ({bounds})"
+    for heading, parts in (("Good parts", counts.good), ("Bad parts", counts.bad)) if counts else ():
+        yield (
+            heading,
+            f"{parts.accept:,.0f} accepted, {parts.review:,.0f} in review, {parts.reject:,.0f} rejected",
+        )
+    if caught:
+        stopped = f"{caught.limits:,.0f} bad parts by the limits, {caught.checks:,.0f} by the checks"
+        yield "Caught", f"{stopped}, {caught.model:,.0f} by the model"
+    if latest:
+        rates = f"{_rate(latest.escape_rate, 'escapes')}; {_rate(latest.overkill_rate, 'overkill')}"
+        yield "Latest", f"the last {latest.parts:,} parts do worse: {rates}"
 
 
 def event_row(event: Event) -> tuple[object, ...]:
