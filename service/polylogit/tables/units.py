@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from dataclasses import replace
 from decimal import Decimal
+from math import inf, isfinite
 
 import numpy as np
 
@@ -21,16 +22,28 @@ ONE_KIND = 0.9
 GLANCE = 50
 
 is_ambiguous = re.compile(AMBIGUOUS).fullmatch
-_with_suffix = re.compile(
-    r"([+\-−]?(?:[0-9]{1,30}(?:[.,][0-9]{0,30})?|[.,][0-9]{1,30})(?:[eE][+-]?[0-9]{1,3})?)\s?([^\d\s]{1,7})"
-).fullmatch
+_NUMBER = r"[+\-−]?(?:[0-9]{1,30}(?:[.,][0-9]{0,30})?|[.,][0-9]{1,30})(?:[eE][+-]?[0-9]{1,3})?"
+_is_number = re.compile(_NUMBER).fullmatch
+_with_suffix = re.compile(rf"({_NUMBER})\s?([^\d\s]{{1,7}})").fullmatch
 # Bins, revisions and lots are written 3A or 12PA too, and in 4.7K or 900m the letter may be a prefix alone.
 _may_be_no_unit = re.compile(r"[0-9]+(?!V)(?:[A-Z]+|[a-z])|.*[0-9][mKT]").fullmatch
 
 
-def without_unit(cell: str) -> str:
+def number_in(text: str) -> float | None:
+    """A finite number with either decimal mark."""
+    number = float(text.replace(",", ".").replace("−", "-")) if _is_number(text) else inf
+    return number if isfinite(number) else None
+
+
+def split_suffix(cell: str) -> tuple[str, str]:
+    """A number and the letters after it, or else the whole cell and none."""
     match = None if cell[-1:].isdigit() else _with_suffix(cell)
-    return match[1] if match and parse_unit(match[2]) else cell
+    return (match[1], match[2]) if match else (cell, "")
+
+
+def without_unit(cell: str) -> str:
+    number, suffix = split_suffix(cell)
+    return number if suffix and parse_unit(suffix) else cell
 
 
 def with_unit(column: Column) -> Column:

@@ -4,27 +4,28 @@ import codecs
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice, pairwise
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 
 from polylogit.core.arrays import Indices, Mask
 from polylogit.errors import Choice, InvalidInput, Question
 from polylogit.schemas.options import FileOptions
 from polylogit.tables.notation import notations_of
 from polylogit.tables.readers.grid import (
-    MARGIN_ROWS,
     Form,
     Grid,
     blank_rows,
-    parts_of,
     rows_named,
+    sorted_rows,
     table_of_grid,
 )
 from polylogit.tables.readers.header import HEAD_ROWS, heading_of
+from polylogit.tables.readers.margins.rows import MARGIN_ROWS
 from polylogit.tables.readers.splitting import LF, QUOTE, grid_of, split_rows, too_many_cells, unquoted
 from polylogit.tables.readers.text import as_utf8, check_is_table, delimiter_of, encoding_of
 from polylogit.tables.readers.truncation import marked_if_cut
@@ -84,6 +85,9 @@ def _dialect_of(data: bytes, options: FileOptions, expected: Sequence[str], bom:
     parts = [row for row in rows[heading.start :] if any(row)]
     usual = Counter(map(len, parts)).most_common(1)[0][0] if parts else 0
     width = max(usual, len(heading.names), 0 if heading.header is None else len(rows[heading.header]))
+    if delimiter == " ":  # Between spaces, an empty cell leaves no trace, and all after it would shift.
+        margin = {at: row if len(row) == width else row[:1] for at, row in heading.margin.items()}
+        heading = replace(heading, margin=margin)
     columns = [[row[at] for row in parts if at < len(row)] for at in range(len(heading.names))]
     notations = notations_of(heading.names, columns, options.decimal, _USUAL_DECIMAL.get(delimiter))
     decimal = "," if any(notation.decimal == "," for notation in notations) else "."
@@ -113,7 +117,8 @@ def _table(data: bytes, dialect: Dialect, line: int, expected: Sequence[str], bo
     if bottom and blank:  # Blank lines that end a file are no rows, unlike a row of delimiters.
         data = data[: -len(blank)]
     grid, widths = grid_of(data, line, max(0, dialect.first_line - line), dialect.delimiter, dialect.width)
-    parts, warnings = parts_of(grid, form, expected, line == 1, bottom)
+    rows = sorted_rows(grid, form, expected, line == 1, bottom)
+    parts, warnings = rows.parts, list(rows.warnings)
     columns = len(form.heading.names)
     if columns < dialect.width and (spilt := parts & ~blank_rows(grid.cells[:, columns:])).any():
         raise too_many_cells(int(grid.lines[spilt.argmax()]), dialect.width, columns)
@@ -124,7 +129,7 @@ def _table(data: bytes, dialect: Dialect, line: int, expected: Sequence[str], bo
             grid, parts, data.endswith(dialect.delimiter.encode()), form.heading.names, expected
         )
         warnings += told
-    return table_of_grid(grid, form, parts, warnings)
+    return table_of_grid(grid, form, rows, warnings)
 
 
 def _short_rows(
@@ -138,6 +143,8 @@ def _short_rows(
     wanted = set(map(canonical, expected))
     last_wanted = max((at for at, name in enumerate(names) if canonical(name) in wanted), default=len(names))
     risky = short & (widths > 1) if dialect.delimiter == " " else short & (widths > last_wanted)
+    if risky.any() and dialect.delimiter != " " and _ends_in_remarks(grid, parts, widths, risky):
+        risky[:] = False
     if risky.any():
         row = risky.argmax()
         raise InvalidInput(
@@ -146,6 +153,15 @@ def _short_rows(
             "give it a cell for each column, such as NA."
         )
     return [f"Too few cells in {rows_named(grid.lines[short].tolist())}; the last columns are read as gaps."]
+
+
+def _ends_in_remarks(grid: Grid, parts: Mask, widths: Indices, short: Mask) -> bool:
+    """Whether short rows lack only columns without numbers, so that no other number has moved into a score."""
+    narrowest = int(widths[short].min())
+    is_number = pl.all().str.contains(r"^\s*[+\-−]?[.,]?\d[\d.,eE+-]*\s*$")
+    last, *lacking = grid.cells[:, narrowest - 1 :].select(is_number.fill_null(False)).to_numpy().T
+    ends_alike = last[short].all() or not last[parts].any()
+    return bool(ends_alike and np.count_nonzero(parts) > 1 and not np.any(np.array(lacking)[:, parts]))
 
 
 def pieces(

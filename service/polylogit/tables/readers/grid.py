@@ -1,8 +1,8 @@
 """From the text cells below a header to a table of parts: rows that are not parts are skipped, and told."""
 
-import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 import polars as pl
@@ -11,22 +11,25 @@ from polylogit.core.arrays import Indices, Mask
 from polylogit.tables.notation import Notation
 from polylogit.tables.readers.header import Heading
 from polylogit.tables.readers.joins import repeated_headers
+from polylogit.tables.readers.margins.captions import (
+    end_named,
+    is_known,
+    is_note,
+    is_unit,
+    is_word,
+    may_be_extreme,
+)
+from polylogit.tables.readers.margins.limits import declared_by
+from polylogit.tables.readers.margins.rows import (
+    MARGIN_ROWS,
+    TYPICAL_PARTS,
+    Parts,
+    Row,
+    caption_of,
+    places_of,
+)
 from polylogit.tables.series import Style, table_of_series
-from polylogit.tables.table import Table, canonical, listing
-
-# Limits above the parts, or totals below them, take no more rows than this.
-MARGIN_ROWS = 20
-
-_is_summary = re.compile(
-    r"(?:(?:grand |sub)?totals?|sum(?:me)?|gesamt|mean|average|avg|median|min(?:imum)?|max(?:imum)?|count"
-    r"|yield|st(?:d|d?\.? ?dev)|sigma|cpk?|[lu][st]l|nominal"
-    r"|(?:(?:lo|low|lower|hi|high|upper)[ _]?)?(?:limit|spec)s?)"
-    r"(?: ?\(.*\))?:?",
-    re.I,
-).fullmatch
-_is_note = re.compile(
-    r"[^\w]+|#\s.*|end|eof|.*[^\W\d]{2}:? [^\W\d]{2}.*|[^\W\d]+: .*|\d+ (?:rows|records)", re.I
-).fullmatch
+from polylogit.tables.table import Table, canonical, listing, narrow
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,25 +54,34 @@ def rows_named(lines: Sequence[int]) -> str:
     return f"row{'s' if len(lines) > 1 else ''} {listing([str(line) for line in lines], 5)}"
 
 
-def parts_of(
+@dataclass(frozen=True, slots=True)
+class Sorted:
+    """Which rows are parts, a warning for each kind that is not, and the kinds that describe the columns."""
+
+    parts: Mask
+    warnings: list[str]
+    margin: list[list[Row]]
+
+
+def sorted_rows(
     grid: Grid, form: Form, expected: Sequence[str], top: bool = True, bottom: bool = True
-) -> tuple[Mask, list[str]]:
-    """Which rows are parts, and a warning for each kind that is not. A grid may be a file's middle."""
-    cells = grid.cells
+) -> Sorted:
+    """A grid may be a file's middle."""
+    cells, heading = grid.cells, form.heading
     parts = ~blank_rows(cells)
     filled = range(len(parts)) if parts.all() else np.flatnonzero(parts)
     if expected and cells.width == 1 and len(filled):  # an empty line is how one column shows a gap
         parts[filled[0] : filled[-1]] = True
+    headers = repeated_headers(cells, grid.lines, heading)
+    again = {at: _repeats_of(at, cells, heading, headers) for at in heading.margin}
+    first = _totals(cells, filled[:MARGIN_ROWS], notes=False) if top else []
+    last = _footer(cells, filled[::-1], heading, expected) if bottom else []
     skipped = {
         "empty": np.flatnonzero(~parts).tolist(),
-        "the header again": repeated_headers(cells, grid.lines, form.heading),
+        "the header again": headers,
+        "totals, limits or notes": sorted({*first, *last, *chain(*again.values())} - set(headers)),
     }
-    margins = _margin(cells, filled[:MARGIN_ROWS], notes=False) if top else []
-    # In a column of scores to judge, a lone "no contact" is a part and not a note.
-    notes = canonical(form.heading.names[0]) not in map(canonical, expected)
-    margins += _margin(cells, filled[::-1][:MARGIN_ROWS], notes) if bottom else []
-    skipped["totals, limits or notes"] = sorted(set(margins))
-    above = {"above the table": form.heading.titles, "of units": form.heading.units} if top else {}
+    above = {"above the table": heading.titles, _described(heading): list(heading.margin)} if top else {}
     warnings = [
         f"Skipped {rows_named([form.lines[at] for at in rows])} {why}." for why, rows in above.items() if rows
     ]
@@ -77,12 +89,17 @@ def parts_of(
         if rows:
             parts[rows] = False
             warnings.append(f"Skipped {rows_named(grid.lines[rows].tolist())} ({why}).")
-    return parts, warnings
+    margin = [[row, *_rows(cells, again[at])] for at, row in heading.margin.items()]
+    # Below the parts, only a caption tells a limit from a statistic.
+    ends = [(caption_of(row)[1], row) for row in _rows(cells, last)]
+    margin += [[row] for caption, row in ends if end_named(caption) and not may_be_extreme(caption)]
+    return Sorted(parts, warnings, margin)
 
 
-def table_of_grid(grid: Grid, form: Form, parts: Mask, warnings: Sequence[str]) -> Table:
+def table_of_grid(grid: Grid, form: Form, rows: Sorted, warnings: Sequence[str]) -> Table:
+    parts = rows.parts
     cells, lines = (grid.cells, grid.lines) if parts.all() else (grid.cells.filter(parts), grid.lines[parts])
-    return table_of_series(
+    table = table_of_series(
         form.heading.names,
         cells.height,
         cells.to_series,
@@ -92,6 +109,51 @@ def table_of_grid(grid: Grid, form: Form, parts: Mask, warnings: Sequence[str]) 
         line=lambda row: int(lines[row]),
         warnings=tuple(warnings),
     )
+    return replace(table, declared=declared_by(rows.margin, table))
+
+
+def _rows(cells: pl.DataFrame, rows: Sequence[int] | Indices) -> list[Row]:
+    some = cells[list(map(int, rows))].iter_rows() if len(rows) else ()
+    return [[narrow(cell or "").strip() for cell in row] for row in some]
+
+
+def _described(heading: Heading) -> str:
+    has_numbers = any(
+        cell[:1].isdigit() or cell[1:2].isdigit() for row in heading.margin.values() for cell in row
+    )
+    return "of limits, units or conditions" if has_numbers else "of units"
+
+
+def _repeats_of(at: int, cells: pl.DataFrame, heading: Heading, headers: Sequence[int]) -> list[int]:
+    """Where joined exports have a row of the margin again: by its caption, or as far from their headers."""
+    place, caption = caption_of(heading.margin[at])
+    if (
+        caption
+        and not any(heading.margin[at][:place])
+        and place < cells.width
+        and (is_known(caption) or not is_unit(caption))
+    ):
+        return (cells.to_series(place).str.strip_chars() == caption).arg_true().to_list()
+    rows = [row for header in headers if 0 <= (row := header + at - (heading.header or 0)) < cells.height]
+    shape = _shape(heading.margin[at])
+    return [row for row, found in zip(rows, _rows(cells, rows), strict=True) if _shape(found) == shape]
+
+
+def _shape(row: Row) -> dict[int, bool]:
+    return {at: is_word(cell) for at, cell in enumerate(row) if cell}
+
+
+def _footer(
+    cells: pl.DataFrame, rows: Indices | range, heading: Heading, expected: Sequence[str]
+) -> list[int]:
+    """The totals, limits and notes among these rows, which lead up from the last."""
+    # In a column of scores to judge, a lone "no contact" is a part and not a note.
+    notes = canonical(heading.names[0]) not in map(canonical, expected)
+    found = _totals(cells, rows[:MARGIN_ROWS], notes)
+    rest = rows[len(found) : len(found) + 2 * TYPICAL_PARTS]
+    texts = _rows(cells, rest)
+    unlike = Parts(texts, places_of(heading.names, expected)).margin(texts)
+    return found + list(map(int, rest[:unlike]))
 
 
 def blank_rows(cells: pl.DataFrame) -> Mask:
@@ -110,17 +172,17 @@ def blank_rows(cells: pl.DataFrame) -> Mask:
     return blank
 
 
-def _margin(cells: pl.DataFrame, rows: Indices | range, notes: bool) -> list[int]:
+def _totals(cells: pl.DataFrame, rows: Indices | range, notes: bool) -> list[int]:
     """The leading run of these rows that are totals, limits or notes."""
     found = []
     for row in map(int, rows):
         filled = [(at, cell.strip()) for at, cell in enumerate(cells.row(row)) if cell and cell.strip()]
         place, text = filled[0] if filled else (0, "-")
         column = cells.to_series(place)
-        if notes and len(filled) == 1 < cells.width and place == 0 and _is_note(text[:200]):
-            if _is_note((column[0] or "")[:200].strip()):
+        if notes and len(filled) == 1 < cells.width and place == 0 and is_note(text[:200]):
+            if is_note((column[0] or "")[:200].strip()):
                 break  # parts are named like this here
-        elif not _is_summary(text) or not _stands_out(column, row):
+        elif not is_known(text) or not _stands_out(column, row):
             break
         found.append(row)
     return found
@@ -128,7 +190,7 @@ def _margin(cells: pl.DataFrame, rows: Indices | range, notes: bool) -> list[int
 
 def _stands_out(column: pl.Series, row: int) -> bool:
     """Whether a word such as "max" is alone in a column of numbers or serials, and so is not a category."""
-    others = [cell for cell in column.slice(max(0, row - 50), 100) if cell and not _is_summary(cell.strip())]
+    others = [cell for cell in column.slice(max(0, row - 50), 100) if cell and not is_known(cell.strip())]
     if (column == column[row]).sum() > 1 or not others:
         return False
     return "total" in column[row].lower() or any(char.isdigit() for cell in others for char in cell)

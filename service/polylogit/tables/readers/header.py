@@ -7,40 +7,35 @@ from dataclasses import dataclass
 from itertools import pairwise, takewhile
 
 from polylogit.errors import Choice, InvalidInput, Question
-from polylogit.tables.notation import MISSING, MISSING_NUMBER, looks_numeric
+from polylogit.tables.notation import MISSING, looks_numeric
+from polylogit.tables.readers.margins.captions import is_known, is_unit, is_word
+from polylogit.tables.readers.margins.rows import MARGIN_ROWS, Parts, Row, caption_of, cell_at, places_of
 from polylogit.tables.readers.stacked import headers_at, names_the_index, stacked_header
 from polylogit.tables.series import column_names
 from polylogit.tables.table import canonical, listing, positional_names
-from polylogit.tables.units import without_unit
-
-Row = Sequence[str]
+from polylogit.tables.units import split_suffix, without_unit
 
 HEAD_ROWS = 200
 
-_is_fault = re.compile(
-    r"#.*[!?]|[+-]?inf(inity)?|ovld|ovf|o\.?l|over(load|flow|range)?|err|[<>].*\d", re.I
-).fullmatch
 # A declaration as ARFF and KEEL write them.
 _is_declaration = re.compile(r"@[a-z]+(?:\s|$)", re.I).match
 # In cells that are joined by NULs: real[-3,2], where the delimiter fell between the brackets.
 _has_split_brackets = re.compile(r"[(\[{][^()\[\]{}\0]*\0[^()\[\]{}]*[)\]}]").search
 _COMMENT_SIGNS = ("#", "%", "!", "//", "*")
-_is_unit = re.compile(
-    r"[(\[].*[)\]]|units?:?|%|°.?|deg ?[cf]?|db[a-z]{0,2}|pp[mb]|rpm|sec|min|bar|psi|lsb|pcs|counts?"
-    r"|[fpnuµμmckg]?(?:[vawsfhgmnjlkcω]|hz|ohms?|pa|nm)[²³23]?(?:/\w{1,4})?",
-    re.I,
-).fullmatch
 
 
 @dataclass(frozen=True, slots=True)
 class Heading:
-    """What stands above the parts, which begin at `start`. Numbers are places among the first rows."""
+    """What stands above the parts, which begin at `start`. Numbers are places among the first rows.
+
+    `margin` has the cells of the rows that describe the columns: limits, units and conditions.
+    """
 
     names: list[str]
     header: int | None
     start: int
     titles: list[int]
-    units: list[int]
+    margin: dict[int, Row]
 
 
 def heading_of(rows: Sequence[Row], header: bool | None, expected: Sequence[str]) -> Heading:
@@ -61,14 +56,6 @@ def _reach(row: Row) -> int:
     return next((at + 1 for at in reversed(range(len(row))) if row[at]), 0)
 
 
-def _cell(row: Row, at: int) -> str:
-    return row[at] if at < len(row) else ""
-
-
-def _is_word(cell: str) -> bool:
-    return not (looks_numeric(cell) or cell.lower() in MISSING + MISSING_NUMBER or _is_fault(cell))
-
-
 def _without_units(rows: Sequence[Row]) -> Sequence[Row]:
     """In a column that ends in cells such as 40mA, those are numbers. Above bare numbers, 5V is a name."""
     columns = {at for row in rows[1:][-10:] for at, cell in enumerate(row) if without_unit(cell) != cell}
@@ -87,6 +74,7 @@ class _Head:
         if not self.filled:
             raise InvalidInput("The file is empty; export it again, with one row for each part.")
         later = [rows[at] for at in self.filled[len(self.filled) // 2 :]][-30:]
+        self.parts = Parts([self.written[at] for at in self.filled])
         later = [row for row in later if any(map(looks_numeric, row))] or later
         self.length = max(Counter(map(len, later)).items(), key=lambda item: item[::-1])[0]
         self.reach = sorted(map(_reach, later))[len(later) // 2]
@@ -94,14 +82,20 @@ class _Head:
         self.numeric = [
             at
             for at in range(self.length)
-            if sum(1 if looks_numeric(cell := _cell(row, at)) else -_is_word(cell) for row in later) > 0
+            if sum(1 if looks_numeric(cell := cell_at(row, at)) else -is_word(cell) for row in later) > 0
         ]
 
     def _scores(self, at: int) -> list[str]:
-        return [_cell(self.rows[at], column) for column in self.numeric]
+        return [cell_at(self.rows[at], column) for column in self.numeric]
 
     def _is_wide(self, at: int) -> bool:
-        return sum(map(bool, self.rows[at])) > self.cells / 2 and not self._is_preamble(at)
+        row = self.rows[at]
+        cells = list(filter(None, row))
+        ends_in_names = (
+            len(cells) > 1 and _reach(row) == self.reach and all(row[self.reach - len(cells) : self.reach])
+        )
+        is_wide = len(cells) > self.cells / 2 or (ends_in_names and all(map(is_word, cells)))
+        return is_wide and not self._is_preamble(at)
 
     def _is_preamble(self, at: int) -> bool:
         """Whether a row is a line of text that only happens to hold the delimiter."""
@@ -115,7 +109,7 @@ class _Head:
     def _is_part(self, at: int) -> bool:
         scores = self._scores(at)
         numbers = sum(bool(looks_numeric(cell)) for cell in scores)
-        return _reach(self.rows[at]) >= self.reach and numbers > sum(map(_is_word, scores))
+        return _reach(self.rows[at]) >= self.reach and numbers > sum(map(is_word, scores))
 
     def _new_words(self, at: int) -> set[str]:
         """A row's words that the rows below do not repeat, as they would a label or a category."""
@@ -123,7 +117,7 @@ class _Head:
         return {
             cell
             for column, cell in enumerate(self.rows[at])
-            if _is_word(cell) and all(_cell(row, column) != cell or row == self.rows[at] for row in below)
+            if is_word(cell) and all(cell_at(row, column) != cell or row == self.rows[at] for row in below)
         }
 
     def _starts_a_table(self, at: int) -> bool:
@@ -131,12 +125,10 @@ class _Head:
 
     def _is_units(self, at: int) -> bool:
         cells = [cell for cell in self.rows[at] if cell.lower() not in MISSING]
-        units = [cell for cell in cells if _is_unit(cell)]
+        units = [cell for cell in cells if is_unit(cell)]
         scores = self._scores(at)
         return (
-            len(units) >= len(cells) / 2
-            and any(map(_is_unit, scores))
-            and not any(map(looks_numeric, scores))
+            len(units) >= len(cells) / 2 and any(map(is_unit, scores)) and not any(map(looks_numeric, scores))
         )
 
     def _is_dashes(self, at: int, expected: Sequence[str]) -> bool:
@@ -151,7 +143,7 @@ class _Head:
         found = {
             at: wanted.intersection(map(canonical, column_names(self.written[at]))) for at in self.filled
         }
-        if all(map(looks_numeric, wanted)) or not any(map(_is_word, set().union(*found.values()))):
+        if all(map(looks_numeric, wanted)) or not any(map(is_word, set().union(*found.values()))):
             found = {at: found[at] for at in filter(self._is_wide, self.filled)}
             found = dict(list(found.items())[:1])  # further down, such numbers are scores
         best = max(found, key=lambda at: (len(found[at]), self._is_wide(at)), default=None)
@@ -165,13 +157,15 @@ class _Head:
             return wide[0]
         # Export details such as "Lot,123" can look like parts, but end at an empty row and a row of names.
         top = next(filter(self._starts_a_table, wide[:50]), 0)
-        first = next((at for at in self.filled if at >= top and self._is_part(at)), len(self.rows))
+        parts = (at for at in self.filled if at >= top and self._is_part(at))
+        first = next((at for at in parts if not self.parts.stands_out(self.written[at])), len(self.rows))
         worded = [
-            at for at in wide if at < first and sum(map(_is_word, self._scores(at))) > len(self.numeric) / 2
+            at for at in wide if at < first and sum(map(is_word, self._scores(at))) > len(self.numeric) / 2
         ]
         if worded:
             # Group names above the header repeat or leave gaps, and so do the units below it.
-            names = {at: min(len(self._new_words(at)), self.length) - self._is_units(at) / 2 for at in worded}
+            words = {at: sum(is_word(split_suffix(word)[0]) for word in self._new_words(at)) for at in worded}
+            names = {at: min(words[at], self.length) - self._is_units(at) / 2 for at in worded}
             return max(reversed(worded), key=names.__getitem__)
         at = next((at for at in wide if _reach(self.rows[at]) >= self.reach), wide[0])
         return at if certain or self._has_blanks_for_names(at) or self._has_numbers_for_names(at) else None
@@ -188,13 +182,15 @@ class _Head:
         if len(numbers) > 1 and all(cell.isdecimal() and len(cell) < 10 for cell in numbers):
             steps = {int(after) - int(before) for before, after in pairwise(numbers)}
             below = [
-                _cell(other, row.index(cell)) for other in self.rows[at + 1 : at + 9] for cell in numbers[:9]
+                cell_at(other, row.index(cell))
+                for other in self.rows[at + 1 : at + 9]
+                for cell in numbers[:9]
             ]
             fractions = sum(not cell.isdecimal() for cell in below if looks_numeric(cell)) > len(below) / 2
             counting = steps == {1} and numbers[0] == "0" and len(numbers) > 2
             if min(steps) > 0 and fractions and (words or counting):
                 return True
-        if any(map(_is_word, self._scores(at))) or (len(words) > 1 and len(self.filled) > 10):
+        if any(map(is_word, self._scores(at))) or (len(words) > 1 and len(self.filled) > 10):
             text = (
                 f"The first row ({listing(row)}) could be a header or a part. "
                 "Say whether it names the columns, with header=true or header=false."
@@ -205,7 +201,7 @@ class _Head:
     def _is_title(self, at: int) -> bool:
         row = self.rows[at]
         is_serial = len(row) == self.length and 0 not in self.numeric and " " not in row[0]
-        return self._is_preamble(at) or (_is_word(row[0]) and _reach(row) < self.reach and not is_serial)
+        return self._is_preamble(at) or (is_word(row[0]) and _reach(row) < self.reach and not is_serial)
 
     def without_header(self, expected: Sequence[str]) -> Heading:
         titles = list(takewhile(self._is_title, self.filled))
@@ -216,13 +212,27 @@ class _Head:
         )
         # A last cell that is always empty is a closing delimiter, unless the model has a score for it.
         names = positional_names(self.length if self.length == len(expected) else width)
-        return Heading(names, None, start, titles, [])
+        return Heading(names, None, start, titles, {})
 
     def with_header(self, top: int, last: int, headers: list[str], expected: Sequence[str]) -> Heading:
-        rows, below = self.rows, [at for at in self.filled if at > last][:1]
-        units = [at for at in below if self._is_units(at) or self._is_dashes(at, expected)]
-        start = max([last, *units]) + 1
-        if last and start < len(rows) and names_the_index(rows[start], rows[last - 1], rows[last]):
-            headers[0], start = rows[start][0], start + 1
+        rows, below = self.rows, [at for at in self.filled if at > last]
+        if last and last + 1 < len(rows) and names_the_index(rows[last + 1], rows[last - 1], rows[last]):
+            headers[0], below = rows[last + 1][0], below[1:]
+        start = last + 1 + (last + 1 in self.filled and last + 1 not in below)
         names = column_names(headers[: min(len(rows[last]), max(map(_reach, rows[last:])))])
-        return Heading(names, last, start, [at for at in self.filled if at < top], units)
+        parts = Parts([self.written[at] for at in below], places_of(names, expected))
+        units = [at for at in below[:1] if self._is_units(at) or self._is_dashes(at, expected)]
+        below = below[len(units) :]
+        under = units + below[: parts.margin([self.written[at] for at in below])]
+        above = [at for at in self.filled if at < top]
+        over = list(takewhile(lambda at: self._spans_scores(at, names), reversed(above)))[:MARGIN_ROWS]
+        margin = {at: self.written[at] for at in sorted(over + under)}
+        titles = [at for at in above if at not in margin]
+        return Heading(names, last, max([start - 1, *under]) + 1, titles, margin)
+
+    def _spans_scores(self, at: int, names: Sequence[str]) -> bool:
+        """Whether a row above the header is laid out in its columns, unlike a detail such as "Lot,123"."""
+        row = self.rows[at]
+        reaches = len(row) >= len(names) or _reach(row) > 2
+        described = is_known(caption_of(row)[1]) or _reach(row) > min(2, max(self.numeric, default=0))
+        return reaches and described and not self._is_preamble(at)

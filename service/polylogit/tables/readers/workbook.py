@@ -14,7 +14,7 @@ import polars as pl
 from polylogit.errors import Choice, InvalidInput, Question
 from polylogit.schemas.options import FileOptions
 from polylogit.tables.notation import Notation, looks_numeric, notations_of
-from polylogit.tables.readers.grid import Form, Grid, blank_rows, parts_of, table_of_grid
+from polylogit.tables.readers.grid import Form, Grid, blank_rows, sorted_rows, table_of_grid
 from polylogit.tables.readers.header import HEAD_ROWS, heading_of
 from polylogit.tables.readers.xlsx_archive import repacked
 from polylogit.tables.series import Style, column_names
@@ -49,8 +49,8 @@ def read(path: Path, options: FileOptions, max_bytes: int, expected: Sequence[st
     style = Style(bom=not "".join(heading.names).isascii())
     form = Form(heading, notations, style, range(1, len(rows) + 1))
     grid = Grid(body[:, :width], np.arange(body.height) + heading.start + 1)
-    parts, warnings = parts_of(grid, form, expected)
-    return table_of_grid(grid, form, parts, [*told, *warnings])
+    body_rows = sorted_rows(grid, form, expected)
+    return table_of_grid(grid, form, body_rows, [*told, *body_rows.warnings])
 
 
 def _choose_sheet(book: fastexcel.ExcelReader, wanted: str | None, expected: Sequence[str]) -> str:
