@@ -47,7 +47,7 @@ def select(
     unit = float(sample.weights.mean())
     lambdas = [lambda_] if lambda_ is not None else [value * unit for value in LAMBDAS]
     place = min(FIRST_LAMBDA, len(lambdas) - 1)
-    noise = min(NOISE, NOISE_SHARE * baseline_log_loss(sample))
+    noise = noise_in(sample)
     clearly = max(noise, CLEAR_GAIN / sample.rows)
     tried: list[Trial] = []
     winners: list[Trial] = []
@@ -74,6 +74,10 @@ def select(
     best = min(winners, key=lambda trial: trial.log_loss)
     chosen = next((trial for trial in winners if _as_good(trial, best, sample.weights, noise)), best)
     return Selection(tried, best, chosen, noise)
+
+
+def noise_in(sample: Block) -> float:
+    return min(NOISE, NOISE_SHARE * baseline_log_loss(sample))
 
 
 def _walk(

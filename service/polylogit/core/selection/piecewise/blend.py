@@ -14,7 +14,7 @@ from polylogit.core.selection.piecewise import dense as dense_model
 from polylogit.core.selection.piecewise.growth import grow
 from polylogit.core.selection.piecewise.rough_fit import RoughFit, intercept_only, left_out
 from polylogit.core.selection.piecewise.sample import Sample, Term, expand, variables_of
-from polylogit.core.selection.search import MOST_TERMS
+from polylogit.core.selection.search import MOST_TERMS, noise_in
 from polylogit.core.solvers.newton import Progress
 
 SHARES = (0.0, 0.25, 0.5, 0.75, 1.0)  # of the sparse model
@@ -120,13 +120,14 @@ def _blends(
 
 
 def _smallest(sample: Sample, tried: list[Blend], best: Blend) -> Blend:
-    """The fewest terms within one paired standard error of the best. To have any takes a clear gain."""
-    flat, weight = tried[0], sample.weights.sum()
+    """The fewest terms within one paired standard error, or the noise, of the best. Any take a clear gain."""
+    flat, weight, noise = tried[0], sample.weights.sum(), noise_in(sample.block)
     if (flat.log_loss - best.log_loss) * weight < ANY_TERMS * sample.price(()):
         return flat
 
     def as_good(blend: Blend) -> bool:
         behind = (blend.losses - best.losses) * sample.weights
-        return bool(behind.sum() <= math.sqrt(sample.clustering * len(behind) * behind.var()))
+        error = math.sqrt(sample.clustering * len(behind) * behind.var())
+        return bool(behind.sum() <= max(error, noise * weight))
 
-    return min(filter(as_good, tried), key=lambda blend: (blend.size, blend.log_loss))
+    return min(filter(as_good, tried[1:]), key=lambda blend: (blend.size, blend.log_loss))

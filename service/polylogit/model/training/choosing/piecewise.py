@@ -129,7 +129,7 @@ def _reason(blends: Blends) -> str:
         return f"The lowest held-out log-loss, {best.log_loss:.4f}, is that of {_described(best)}."
     return (
         f"The best is {_described(best)} (log-loss {best.log_loss:.4f}); the smallest within one standard "
-        f"error of it is {_described(chosen)} ({chosen.log_loss:.4f})."
+        f"error of it, or the noise, is {_described(chosen)} ({chosen.log_loss:.4f})."
     )
 
 
