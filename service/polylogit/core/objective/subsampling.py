@@ -6,6 +6,7 @@ This is importance sampling, as in Xu et al., Sub-sampled Newton Methods with No
 with curvature and distance standing in for each row's leverage.
 """
 
+from collections.abc import Callable
 from functools import cache, partial
 
 import numpy as np
@@ -18,18 +19,24 @@ PILOT_ROWS = 2000  # They show how far out the parts lie.
 
 
 def warm_start_sample(parts: Dataset, degree: int, size: int) -> Block:
-    """About `size` rows: half of them spread evenly over each class, and half by their distance."""
+    """About `size` rows, which favour the rarer class and, for a curved map, the far-out parts."""
     if degree == 1:
         return parts.sample(size)
     pilot = parts.sample(PILOT_ROWS)
-    ellipsoid = ellipsoid_of(pilot.scores, (), fewest=1)
+    return sample_by(
+        parts, pilot, partial(_remoteness, ellipsoid_of(pilot.scores, (), fewest=1), degree), size
+    )
+
+
+def sample_by(parts: Dataset, pilot: Block, interest: Callable[[Block], Vector], size: int) -> Block:
+    """About `size` weighted rows: half of them spread evenly over each class, and half by their `interest`."""
     weight, good = parts.counts.weight, float(pilot.weights @ (pilot.signs > 0))
     per_class = size / 4 / np.array([weight - good, good])
-    remoteness = _remoteness(ellipsoid, degree, pilot)
-    rate = size / 2 / (pilot.weights @ remoteness)
+    interests = interest(pilot)
+    rate = size / 2 / (pilot.weights @ interests)
     for _ in range(6):  # No part can be drawn twice, so raise the rate until the count is right.
-        rate *= size / 2 / (pilot.weights @ np.minimum(parts.counts.rows / weight, rate * remoteness))
-    return join(parts.total(partial(_draw, ellipsoid, degree, per_class, float(rate))))
+        rate *= size / 2 / (pilot.weights @ np.minimum(parts.counts.rows / weight, rate * interests))
+    return join(parts.total(partial(_draw, interest, per_class, float(rate))))
 
 
 def _remoteness(ellipsoid: Ellipsoid, degree: int, block: Block) -> Vector:
@@ -37,9 +44,9 @@ def _remoteness(ellipsoid: Ellipsoid, degree: int, block: Block) -> Vector:
     return (0.1 + distance / max(1, len(ellipsoid.whitening))) ** degree
 
 
-def _draw(ellipsoid: Ellipsoid, degree: int, per_class: Vector, rate: float, block: Block) -> list[Block]:
+def _draw(interest: Callable[[Block], Vector], per_class: Vector, rate: float, block: Block) -> list[Block]:
     even = per_class.mean() + block.signs * (per_class[1] - per_class[0]) / 2
-    chance = np.fmin(1, block.weights * (even + rate * _remoteness(ellipsoid, degree, block)))
+    chance = np.fmin(1, block.weights * (even + rate * interest(block)))
     rows = _poisson_sample(chance)
     drawn = block.take(rows)
     return [drawn._replace(weights=drawn.weights / chance[rows])]

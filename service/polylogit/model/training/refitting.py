@@ -62,18 +62,16 @@ def refitter(data: TrainingData, task: Task, setting: Setting, fitted: Fitted) -
 
 
 def _fit(fold: TrainingData, setting: Setting, options: TrainOptions) -> Polynomial:
-    starts = [member.start for member in setting.members if member.start is not None]
-    if options.solver == "gradient_descent":
-        fits = [
-            run_solver(objective, options, unreported) for objective in objectives_of(fold.parts, setting)
-        ]
-    elif setting.settled:
-        return setting.polynomial(starts)
-    elif starts:
-        pairs = zip(objectives_of(fold.parts, setting), starts, strict=True)
-        fits = [solve_from(objective, start, unreported, CLOSE_ENOUGH) for objective, start in pairs]
-    else:
-        fits = [solve(objective, tolerance=CLOSE_ENOUGH) for objective in objectives_of(fold.parts, setting)]
+    if setting.settled and options.solver != "gradient_descent":
+        return setting.rough_polynomial()
+    fits = []
+    for objective, member in zip(objectives_of(fold.parts, setting), setting.members, strict=True):
+        if options.solver == "gradient_descent":
+            fits.append(run_solver(objective, options, unreported))
+        elif member.start is None:
+            fits.append(solve(objective, tolerance=CLOSE_ENOUGH))
+        else:
+            fits.append(solve_from(objective, member.start, unreported, CLOSE_ENOUGH))
     return setting.polynomial([fit.coefficients for fit in fits])
 
 

@@ -15,7 +15,6 @@ from polylogit.core.selection.piecewise.growth import grow
 from polylogit.core.selection.piecewise.rough_fit import RoughFit, intercept_only, left_out
 from polylogit.core.selection.piecewise.sample import Sample, Term, expand, variables_of
 from polylogit.core.selection.search import MOST_TERMS, noise_in
-from polylogit.core.solvers.newton import Progress
 
 SHARES = (0.0, 0.25, 0.5, 0.75, 1.0)  # of the sparse model
 SMALL_BLOCK, MANY_VARIABLES = 100, 16  # A block is worth a try if it is small, or if many variables matter.
@@ -62,7 +61,7 @@ class Blends:
     weighting: float
 
 
-def search_blends(block: Block, products: bool, most_terms: int, progress: Progress) -> Blends:
+def search_blends(block: Block, products: bool, most_terms: int) -> Blends:
     """`block` holds variables. Without `products`, the dense model has single factors only."""
     variables, signs, weights = block.scores, block.signs, block.weights
     surprise = np.square(signs - np.average(signs, weights=weights))
@@ -72,7 +71,6 @@ def search_blends(block: Block, products: bool, most_terms: int, progress: Progr
     sample = Sample(Block(variables, signs, weights / unit, groups), binary)
     flat = intercept_only(sample)
     sample, sparse = grow(sample, flat)
-    progress(0.5)
     tried = [blend for blend in _try_blends(sample, sparse, flat, products) if blend.size <= most_terms]
     best = min(tried, key=lambda blend: blend.log_loss)
     return Blends(tried, best, _smallest(sample, tried, best), unit, sample.weighting)

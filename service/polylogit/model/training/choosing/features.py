@@ -31,7 +31,7 @@ def kept_features(data: TrainingData, task: Task) -> list[int]:
         return list(range(len(names)))
     ranker, sample = unselected(task), data.parts.sample(typical_rows(1))
     setting = choose(data, preprocessor_for(data, sample, ranker.options), ranker, unreported)
-    polynomial = setting.polynomial([member.start for member in setting.members if member.start is not None])
+    polynomial = setting.rough_polynomial()
     shares = importance(polynomial, sample._replace(scores=prepared(setting.preprocessor, sample.scores)))
     ranked = [at for at in np.argsort(-shares, kind="stable").tolist() if shares[at] and at not in limited]
     return sorted(limited + ranked[:most])

@@ -2,12 +2,18 @@
 
 import math
 from dataclasses import replace
+from functools import partial
+
+import numpy as np
 
 from polylogit.core.arrays import Vector
 from polylogit.core.dataset import Block
 from polylogit.core.features.piecewise import Factor, PiecewiseScaling
+from polylogit.core.features.polynomial import Polynomial
 from polylogit.core.features.terms import Monomial, TermMap
 from polylogit.core.features.transforms import QUANTILE_ROWS, REACH, fit_transforms
+from polylogit.core.loss import Pointwise
+from polylogit.core.objective.subsampling import sample_by
 from polylogit.core.preprocessing.preprocessor import Preprocessor
 from polylogit.core.selection.metrics import skill
 from polylogit.core.selection.piecewise.blend import Blend, Blends, search_blends
@@ -26,37 +32,56 @@ from polylogit.tables.table import plural
 from polylogit.tables.training.training_data import TrainingData
 
 SEARCH_CELLS = 10_000_000
+RESAMPLED = 2  # An input of this many times the sample is worth a second one.
 
 
 def piecewise_setting(
     data: TrainingData, preprocessor: Preprocessor, task: Task, progress: Progress
 ) -> Setting:
-    parts, options = data.parts, task.options
-    sample = parts.sample(min(SEARCH_ROWS, SEARCH_CELLS // preprocessor.scaling.width))
+    """An even sample holds few of the parts near the boundary, which say most. So a large input is searched
+    twice, and the second sample favours the parts that the first model is unsure of or wrong about: this is
+    local case-control sampling (Fithian and Hastie, 2014).
+    """
+    parts, size = data.parts, min(SEARCH_ROWS, SEARCH_CELLS // preprocessor.scaling.width)
+    sample = parts.sample(size)
+    setting = _searched(data, sample, preprocessor, task)
+    if parts.counts.rows < RESAMPLED * size or not setting.terms.terms:
+        return setting
+    progress(0.5)
+    sample = sample_by(
+        parts, sample, partial(_surprise, setting.preprocessor, setting.rough_polynomial()), size
+    )
+    return _searched(data, sample, preprocessor, task)
+
+
+def _surprise(preprocessor: Preprocessor, polynomial: Polynomial, block: Block) -> Vector:
+    """|y − p|"""
+    return np.abs(Pointwise(polynomial.log_odds(prepared(preprocessor, block.scores)), block.signs).slope)
+
+
+def _searched(data: TrainingData, sample: Block, preprocessor: Preprocessor, task: Task) -> Setting:
+    options, counts = task.options, data.parts.counts
     sample = sample._replace(scores=prepared(preprocessor, sample.scores))
     plain = _plain_scaling(sample, preprocessor)
     variables = sample._replace(scores=plain.variables(sample.scores)[1:])
-    blends = search_blends(variables, options.basis != "piecewise", task.max_terms, progress)
+    blends = search_blends(variables, options.basis != "piecewise", task.max_terms)
 
-    chosen, whole = blends.chosen, sample.rows == parts.counts.rows
-    scaling, monomials = _in_own_units(
-        plain, [term for member in chosen.members for term in member.terms[1:]]
-    )
+    chosen, whole = blends.chosen, sample.rows == counts.rows
+    scaling, monomials = _in_own_units(plain, [term for each in chosen.members for term in each.terms[1:]])
     # A penalty is a prior, and what a sample's weights added to it does not hold for all the rows.
-    unit = blends.unit if whole else parts.counts.weight / parts.counts.rows / blends.weighting
+    unit = blends.unit if whole else counts.weight / counts.rows / blends.weighting
     members, listed = [], []
-    for member in chosen.members:
-        terms = TermMap([monomials[term] for term in member.terms[1:]], scaling.width)
+    for found in chosen.members:
+        terms = TermMap([monomials[term] for term in found.terms[1:]], scaling.width)
         listed += sorted(terms.terms, key=lambda term: (len(term), term))
-        lambda_, factors = (
-            _lambda(member.penalties, unit),
-            member.penalties[1:] / _lambda(member.penalties, 1),
-        )
+        lambda_, penalties = _first(found.penalties), found.penalties[1:]
         if options.lambda_ == "auto":
-            members.append(Member(terms, lambda_, member.coefficients, member.share, factors))
+            members.append(
+                Member(terms, unit * lambda_, found.coefficients, found.share, penalties / lambda_)
+            )
         else:
-            members.append(Member(terms, options.lambda_, member.coefficients, member.share))
-    rows = rows_searched(sample.rows, parts)
+            members.append(Member(terms, options.lambda_, found.coefficients, found.share))
+    rows = rows_searched(sample.rows, data.parts)
     search = Search(
         method=f"approximate leave-one-out, plus a price for each chosen term, on {rows}",
         candidates=[_candidate(blend, unit) for blend in blends.tried],
@@ -106,15 +131,15 @@ def _in_own_units(
     return replace(plain, transforms=transforms, factors=list(numbers)), monomials
 
 
-def _lambda(penalties: Vector, unit: float) -> float:
-    """That of the first term."""
-    return float(unit * penalties[1]) if len(penalties) > 1 else unit
+def _first(penalties: Vector) -> float:
+    """That of the first term, if there is one."""
+    return float(penalties[1]) if len(penalties) > 1 else 1.0
 
 
 def _candidate(blend: Blend, unit: float) -> Candidate:
     return Candidate(
         degree=max(1, *(len(term) for member in blend.members for term in member.terms)),
-        lambda_=_lambda(blend.members[0].penalties, unit),
+        lambda_=unit * _first(blend.members[0].penalties),
         terms=blend.size,
         log_loss=blend.log_loss,
         sparse_share=blend.sparse_share,

@@ -67,6 +67,10 @@ class Setting:
             np.add.at(blended, self.places(member), member.share * own)
         return Polynomial(self.preprocessor.scaling, self.terms, blended)
 
+    def rough_polynomial(self) -> Polynomial:
+        """As the search left it."""
+        return self.polynomial([member.start for member in self.members if member.start is not None])
+
 
 def prepared(preprocessor: Preprocessor, scores: Vector) -> Vector:
     return np.where(np.isnan(scores), preprocessor.envelope.medians[:, None], scores)
