@@ -9,6 +9,7 @@ from pydantic import Field, PositiveFloat, model_validator
 from polylogit.errors import InvalidInput
 from polylogit.schemas.base import Schema, parse_json
 from polylogit.schemas.card import Description
+from polylogit.schemas.monitoring.baseline import StoredBaseline
 from polylogit.schemas.options import MAX_DEGREE
 from polylogit.schemas.policy import EVEN_ODDS
 from polylogit.schemas.stored_envelope import StoredEnvelope
@@ -34,6 +35,7 @@ class StoredModel(Description):
 
     `covariance_root` is the lower triangle, row by row, of an R with R'R the covariance of the coefficients.
     `kept_digest` is the XXH3-128 of the parts that a store keeps beside the file, for restating the rates.
+    `baseline` is what the monitor holds a line against.
     `threshold_by_default` marks the 0.5 of format 1, which nobody chose and so no retrain keeps.
     """
 
@@ -44,6 +46,7 @@ class StoredModel(Description):
     covariance_root: list[float] | None
     held_out: tuple[StoredHeldOut, StoredHeldOut] | None
     notes: list[str]
+    baseline: StoredBaseline | None = None
     kept_digest: str | None = None
     threshold_by_default: bool = False
 

@@ -18,6 +18,7 @@ from polylogit.errors import UntrustedFit
 from polylogit.model import storing
 from polylogit.model.kept_parts import digest
 from polylogit.model.model import Model
+from polylogit.model.training.baseline import stored_baseline
 from polylogit.model.training.choosing.features import unselected
 from polylogit.model.training.choosing.setting import Task
 from polylogit.model.training.describing import model_fields, selection_of
@@ -62,15 +63,16 @@ def train_on(
         learnt = learn(data, task, progress)
         rated, levels = rate(learnt.data, learnt), _stored_levels(learnt, previous)
         selection = _selection(data, task, learnt, rated)
-        block = rated.kept.block
-        kept = replace(
-            rated.kept, block=block._replace(scores=storing.renumbered(block.scores, levels))
-        ).packed()
+        block = rated.kept.block._replace(scores=storing.renumbered(rated.kept.block.scores, levels))
+        kept = replace(rated.kept, block=block).packed()
         stored = _stored(learnt, rated, levels, options, time.perf_counter() - started)
-        stored = stored.model_copy(
-            update={"kept_digest": digest(kept), "source": _file_names(source), "selection": selection}
-        )
-        return Model(stored, _plotted(learnt.sample, levels), kept)
+        more = {
+            "kept_digest": digest(kept),
+            "source": _file_names(source),
+            "selection": selection,
+            "baseline": stored_baseline(stored, block),
+        }
+        return Model(stored.model_copy(update=more), _plotted(learnt.sample, levels), kept)
 
 
 def _selection(data: TrainingData, task: Task, learnt: Learnt, rated: Rated) -> Selection | None:
