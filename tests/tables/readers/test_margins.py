@@ -30,6 +30,7 @@ LAYOUTS = {
     + "Test#,1000,1010,\nPattern,p_vdd,p_idd,\nUnit,V,mA,\nhaut,1.9,50,\nbas,1.7,28,\n",
     "conditions": HEADER + "LimitU,1.9,50,\nLimitL,1.7,28,\nBias1,0,5,\nBias2,10uA,100,\nTemp,25,25,\n",
     "statistics": HEADER + "Min Limit,1.7,28,\nMax Limit,1.9,50,\nMin,1.75,35,\nMax,1.85,45,\nMean,1.8,40,\n",
+    "arrows": HEADER + "Bias,IF=10mA,VR=5V,\nUpper Limit --->,1.9,50,\nLower Limit --->,1.7,28,\n",
     "with units": HEADER + "LimitL,1.7V,28mA,\nLimitU,1.9V,50mA,\n",
     "other prefixes": HEADER + "Unit,V,mA,\nLimitL,1700mV,0.028 A,\nLimitU,1900m,50000uA,\n",
 }
@@ -46,6 +47,21 @@ def test_limit_rows_are_limits_and_no_parts(read, layout, expected):
 def test_limit_rows_may_follow_the_parts(read):
     table = read(HEADER + PARTS + "Min,1.75,35,\nMax,1.8475,44.75,\nLSL,1.7,28,\nUSL,1.9,50,\n")
     assert (table.rows, table.declared.limits) == (40, LIMITS)
+
+
+def test_a_lone_row_just_above_all_the_scores_is_their_high_limit(read):
+    assert read(HEADER + "Obergrenze,1.9,50,\n" + PARTS).declared.limits == {
+        "vdd": (None, 1.9),
+        "idd": (None, 50),
+    }
+
+
+@pytest.mark.parametrize("units", [",", "V,mA"])
+def test_the_tests_may_be_named_above_their_limits_and_the_serials_below(read, units):
+    head = f"Test name,,vdd,idd\nTest no,,1000,1010\nUpper,,1.9,50\nLower,,1.7,28\nSerial,Bin,{units}\n"
+    table = read(head + "".join(f"{at},1,1.8{at},4{at}.5\n" for at in range(10)))
+    assert (table.names, table.rows, table.declared.limits) == (["Serial", "Bin", "vdd", "idd"], 10, LIMITS)
+    assert list(table.declared.units.values()) == list(filter(None, units.split(",")))
 
 
 def test_a_workbook_has_limit_rows_too(read):
@@ -198,6 +214,11 @@ def test_notes_as_wide_as_the_table_are_skipped(read, notes, expected):
 def test_rows_may_leave_off_a_comment(read, cells, expected, comment):
     text = f"time\tvdd\tidd\tComment\n0.5\t1.8\t40\n1.5\t1.7\t41{comment}\n2.5\t1.9\t42\n"
     assert cells(read(text, expected))["idd"] == [40, 41, 42]
+
+
+def test_rows_that_may_all_lack_a_middle_cell_are_still_refused(read):
+    with pytest.raises(InvalidInput, match="wrong ones"):
+        read("vdd,temp,idd,bin\n1.8,40,1\n1.7,41,1\n", ["vdd", "idd"])
 
 
 @pytest.mark.parametrize("first", ["{0},{0}", "L1,{0}", "L1,A{0}", "1,2,{0}"])

@@ -41,6 +41,8 @@ LONGEST_QUOTE = 2**20
 # The decimal mark that goes with a delimiter.
 _USUAL_DECIMAL = {",": ".", ";": ","}
 _is_one_number = re.compile(r"[+\-−]?[0-9]+,[0-9]+(?:[eE][+-]?[0-9]+)?").fullmatch
+_NUMBER = r"^\s*[+\-−]?[.,]?\d[\d.,eE+-]*\s*$"
+_is_remark = re.compile(r"comment|note|remark", re.I).search
 _BOMS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 _CODE_UNITS = {"utf-16-le": "<u2", "utf-16-be": ">u2"}
 
@@ -143,8 +145,8 @@ def _short_rows(
     wanted = set(map(canonical, expected))
     last_wanted = max((at for at, name in enumerate(names) if canonical(name) in wanted), default=len(names))
     risky = short & (widths > 1) if dialect.delimiter == " " else short & (widths > last_wanted)
-    if risky.any() and dialect.delimiter != " " and _ends_in_remarks(grid, parts, widths, risky):
-        risky[:] = False
+    if risky.any() and dialect.delimiter != " " and _lack_only_remarks(grid, parts, widths, risky, names):
+        return []
     if risky.any():
         row = risky.argmax()
         raise InvalidInput(
@@ -155,13 +157,16 @@ def _short_rows(
     return [f"Too few cells in {rows_named(grid.lines[short].tolist())}; the last columns are read as gaps."]
 
 
-def _ends_in_remarks(grid: Grid, parts: Mask, widths: Indices, short: Mask) -> bool:
-    """Whether short rows lack only columns without numbers, so that no other number has moved into a score."""
+def _lack_only_remarks(grid: Grid, parts: Mask, widths: Indices, short: Mask, names: Sequence[str]) -> bool:
+    """Whether short rows lack only columns of text, so that no other number can have moved into a score."""
     narrowest = int(widths[short].min())
-    is_number = pl.all().str.contains(r"^\s*[+\-−]?[.,]?\d[\d.,eE+-]*\s*$")
-    last, *lacking = grid.cells[:, narrowest - 1 :].select(is_number.fill_null(False)).to_numpy().T
-    ends_alike = last[short].all() or not last[parts].any()
-    return bool(ends_alike and np.count_nonzero(parts) > 1 and not np.any(np.array(lacking)[:, parts]))
+    cells = grid.cells[:, narrowest - 1 : len(names)].filter(parts)
+    last, *lacking = cells.select(pl.all().str.contains(_NUMBER)).iter_columns()
+    are_text = all(
+        (numbers.count() or _is_remark(name)) and not numbers.any()
+        for name, numbers in zip(names[narrowest:], lacking, strict=True)
+    )
+    return are_text and (last.filter(short[parts]).all() or not last.any())
 
 
 def pieces(

@@ -1,6 +1,5 @@
 """Finding the header among a file's first rows, below any titles."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,34 +7,34 @@ from itertools import pairwise, takewhile
 
 from polylogit.errors import Choice, InvalidInput, Question
 from polylogit.tables.notation import MISSING, looks_numeric
-from polylogit.tables.readers.margins.captions import is_known, is_unit, is_word
-from polylogit.tables.readers.margins.rows import MARGIN_ROWS, Parts, Row, caption_of, cell_at, places_of
+from polylogit.tables.readers.margins.captions import is_known, is_name, is_running_text, is_unit, is_word
+from polylogit.tables.readers.margins.rows import (
+    MARGIN_ROWS,
+    Parts,
+    Row,
+    caption_of,
+    cell_at,
+    places_of,
+    reach_of,
+    with_lower_names,
+)
 from polylogit.tables.readers.stacked import headers_at, names_the_index, stacked_header
 from polylogit.tables.series import column_names
 from polylogit.tables.table import canonical, listing, positional_names
-from polylogit.tables.units import split_suffix, without_unit
+from polylogit.tables.units import without_unit
 
 HEAD_ROWS = 200
-
-# A declaration as ARFF and KEEL write them.
-_is_declaration = re.compile(r"@[a-z]+(?:\s|$)", re.I).match
-# In cells that are joined by NULs: real[-3,2], where the delimiter fell between the brackets.
-_has_split_brackets = re.compile(r"[(\[{][^()\[\]{}\0]*\0[^()\[\]{}]*[)\]}]").search
-_COMMENT_SIGNS = ("#", "%", "!", "//", "*")
 
 
 @dataclass(frozen=True, slots=True)
 class Heading:
-    """What stands above the parts, which begin at `start`. Numbers are places among the first rows.
-
-    `margin` has the cells of the rows that describe the columns: limits, units and conditions.
-    """
+    """What stands above the parts, which begin at `start`. Numbers are places among the first rows."""
 
     names: list[str]
     header: int | None
     start: int
     titles: list[int]
-    margin: dict[int, Row]
+    margin: dict[int, Row]  # the rows of limits, units and conditions
 
 
 def heading_of(rows: Sequence[Row], header: bool | None, expected: Sequence[str]) -> Heading:
@@ -50,10 +49,6 @@ def heading_of(rows: Sequence[Row], header: bool | None, expected: Sequence[str]
     if place is None:
         return head.without_header(expected)
     return head.with_header(place, place, headers_at(rows, place, may_stack=not expected), expected)
-
-
-def _reach(row: Row) -> int:
-    return next((at + 1 for at in reversed(range(len(row))) if row[at]), 0)
 
 
 def _without_units(rows: Sequence[Row]) -> Sequence[Row]:
@@ -77,7 +72,7 @@ class _Head:
         self.parts = Parts([self.written[at] for at in self.filled])
         later = [row for row in later if any(map(looks_numeric, row))] or later
         self.length = max(Counter(map(len, later)).items(), key=lambda item: item[::-1])[0]
-        self.reach = sorted(map(_reach, later))[len(later) // 2]
+        self.reach = sorted(map(reach_of, later))[len(later) // 2]
         self.cells = sorted(sum(map(bool, row)) for row in later)[len(later) // 2]
         self.numeric = [
             at
@@ -92,24 +87,19 @@ class _Head:
         row = self.rows[at]
         cells = list(filter(None, row))
         ends_in_names = (
-            len(cells) > 1 and _reach(row) == self.reach and all(row[self.reach - len(cells) : self.reach])
+            len(cells) > 1 and reach_of(row) == self.reach and all(row[self.reach - len(cells) : self.reach])
         )
         is_wide = len(cells) > self.cells / 2 or (ends_in_names and all(map(is_word, cells)))
         return is_wide and not self._is_preamble(at)
 
     def _is_preamble(self, at: int) -> bool:
-        """Whether a row is a line of text that only happens to hold the delimiter."""
         row = self.rows[at]
-        text = "\0".join(row)
-        if _is_declaration(row[0]) or _has_split_brackets(text):
-            return True
-        is_narrow = _reach(row) < self.reach and len(row) != self.length
-        return is_narrow and (text.startswith(_COMMENT_SIGNS) or any(len(cell.split()) > 2 for cell in row))
+        return is_running_text(row, is_narrow=reach_of(row) < self.reach and len(row) != self.length)
 
     def _is_part(self, at: int) -> bool:
         scores = self._scores(at)
         numbers = sum(bool(looks_numeric(cell)) for cell in scores)
-        return _reach(self.rows[at]) >= self.reach and numbers > sum(map(is_word, scores))
+        return reach_of(self.rows[at]) >= self.reach and numbers > sum(map(is_word, scores))
 
     def _new_words(self, at: int) -> set[str]:
         """A row's words that the rows below do not repeat, as they would a label or a category."""
@@ -163,12 +153,21 @@ class _Head:
             at for at in wide if at < first and sum(map(is_word, self._scores(at))) > len(self.numeric) / 2
         ]
         if worded:
-            # Group names above the header repeat or leave gaps, and so do the units below it.
-            words = {at: sum(is_word(split_suffix(word)[0]) for word in self._new_words(at)) for at in worded}
-            names = {at: min(words[at], self.length) - self._is_units(at) / 2 for at in worded}
-            return max(reversed(worded), key=names.__getitem__)
-        at = next((at for at in wide if _reach(self.rows[at]) >= self.reach), wide[0])
+            return self._best_names(worded)
+        at = next((at for at in wide if reach_of(self.rows[at]) >= self.reach), wide[0])
         return at if certain or self._has_blanks_for_names(at) or self._has_numbers_for_names(at) else None
+
+    def _best_names(self, worded: Sequence[int]) -> int:
+        """Group names above the header repeat or leave gaps, and so do the units below it."""
+        names = {
+            at: min(sum(map(is_name, self._new_words(at))), self.length) - self._is_units(at) / 2
+            for at in worded
+        }
+        best = max(reversed(worded), key=names.__getitem__)
+        # Some testers name the tests above their limits, and only the first columns beside the units.
+        ends_in_units = all(not cell or is_unit(cell) for cell in self._scores(best)[-2:])
+        above = [at for at in worded if at < best - 1 and any(map(looks_numeric, self._scores(best - 1)))]
+        return max(above, key=names.__getitem__) if above and ends_in_units else best
 
     def _has_blanks_for_names(self, at: int) -> bool:
         """Whether a row is a header that leaves some scores unnamed, as pandas does its index."""
@@ -201,14 +200,14 @@ class _Head:
     def _is_title(self, at: int) -> bool:
         row = self.rows[at]
         is_serial = len(row) == self.length and 0 not in self.numeric and " " not in row[0]
-        return self._is_preamble(at) or (is_word(row[0]) and _reach(row) < self.reach and not is_serial)
+        return self._is_preamble(at) or (is_word(row[0]) and reach_of(row) < self.reach and not is_serial)
 
     def without_header(self, expected: Sequence[str]) -> Heading:
         titles = list(takewhile(self._is_title, self.filled))
         titles = [] if titles == self.filled else titles
         start = titles[-1] + 1 if titles else 0
         width = max(
-            (_reach(row) for row in self.rows[start:] if len(row) <= self.length), default=self.length
+            (reach_of(row) for row in self.rows[start:] if len(row) <= self.length), default=self.length
         )
         # A last cell that is always empty is a closing delimiter, unless the model has a score for it.
         names = positional_names(self.length if self.length == len(expected) else width)
@@ -218,21 +217,22 @@ class _Head:
         rows, below = self.rows, [at for at in self.filled if at > last]
         if last and last + 1 < len(rows) and names_the_index(rows[last + 1], rows[last - 1], rows[last]):
             headers[0], below = rows[last + 1][0], below[1:]
+        headers = headers[: min(len(rows[last]), max(map(reach_of, rows[last:])))]
         start = last + 1 + (last + 1 in self.filled and last + 1 not in below)
-        names = column_names(headers[: min(len(rows[last]), max(map(_reach, rows[last:])))])
-        parts = Parts([self.written[at] for at in below], places_of(names, expected))
+        parts = Parts([self.written[at] for at in below], places_of(column_names(headers), expected))
         units = [at for at in below[:1] if self._is_units(at) or self._is_dashes(at, expected)]
         below = below[len(units) :]
         under = units + below[: parts.margin([self.written[at] for at in below])]
         above = [at for at in self.filled if at < top]
-        over = list(takewhile(lambda at: self._spans_scores(at, names), reversed(above)))[:MARGIN_ROWS]
-        margin = {at: self.written[at] for at in sorted(over + under)}
+        over = list(takewhile(lambda at: self._spans_scores(at, len(headers)), reversed(above)))
+        margin = {at: self.written[at] for at in sorted(over[:MARGIN_ROWS] + under)}
+        if under:
+            headers, margin[under[-1]] = with_lower_names(headers, margin[under[-1]])
         titles = [at for at in above if at not in margin]
-        return Heading(names, last, max([start - 1, *under]) + 1, titles, margin)
+        return Heading(column_names(headers), last, max([start - 1, *under]) + 1, titles, margin)
 
-    def _spans_scores(self, at: int, names: Sequence[str]) -> bool:
+    def _spans_scores(self, at: int, width: int) -> bool:
         """Whether a row above the header is laid out in its columns, unlike a detail such as "Lot,123"."""
         row = self.rows[at]
-        reaches = len(row) >= len(names) or _reach(row) > 2
-        described = is_known(caption_of(row)[1]) or _reach(row) > min(2, max(self.numeric, default=0))
-        return reaches and described and not self._is_preamble(at)
+        described = is_known(caption_of(row)[1]) or reach_of(row) > min(2, max(self.numeric, default=0))
+        return (len(row) >= width or reach_of(row) > 2) and described and not self._is_preamble(at)

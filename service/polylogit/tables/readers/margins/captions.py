@@ -1,10 +1,12 @@
 """What a row's caption speaks of. Place and content find a row without these; a known word settles doubt."""
 
 import re
+from collections.abc import Sequence
 
 from polylogit.tables.notation import MISSING, MISSING_NUMBER, looks_numeric
+from polylogit.tables.units import split_suffix
 
-_LIMIT = r"(?:lim(?:it)?|spec|tol(?:erance)?)s?"
+_LIMIT = r"(?:lim(?:it)?|lmt|spec|bound|tol(?:erance)?)s?"
 _LOW, _HIGH = r"lo|low|lower|min(?:imum)?", r"hi|high|upper|max(?:imum)?"
 
 
@@ -27,6 +29,11 @@ is_unit = re.compile(
 is_note = re.compile(
     r"[^\w]+|#\s.*|end|eof|.*[^\W\d]{2}:? [^\W\d]{2}.*|[^\W\d]+: .*|\d+ (?:rows|records)", re.I
 ).fullmatch
+# A declaration as ARFF and KEEL write them.
+_is_declaration = re.compile(r"@[a-z]+(?:\s|$)", re.I).match
+# In cells that are joined by NULs: real[-3,2], where the delimiter fell between the brackets.
+_has_split_brackets = re.compile(r"[(\[{][^()\[\]{}\0]*\0[^()\[\]{}]*[)\]}]").search
+_COMMENT_SIGNS = ("#", "%", "!", "//", "*")
 _is_statistic = re.compile(
     r"(?:grand|sub)?totals?|sum(?:me)?|gesamt|mean|average|avg|median|count|yield|st(?:d|d?dev)|sigma|cpk?"
     r"|nominal|[lu]cl|(?:lower|upper)control(?:limit)?|(?:min|max)(?:imum)?(?:result|value|measured)"
@@ -35,7 +42,7 @@ _is_statistic = re.compile(
 
 def _letters(caption: str) -> str:
     """Without spaces, signs, and a closing remark in brackets."""
-    return re.sub(r"(?<=.)\(.*\)|[\s_.:-]", "", caption[:80].lower())
+    return re.sub(r"(?<=.)\(.*\)|[\W_]", "", caption[:80].lower())
 
 
 def end_named(caption: str) -> str | None:
@@ -50,6 +57,11 @@ def may_be_extreme(caption: str) -> bool:
 
 def names_statistic(caption: str) -> bool:
     return bool(_is_statistic(_letters(caption)))
+
+
+def names_numbers(caption: str) -> bool:
+    """Such as Test# or Test No."""
+    return caption.endswith("#") or _letters(caption).endswith(("no", "nr", "num", "number"))
 
 
 def names_limit(caption: str) -> bool:
@@ -75,3 +87,16 @@ def is_gap(cell: str) -> bool:
 
 def is_word(cell: str) -> bool:
     return not (looks_numeric(cell) or is_gap(cell) or is_fault(cell))
+
+
+def is_name(word: str) -> bool:
+    """Unlike a limit such as 50mA, or a condition such as IF=10mA."""
+    return is_word(split_suffix(word.rpartition("=")[2])[0])
+
+
+def is_running_text(row: Sequence[str], is_narrow: bool) -> bool:
+    """Whether a row is a line of text that only happens to hold the delimiter."""
+    text = "\0".join(row)
+    if _is_declaration(row[0]) or _has_split_brackets(text):
+        return True
+    return is_narrow and (text.startswith(_COMMENT_SIGNS) or any(len(cell.split()) > 2 for cell in row))

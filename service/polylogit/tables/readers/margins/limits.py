@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import permutations
+from math import nan
 
 import numpy as np
 
@@ -16,6 +17,8 @@ from polylogit.tables.units import number_in, without_unit
 
 # Rows with unknown captions are limits only if this share of their cells is on the right side of the scores.
 ON_THEIR_SIDE = 0.9
+# With no partner, each cell must also be this many standard deviations away, as no condition would be.
+NEAREST, FARTHEST = 1.5, 20
 
 Kinds = Sequence[Sequence[Row]]
 
@@ -26,11 +29,11 @@ def declared_by(kinds: Kinds, table: Table) -> Declared:
         return NOTHING_DECLARED
     columns = scores_of(table)
     units = [pair for row in _unit_rows(kinds, columns) for pair in _units_in(row, columns)]
+    stated = dict(units)
     columns = {
-        at: replace(scores, unit=dict(units).get(scores.name, scores.unit)) for at, scores in columns.items()
+        at: replace(scores, unit=stated.get(scores.name, scores.unit)) for at, scores in columns.items()
     }
-    kinds = [kind for kind in kinds if not captions.names_statistic(_caption(kind))]
-    kinds = [kind for kind in kinds if not _are_extremes(kind[0], table, columns)]
+    kinds = [kind for kind in kinds if _may_be_limits(kind[0], table, columns)]
     lows, highs = (_named(kinds, end) for end in ("low", "high"))
     doubtful = [kind[0] for kind in kinds if captions.names_limit(_caption(kind))]
     if not lows and not highs:
@@ -38,7 +41,7 @@ def declared_by(kinds: Kinds, table: Table) -> Declared:
         if len(pairs) == 1:
             (lows, highs), doubtful = pairs[0], []
         else:
-            doubtful += [kind[0] for pair in pairs for kind in pair]
+            doubtful += [row for low, high in pairs for row in (*low, *high)]
     read = in_scores_units(_cells(lows, columns), _cells(highs, columns), columns)
     unclear = {
         columns[at].name: f'it is not clear which end "{cells[0][:40]}" is'
@@ -82,16 +85,22 @@ def _units_in(row: Row, columns: dict[int, Scores]) -> list[tuple[str, str]]:
     return [(name, unit) for name, unit in units.items() if not is_open(unit)]
 
 
-def _are_extremes(row: Row, table: Table, columns: dict[int, Scores]) -> bool:
-    """Whether Min or Max only repeats the lowest or highest score of most columns."""
-    if not captions.may_be_extreme(caption_of(row)[1]):
+def _may_be_limits(row: Row, table: Table, columns: dict[int, Scores]) -> bool:
+    """Not the tests' numbers, nor a statistic such as the lowest or highest score of most columns."""
+    caption = caption_of(row)[1]
+    if captions.end_named(caption) and not captions.may_be_extreme(caption):
+        return True
+    if captions.names_statistic(caption) or captions.names_numbers(caption):
         return False
     found = []
     for at, (cell,) in _cells([row], columns).items():
-        numbers = table.column_at(at).numbers
-        numbers, given = numbers[np.isfinite(numbers)], number_in(without_unit(cell))
-        found.append(given is not None and np.isclose([numbers.min(), numbers.max()], given, 1e-4, 0).any())
-    return bool(sum(found) > len(found) / 2)
+        given = number_in(without_unit(cell))
+        numbers = table.column_at(at).numbers if given is not None else np.empty(0)
+        numbers = numbers[np.isfinite(numbers)]
+        found.append(
+            len(numbers) > 1 and np.isclose([numbers.min(), numbers.max()], given or 0, 1e-4, 0).any()
+        )
+    return bool(sum(found) <= len(found) / 2)
 
 
 def _named(kinds: Kinds, end: str) -> Sequence[Row]:
@@ -101,32 +110,35 @@ def _named(kinds: Kinds, end: str) -> Sequence[Row]:
 
 
 def _enclosing_pairs(kinds: Kinds, columns: dict[int, Scores]) -> list[tuple[Sequence[Row], Sequence[Row]]]:
-    """The rows that lie below the scores, each with one above them. Neighbours are preferred."""
-    sides = [_sides(kind, columns) for kind in kinds]
+    """Rows below the scores, each with one above them; neighbours first. Or else rows close to one side."""
+    distances = [_distances(kind[0], columns) for kind in kinds]
+    below = [{at for at, distance in row.items() if distance <= 0} for row in distances]
+    above = [{at for at, distance in row.items() if distance >= 0} for row in distances]
     found = {}
     for low, high in permutations(range(len(kinds)), 2):
         names = [_caption(kinds[low]), _caption(kinds[high])]
-        # Such as Bias 1 and Bias 2.
-        is_series = len({re.sub(r"\d", "", name) for name in names}) < len(set(names))
-        if sides[low][0] and sides[high][1] and (not is_series or captions.names_limit(names[0])):
-            found[low, high] = abs(low - high) == 1, len(sides[low][0] & sides[high][1])
+        is_series = len({re.sub(r"\d", "", name) for name in names}) < len(set(names))  # Bias 1 and Bias 2
+        sides = (below[low], distances[low]), (above[high], distances[high])
+        encloses = all(side and len(side) >= ON_THEIR_SIDE * len(given) for side, given in sides)
+        if encloses and (not is_series or captions.names_limit(names[0])):
+            found[low, high] = abs(low - high) == 1, len(below[low] & above[high])
     best = max(found.values(), default=None)
-    return [(kinds[low], kinds[high]) for (low, high), fit in found.items() if fit == best and any(fit)]
+    pairs = [(kinds[low], kinds[high]) for (low, high), fit in found.items() if fit == best and any(fit)]
+    return pairs or [
+        (kind, ()) if sign < 0 else ((), kind)
+        for kind, row in zip(kinds, distances, strict=True)
+        for sign in (-1, 1)
+        if len(row) > 1 and all(NEAREST <= sign * distance <= FARTHEST for distance in row.values())
+    ]
 
 
-def _sides(kind: Sequence[Row], columns: dict[int, Scores]) -> tuple[set[int], set[int]]:
-    """The columns for which a row could be the low limit, and the high one; none, unless nearly all."""
-    cells = _cells(kind[:1], columns)
-    lows, highs = in_scores_units(cells, {}, columns).ends, in_scores_units({}, cells, columns).ends
-    below = {
-        at
-        for at in cells
-        if any(low <= columns[at].median for low in lows.get(columns[at].name, ([], []))[0])
-    }
-    above = {
-        at
-        for at in cells
-        if any(high >= columns[at].median for high in highs.get(columns[at].name, ([], []))[1])
-    }
-    least = ON_THEIR_SIDE * len(cells)
-    return below if len(below) >= least else set(), above if len(above) >= least else set()
+def _distances(row: Row, columns: dict[int, Scores]) -> dict[int, float]:
+    """How many standard deviations each cell is above its column's median. NaN where it cannot be read."""
+    cells = _cells([row], columns)
+    as_lows, as_highs = in_scores_units(cells, {}, columns), in_scores_units({}, cells, columns)
+    ends = max(as_highs, as_lows, key=lambda read: len(read.units)).ends
+    found = {}
+    for at in cells:
+        numbers = [number for end in ends.get(columns[at].name, ()) for number in end]
+        found[at] = (numbers[0] - columns[at].median) / columns[at].deviation if numbers else nan
+    return found

@@ -31,6 +31,22 @@ def cell_at(row: Row, at: int) -> str:
     return row[at] if at < len(row) else ""
 
 
+def reach_of(row: Row) -> int:
+    return next((at + 1 for at in reversed(range(len(row))) if row[at]), 0)
+
+
+def with_lower_names(headers: list[str], row: Row) -> tuple[list[str], Row]:
+    """Some testers name their first columns only below the limits. Gives the rest of that row too."""
+    count = next((at for at, cell in enumerate(row) if not is_word(cell) or is_unit(cell)), len(row))
+    if not 1 < count < len(headers) or sum(map(bool, headers[:count])) > 1 or any(map(_is_quantity, row)):
+        return headers, row
+    return [*row[:count], *headers[count:]], [*[""] * count, *row[count:]]
+
+
+def _is_quantity(cell: str) -> bool:
+    return bool(looks_numeric(without_unit(cell)))
+
+
 def caption_of(row: Row) -> tuple[int, str]:
     """The place and text of a row's first word, or no text."""
     words = ((at, cell) for at, cell in enumerate(row) if is_word(without_unit(cell)))
@@ -53,7 +69,7 @@ class Parts:
     """
 
     def __init__(self, rows: Sequence[Row], scores: Sequence[int] = ()) -> None:
-        rows = [row for row in rows if any(looks_numeric(without_unit(cell)) for cell in row)]
+        rows = [row for row in rows if any(map(_is_quantity, row))]
         rows = [row for row in rows if not is_known(row[0]) or may_be_category(row[0])]
         rows = [row for row in rows if _has_digit(row[0]) and " " not in row[0]] or rows
         self._rows, self._expected = rows[len(rows) // 2 :][-TYPICAL_PARTS:], set(scores)
@@ -81,6 +97,15 @@ class Parts:
         whole = at not in self._numbers or all(cell.lstrip("-").isdecimal() for cell in cells)
         return len(cells) == len(self._rows) and whole and at not in self._expected
 
+    @cached_property
+    def _worded(self) -> list[int]:
+        return [
+            at for at in range(len(self._columns)) if at not in self._numbers and self._is_bookkeeping(at)
+        ]
+
+    def _lacks(self, row: Row, at: int) -> bool:
+        return not cell_at(row, at) and self._is_bookkeeping(at)
+
     def margin(self, rows: Sequence[Row]) -> int:
         """How many of these rows, from the edge inwards, are no parts."""
         run = list(takewhile(self.stands_out, rows[:MARGIN_ROWS]))
@@ -88,10 +113,7 @@ class Parts:
         certain += [at for (_, one), (at, other) in combinations(enumerate(run), 2) if self._pair(one, other)]
         if not certain:
             return 0
-        # A reference part with a name of its own may follow, but its scores are like the others'.
-        further = takewhile(
-            lambda row: caption_of(row)[1] and not self._is_typical(row), run[max(certain) + 1 :]
-        )
+        further = takewhile(self._is_condition, run[max(certain) + 1 :])
         return max(certain) + 1 + len(list(further))
 
     def stands_out(self, row: Row) -> bool:
@@ -102,22 +124,22 @@ class Parts:
             is_alone = any(map(_has_digit, names)) or not (names and may_be_category(caption))
             return is_alone and caption not in names and (at == 0 or not self._has_verdict(row))
         unnamed = not row[0] and self._is_bookkeeping(0)
+        unnamed |= (
+            not caption and not self._is_bookkeeping(0) and any(self._lacks(row, at) for at in self._worded)
+        )
         if not unnamed and (at in self._expected or not _is_unlike(caption, names)):
             return False
         return not self._has_verdict(row)
 
     def _has_verdict(self, row: Row) -> bool:
-        """Whether a row has a word that parts have in its column too, or another such as FAIL for PASS."""
+        """Whether a row has its words as parts do: the same ones, or others such as FAIL for PASS."""
         caption_at = caption_of(row)[0]
-        worded = [
-            at for at in range(len(self._columns)) if at not in self._numbers and self._is_bookkeeping(at)
-        ]
-        words = {at: cell_at(row, at) for at in worded if at != caption_at or not row[0]}
+        places = [at for at in self._worded if not any(map(_has_digit, self._columns[at]))]
+        words = {at: cell_at(row, at) for at in places if at != caption_at or not row[0]}
         has_numbers = any(looks_numeric(cell_at(row, at)) for at in self._numbers)
-        return any(
+        return bool(words) and all(
             word in self._columns[at] or (has_numbers and at != caption_at and word.isalpha())
             for at, word in words.items()
-            if not any(map(_has_digit, self._columns[at]))
         )
 
     def _is_no_part(self, row: Row) -> bool:
@@ -130,12 +152,12 @@ class Parts:
         )
         if is_known(caption) or suffixed or (is_unit(caption) and not row[0]):
             return True
-        lacking = any(self._is_bookkeeping(at) and not cell_at(row, at) for at in range(len(self._columns)))
-        numbers = sum(bool(looks_numeric(without_unit(cell))) for cell in cells.values())
+        lacking = any(self._lacks(row, at) for at in range(len(self._columns)))
+        numbers = sum(map(_is_quantity, cells.values()))
         return bool(caption) and (lacking or numbers <= sum(map(is_word, map(without_unit, cells.values()))))
 
     def _pair(self, one: Row, other: Row) -> bool:
-        """Whether two rows are as limits are: one below the other throughout and, if unnamed, around the parts."""
+        """Whether one row is below the other throughout, as limits are. Unnamed, they enclose the parts."""
         pairs = {at: (number_in(cell_at(one, at)), number_in(cell_at(other, at))) for at in self._numbers}
         ends = {at: (a, b) for at, (a, b) in pairs.items() if a is not None and b is not None and a != b}
         if len({a < b for a, b in ends.values()}) != 1:
@@ -145,12 +167,16 @@ class Parts:
         inside = [min(ends[at]) < number < max(ends[at]) for at in ends for number in self._numbers[at]]
         return len(inside) >= TYPICAL_PARTS / 3 and sum(inside) >= 0.9 * len(inside)
 
-    def _is_typical(self, row: Row) -> bool:
+    def _is_condition(self, row: Row) -> bool:
+        """For a row after the limits. A reference part may have a name of its own, but has usual scores."""
         found = [(number_in(cell_at(row, at)), numbers) for at, numbers in self._numbers.items()]
-        return all(
+        is_usual = all(
             2 * numbers[0] - numbers[-1] <= number <= 2 * numbers[-1] - numbers[0]
             for number, numbers in found
             if number is not None
+        )
+        return not is_usual and bool(
+            caption_of(row)[1] or any(self._lacks(row, at) for at in self._worded if at)
         )
 
 

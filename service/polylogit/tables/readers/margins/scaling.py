@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from math import inf, log10
+from sys import float_info
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,7 @@ from polylogit.tables.units import is_ambiguous, number_in, split_suffix
 SAMPLE_ROWS = 1000
 # Prefixes are a thousand apart, so scores nearer than this to a limit show the prefix that they are in.
 DECADES = 3
+_ONE_SIGMA = np.array([0.16, 0.5, 0.84])
 # Only these come in millions. In capitals, MA is more likely milliamperes and PA picoamperes.
 _LARGE = ("Hz", "Ω", "Pa", "bps", "")
 
@@ -32,6 +34,7 @@ class Scores:
 
     name: str
     median: float
+    deviation: float
     decimal: str
     unit: str | None
     written: str | None
@@ -63,11 +66,16 @@ def scores_of(table: Table) -> dict[int, Scores]:
     rows, found = spread_rows(min(SAMPLE_ROWS, table.rows), table.rows), {}
     for at, name in enumerate(table.names):
         column = table.excerpt(at, rows) if table.excerpt else table.column_at(at)
+        if np.isnan(column.numbers).all():  # a test that few parts ran
+            column = table.column_at(at)
         numbers = column.numbers[np.isfinite(column.numbers)]
         if len(numbers):
             named = _unit_in_name(name)
             unit = named[1] if named and stated_unit(named[1]) else None
-            found[at] = Scores(name, float(np.median(numbers)), column.decimal, unit, column.unit)
+            low, median, high = np.sort(numbers)[(len(numbers) * _ONE_SIGMA).astype(int)].tolist()
+            found[at] = Scores(
+                name, median, (high - low) / 2 or float_info.min, column.decimal, unit, column.unit
+            )
     return found
 
 
