@@ -21,7 +21,8 @@ from polylogit.core.features.strays import (
 SKEW = 1.5  # One tail must be this many times as long as the other, for the scale to be logarithmic,
 FOLD = 3.0  # and the scores must differ by this factor. It is also the most that a margin may multiply by.
 HEAVY = 8.0  # Quartiles from the median to an end: 5.4 deviations of a normal score.
-MOST_OUTSIDE = 0.005  # of new good parts; margins at heavy tails widen until no more would be out of range
+LIGHT_STRETCH = 2.5
+MOST_OUTSIDE = 0.003  # of new good parts; margins at heavy tails widen until no more would be out of range
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,21 @@ class Spread:
         np.maximum.at(by_row, np.array([self.scores.argmin(1), self.scores.argmax(1)]), needed)
         median, quartiles = self.ordered[:, rows // 2], self.ordered[:, [rows // 4, -1 - rows // 4]].T
         heavy = np.abs(ends - median) > HEAVY * np.abs(quartiles - median)
-        return np.where(heavy, np.sort(by_row)[-1 - allowed], 1.0)
+        stretch = np.sort(by_row)[-1 - allowed]
+        # Some tails only look light, as their far scores have yet to come.
+        return np.where(heavy, stretch, min(stretch, LIGHT_STRETCH))
+
+
+def short_of_bad_parts(bounds: Matrix, ends: Matrix, bad: Matrix, bad_share: float) -> Matrix:
+    """A margin is for where no part has been. It stops where a run of bad parts lies past the good ones."""
+    run = max(5, math.ceil(math.log(1e-3) / math.log(min(max(bad_share, 0.01), 0.99))))
+    bounds = bounds.copy()
+    for side, outward in enumerate((-1, 1)):
+        past = bad < ends[0, :, None] if side == 0 else bad > ends[1, :, None]
+        for feature in np.flatnonzero(np.add.reduce(past, 1) >= run).tolist():
+            last = np.partition(outward * bad[feature, past[feature]], run - 1)[run - 1]
+            bounds[side, feature] = outward * min(last, outward * bounds[side, feature])
+    return bounds
 
 
 def spread_of(good: Matrix, categories: Sequence[int], of_rows: int) -> Spread:

@@ -13,7 +13,7 @@ from polylogit.core.features.ellipsoid import Ellipsoid, ellipsoid_of
 from polylogit.core.features.outliers import fences_of
 from polylogit.core.features.strays import FOR_ENVELOPE, OUTWARD, stray_fences
 from polylogit.core.preprocessing.holes import gaps_of, neighbours_of
-from polylogit.core.preprocessing.ranges import Spread, spread_of
+from polylogit.core.preprocessing.ranges import Spread, short_of_bad_parts, spread_of
 from polylogit.core.preprocessing.summary import Summary, Usual, summarise
 
 SWAMPED = 10  # times the variance of the other scores
@@ -55,9 +55,10 @@ def survey(
     good_rows = np.flatnonzero(sample.signs > 0)
     good = sample.take(good_rows[distinct_rows(most, len(good_rows))])
     spread = spread_of(prepared(good.scores), categories, parts.counts.good)
+    skewed = [] if spread.signs is None else np.flatnonzero(spread.signs).tolist()
 
     def summarised(with_good: bool) -> tuple[tuple[Ellipsoid, Ellipsoid], Summary]:
-        of_all = ellipsoid_of(prepared(typical), apart)
+        of_all = ellipsoid_of(prepared(typical), [*apart, *skewed])
         of_good, distance = Ellipsoid.without_directions(of_all.centre), math.inf
         if with_good:
             of_good, distance = _good_ellipsoid(spread, apart, parts.counts.good)
@@ -65,12 +66,12 @@ def survey(
         return (of_all, of_good), summarise(parts.map(prepared), (of_all, of_good), categories, usual)
 
     # Most data needs one pass. Parts that prove to lie far out call for another.
-    with_good = curved or spread.signs is not None
+    with_good = curved or bool(skewed)
     ellipsoids, summary = summarised(with_good)
     bounds = spread.bounds(_ends(summary, GOOD_PARTS))
     outside = (OUTWARD * (_ends(summary, ALL_PARTS) - bounds) > 0).any(0)
     outside[list(categories)] = False
-    alike = spread.signs is None and not outside.any() and _normal_reach(ellipsoids, summary, parts)
+    alike = not skewed and not outside.any() and _normal_reach(ellipsoids, summary, parts)
     if outside.any():
         ends = _without_outliers(prepared(typical), summary, bounds, outside, parts.counts)
         prepared = replace(prepared, ends=ends)
@@ -79,6 +80,8 @@ def survey(
 
     ends = _ends(summary, ALL_PARTS)
     widened = ends + OUTWARD * RANGE_MARGIN * (ends[1] - ends[0])
+    bad = sample.scores.compress(sample.signs < 0, 1)
+    accepted = short_of_bad_parts(bounds, _ends(summary, GOOD_PARTS), bad, bad.shape[1] / sample.rows)
     gaps = gaps_of(spread, categories)
     envelope = Envelope(
         summary.low,
@@ -86,7 +89,7 @@ def survey(
         ellipsoids,
         summary.farthest,
         medians,
-        (OUTWARD * np.maximum(OUTWARD * widened, OUTWARD * bounds), bounds),
+        (OUTWARD * np.maximum(OUTWARD * widened, OUTWARD * bounds), accepted),
         gaps,
         neighbours_of(spread, gaps, apart, good.groups),
         alike,
