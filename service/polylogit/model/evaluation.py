@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from polylogit.core.arrays import Mask, Matrix
 from polylogit.core.dataset import Block
 from polylogit.core.decision.policy import REVIEW
 from polylogit.core.selection.drift import with_latest
@@ -45,7 +46,9 @@ def evaluate(model: LoadedModel, table: Table, labels: Any, options: LabelOption
     weights = np.ones(table.rows) if weights is None else weights
     scores = model.scores_in(table if given else _without(table, column.name, stored.features))
     block = Block(scores, (verdicts == GOOD) * 2.0 - 1, weights, groups_of(table, options.group))
-    block = block.take(used := (verdicts >= 0) & (weights > 0))
+    untested = _untested(table, scores, stored.features)
+    used = (verdicts >= 0) & (weights > 0) & ~untested
+    block = block.take(used)
     if not block.rows:
         raise InvalidInput("No row has both a label and a weight above 0.")
 
@@ -65,6 +68,8 @@ def evaluate(model: LoadedModel, table: Table, labels: Any, options: LabelOption
         *left_out.warnings(),
         *report.rate_warnings(validation, classes, stored.policy),
     ]
+    if untested.any():
+        warnings.append(f"Left out {rows_text(int(untested.sum()))} for which the tester logged no result.")
     if len(unscored := np.flatnonzero(used)[np.isnan(judged.probability)]):
         warnings.append(
             f"Log-loss, accuracy and AUC leave out {rows_text(len(unscored))} with a gap or an unreadable "
@@ -79,9 +84,18 @@ def evaluate(model: LoadedModel, table: Table, labels: Any, options: LabelOption
     return Evaluation(**dict(validation), model=model.id, warnings=warnings)
 
 
+def _untested(table: Table, scores: Matrix, features: list[str]) -> Mask:
+    """The parts of a datalog that have no result at all."""
+    tests = [feature for feature, name in enumerate(features) if name in table.declared.tests]
+    untested: Mask = np.logical_and.reduce(np.isnan(scores[tests])) & bool(tests)
+    return untested
+
+
 def _without(table: Table, label: str, features: list[str]) -> Table:
     """In a file without a header, the columns beside the label are the features, in their order."""
     if table.named or len(table.names) != len(features) + 1:
         return table
     places = [place for place, name in enumerate(table.names) if name != label]
-    return Table(features, table.rows, lambda at: table.column_at(places[at]), mixed=True)
+    return Table(
+        features, table.rows, lambda at: table.column_at(places[at]), mixed=True, declared=table.declared
+    )

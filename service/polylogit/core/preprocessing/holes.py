@@ -1,6 +1,7 @@
 """Finding the holes among the good parts. Where there are none, prediction has nothing more to check."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
@@ -18,8 +19,9 @@ FEWEST_FOR_NEIGHBOURS = 100
 DIRECTIONS = 3  # With more, every part is far from its neighbours, and a hole does not stand out.
 POINTS = 64
 NEIGHBOUR_MARGIN = 1.5  # times the farthest that a good part lies from the nearest point
+LEAST_REACH = 0.3  # standard deviations, for clusters that are mere points
 PROBES = 256
-HOLLOW = 0.02  # the share of midpoints between good parts that must lie in holes
+HOLLOW = 0.02  # the share of the probes, made from pairs of good parts, that must lie in holes
 
 
 def gaps_of(spread: Spread, categories: Sequence[int]) -> InsideGaps | None:
@@ -73,53 +75,61 @@ def neighbours_of(
     The features in `apart` play no part. A new lot may lie as far from the others as those in `lots` do.
     """
     rows = spread.scores.shape[1]
-    space = _space(spread, gaps, apart) if rows >= FEWEST_FOR_NEIGHBOURS else None
-    if space is None:
+    if rows < FEWEST_FOR_NEIGHBOURS:
         return None
+    usable, gapped = np.ones(len(spread.scores), bool), np.zeros(len(spread.scores), bool)
+    usable[list(apart)], gapped[gaps.features if gaps else []] = False, True
+    by_gaps = np.count_nonzero(usable & gapped) >= 2
+    used = usable & (gapped if by_gaps else gapped | _continuous(spread.ordered))
+    if np.count_nonzero(used) < 2:
+        return None
+    some = spread.scores[:, _shuffled(rows)[: POINTS + PROBES]]
+    space = _space(some, used, spread.signs)
 
     def placed(own: Matrix) -> Matrix:
         return space.whitening @ (own - space.centre[:, None])
 
-    probed = np.random.default_rng(0).permutation(rows)[: POINTS + PROBES]
-    some, points = spread.scores[:, probed], min(POINTS, rows // 4)
-    midpoints = (some[:, 1:] + some[:, :-1]) / 2
-    if gaps:
-        midpoints = midpoints[:, ~gaps(spread.in_units(midpoints.T).T, np.empty(0)).any(0)]
-    midpoints, some = placed(midpoints), placed(some)
-    # Without holes, a midpoint is nearer to the parts than a part is. This spares most data the rest.
-    usual = np.sort(nearest(some[:, :points], some[:, points:]))[int(0.9 * (len(probed) - points))]
-    if np.count_nonzero(nearest(some[:, :points], midpoints) > usual) <= 0.1 * midpoints.shape[1]:
-        return None
+    if by_gaps:  # Each score's own clusters are known, so ask which of their combinations occur.
+        probes = placed(np.array([np.roll(scores, feature) for feature, scores in enumerate(some)]))
+    else:
+        midpoints = (some[:, 1:] + some[:, :-1]) / 2
+        if gaps:
+            midpoints = midpoints[:, ~gaps(spread.in_units(midpoints.T).T, np.empty(0)).any(0)]
+        probes = placed(midpoints)
+        if not _may_be_hollow(placed(some), probes):
+            return None
     parts = placed(spread.scores)
     cover, reach = _cover(parts, min(POINTS, rows // 10))
     if lots is not None:
         reach = max(reach, _between_lots(parts, lots))
-    reach *= NEIGHBOUR_MARGIN**2
-    if np.count_nonzero(nearest(cover, midpoints) > reach) <= HOLLOW * midpoints.shape[1]:
+    reach = max(reach * NEIGHBOUR_MARGIN**2, LEAST_REACH**2)
+    if np.count_nonzero(nearest(cover, probes) > reach) <= HOLLOW * probes.shape[1]:
         return None
     return FarFromNeighbours(space, cover, reach)
 
 
-def _space(spread: Spread, gaps: InsideGaps | None, apart: Sequence[int]) -> Ellipsoid | None:
-    """The scores that have gaps, if they are several; or else the continuous scores' leading directions."""
-    ordered = spread.ordered
-    used = np.zeros(len(ordered), bool)
-    used[gaps.features if gaps else []] = True
-    used[list(apart)] = False
-    if np.count_nonzero(used) < 2:
-        used |= _continuous(ordered)
-        used[list(apart)] = False
-    if np.count_nonzero(used) < 2:
-        return None
-    centre = ordered[:, ordered.shape[1] // 2]
-    some = spread.scores[:, distinct_rows(2 * PROBES, ordered.shape[1])][used]
-    some -= some.mean(1, keepdims=True)
-    spreads = np.maximum(np.sqrt(squared_length(some.T) / some.shape[1]), 1e-150)
-    many = len(some) > DIRECTIONS
-    axes = leading_axes(some / spreads[:, None], DIRECTIONS - 1) if many else np.eye(len(some))
+@lru_cache(maxsize=16)
+def _shuffled(rows: int) -> Indices:
+    return np.random.default_rng(0).permutation(rows)
+
+
+def _may_be_hollow(parts: Matrix, midpoints: Matrix) -> bool:
+    """Without holes, a midpoint is nearer to the parts than a part is. This spares most data the rest."""
+    points, others = np.split(parts, [parts.shape[1] // 5], 1)
+    usual = np.sort(nearest(points, others))[others.shape[1] * 9 // 10]
+    return bool(np.count_nonzero(nearest(points, midpoints) > usual) > midpoints.shape[1] // 10)
+
+
+def _space(some: Matrix, used: Mask, signs: Vector | None) -> Ellipsoid:
+    """The `used` scores in standard units or, if they are many, their leading directions."""
+    centre = some.sum(1) / some.shape[1]
+    centred = some[used] - centre[used, None]
+    spreads = np.maximum(np.sqrt(squared_length(centred.T) / some.shape[1]), 1e-150)
+    many = len(centred) > DIRECTIONS
+    axes = leading_axes(centred / spreads[:, None], DIRECTIONS - 1) if many else np.eye(len(centred))
     whitening = np.zeros((len(axes), len(centre)))
     whitening[:, used] = axes / spreads
-    return Ellipsoid(centre, whitening, spread.signs)
+    return Ellipsoid(centre, whitening, signs)
 
 
 def _continuous(ordered: Matrix) -> Mask:

@@ -21,7 +21,7 @@ from polylogit.core.features.strays import (
 SKEW = 1.5  # One tail must be this many times as long as the other, for the scale to be logarithmic,
 FOLD = 3.0  # and the scores must differ by this factor. It is also the most that a margin may multiply by.
 HEAVY = 8.0  # Quartiles from the median to an end: 5.4 deviations of a normal score.
-LIGHT_STRETCH = 2.5
+LIGHT_STRETCH, MOST_STRETCH = 2.5, 10.0  # times a margin, at a light tail and at a heavy one
 MOST_OUTSIDE = 0.003  # of new good parts; margins at heavy tails widen until no more would be out of range
 
 
@@ -44,7 +44,12 @@ class Spread:
     def bounds(self, ends: Matrix) -> Matrix:
         """[2, features]: the least and greatest scores in range, if those of the good parts are `ends`."""
         own, step = on_own_scale(ends.T, self.signs).T, resolution(self.ordered)
-        return self.in_units(own + OUTWARD * self._margins(own, step) * self._stretch(own, step))
+        margins, stretch = self._margins(own, step), self._stretch(own, step)
+        if self.signs is None:
+            return np.asarray(own + OUTWARD * margins * stretch)
+        return self.in_units(
+            own + OUTWARD * np.where(self.signs, margins + np.log(stretch), margins * stretch)
+        )
 
     def _margins(self, ends: Matrix, step: Vector) -> Matrix:
         """As far again as from the median to each end, or half as far on a logarithmic scale.
@@ -65,7 +70,10 @@ class Spread:
         if rows < FEWEST_ROWS:
             return 1.0
         outermost, others = self.ordered[:, [0, -1]].T, self.ordered[:, [1, -2]].T
-        needed = np.abs(outermost - others) / self._margins(others, step)
+        beyond_others, margins = np.abs(outermost - others), self._margins(others, step)
+        needed = beyond_others / margins
+        if self.signs is not None:
+            needed = np.where(self.signs, np.exp(beyond_others - margins), needed)
         needed[~np.isfinite(needed)] = 0
         allowed = int(MOST_OUTSIDE * rows)
         if np.count_nonzero(needed > 1) <= allowed:
@@ -74,7 +82,7 @@ class Spread:
         np.maximum.at(by_row, np.array([self.scores.argmin(1), self.scores.argmax(1)]), needed)
         median, quartiles = self.ordered[:, rows // 2], self.ordered[:, [rows // 4, -1 - rows // 4]].T
         heavy = np.abs(ends - median) > HEAVY * np.abs(quartiles - median)
-        stretch = np.sort(by_row)[-1 - allowed]
+        stretch = min(np.sort(by_row)[-1 - allowed], MOST_STRETCH)
         # Some tails only look light, as their far scores have yet to come.
         return np.where(heavy, stretch, min(stretch, LIGHT_STRETCH))
 
