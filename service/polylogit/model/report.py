@@ -9,6 +9,7 @@ from polylogit.core.arrays import Vector
 from polylogit.core.dataset import Block
 from polylogit.core.decision.policy import ACCEPT, DECISIONS, REJECT, REVIEW
 from polylogit.core.selection import metrics
+from polylogit.core.selection.drift import clearly_worse
 from polylogit.core.selection.held_out import HeldOut, Judged, held_out
 from polylogit.schemas.policy import Policy
 from polylogit.schemas.validation import (
@@ -34,7 +35,6 @@ REFIT_WORTH = 0.85
 MANY_ESCAPES = 0.5
 MANY_REVIEWS = 0.05
 FEW_BAD_PARTS = 30  # with fewer, even no escapes at all leaves an upper bound above 11%
-CLEARLY_WORSE = 0.02  # The latest parts' rate must be this much above the others', and by more than chance.
 RATES = ("escape_rate", "overkill_rate", "review_rate", "counts", "dppm", "caught", "latest")
 
 Classes = tuple[HeldOut, HeldOut]
@@ -123,18 +123,16 @@ def _dppm(classes: Classes, policy: Policy, worth: float, lot_effect: float) -> 
 def _latest(classes: Classes, policy: Policy, worth: float) -> Latest | None:
     """The latest parts' rates, if more of them escape, or more good ones are rejected or held up."""
     (early_bad, bad), (early_good, good) = (held.by_time() for held in classes)
-    views = (ACCEPT, early_bad, bad), (REJECT, early_good, good), (REVIEW, early_good, good)
-    for decision, earlier, later in views:
-        before, now = (_share_given(decision, held, policy, 1.0) for held in (earlier, later))
-        if before and now and now.low > before.high and now.value > before.value + CLEARLY_WORSE:
-            escapes, overkill = _error_rates((bad, good), policy, worth)
-            return Latest(
-                parts=round(bad.weight.sum() + good.weight.sum()),
-                escape_rate=escapes,
-                overkill_rate=overkill,
-                review_rate=review_share((bad, good), policy.threshold, policy.reject_below),
-            )
-    return None
+    views = (early_bad, bad, ACCEPT), (early_good, good, REJECT), (early_good, good, REVIEW)
+    if not any(clearly_worse(*view, policy.threshold, policy.reject_below) for view in views):
+        return None
+    escapes, overkill = _error_rates((bad, good), policy, worth)
+    return Latest(
+        parts=round(bad.weight.sum() + good.weight.sum()),
+        escape_rate=escapes,
+        overkill_rate=overkill,
+        review_rate=review_share((bad, good), policy.threshold, policy.reject_below),
+    )
 
 
 def _trade_off(bad: HeldOut, good: HeldOut) -> list[TradeOffPoint]:

@@ -1,12 +1,30 @@
-"""Which parts are the latest, if the rows are in the order of testing."""
+"""Which parts are the latest, if the rows are in the order of testing, and whether they do worse."""
 
 import numpy as np
 
 from polylogit.core.arrays import Mask
 from polylogit.core.dataset import Block
-from polylogit.core.selection.held_out import LATEST, Judged
+from polylogit.core.selection.held_out import LATEST, HeldOut, Judged
+from polylogit.core.selection.metrics import bounds
 
 ENOUGH_BAD_PARTS = 30  # The latest are the last tenth if it holds so many, and otherwise the last fifth.
+# A drift itself makes lots differ, so the design effect would hide it. It is ignored up to this many parts.
+AS_INDEPENDENT = 200
+WORSE_BY = 0.02, 1.25  # A rate must also be higher by this much, and this many times as high.
+
+
+def clearly_worse(earlier: HeldOut, latest: HeldOut, decision: int, *thresholds: float) -> bool:
+    """Whether more of the latest parts get this decision, by so much that the 95% bounds do not meet."""
+    if not (earlier.effective and latest.effective):
+        return False
+
+    def rate(held: HeldOut) -> tuple[float, float, float]:
+        shares = held.shares(*thresholds)
+        share = shares[decision] / shares.sum()
+        return share, *bounds(share, max(held.effective, min(shares.sum(), AS_INDEPENDENT)))
+
+    (before, _, high), (now, low, _) = rate(earlier), rate(latest)
+    return low > high and now > max(before + WORSE_BY[0], before * WORSE_BY[1])
 
 
 def with_latest(judged: Judged, block: Block) -> Judged:
