@@ -65,11 +65,16 @@ class Operations:
         **logged: Any,
     ) -> WrittenCard:
         """Store what `learn` gave. `source` names the files, where it was given a table."""
+        from polylogit.tables.training.limits import with_file_limits
+
         name, stored = options.required_name(), model.stored
         with writing(self.store, name, write, creates=True) as writer:
-            now = _policy(self._live(name), options)
+            live = self._live(name)
+            now = _policy(live, options)
             if now != policy:  # Limits that went live while the model was training must not be lost.
-                stored = revised(stored, now, model.kept)
+                found = dict(stored.file_limits.items() & stored.policy.limits.items())
+                now, file_limits = with_file_limits(now, found, stored.features, options, live)
+                stored = revised(stored, now, model.kept).model_copy(update={"file_limits": file_limits})
             warnings = list(stored.warnings)
             waiting = waiting_policy(self.store.folder(name))
             if waiting:

@@ -75,7 +75,7 @@ def test_categories_have_sorted_levels_whatever_their_case(plan):
 def test_a_lot_is_never_a_feature_so_a_new_lot_is_judged_on_its_scores(plan):
     table = parts(lot=[f"L{row // 20}" for row in ROWS])
     assert plan(table).features == plan(table, group="lot").features == ("vdd",)
-    assert "group=lot" in plan(table).warnings[0]
+    assert plan(table).tags == {"lot": "lot"}
     assert plan(table, group="lot").warnings == ()
 
 

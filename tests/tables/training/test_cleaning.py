@@ -12,15 +12,16 @@ FIXED = {"degree": 2, "lambda_": 1}
 
 @pytest.mark.parametrize("cell", [None, "", "OVLD", True, 9.91e37, -9999, 999.9, 1e6, float("inf")])
 @pytest.mark.parametrize("rows", [200, 20_000])
-def test_a_row_with_a_bad_cell_is_left_out_and_named(cell, rows):
+def test_a_good_part_with_a_bad_cell_is_left_out_and_named(cell, rows):
     scores, labels = oval(rows)
     dirty = scores.tolist()
-    dirty[6][1] = cell
+    row = int(np.flatnonzero(labels)[6])
+    dirty[row][1] = cell
     card = polylogit.train(dirty, labels, **FIXED).card
-    clean = polylogit.train(np.delete(scores, 6, 0), np.delete(labels, 6), **FIXED).card
+    clean = polylogit.train(np.delete(scores, row, 0), np.delete(labels, row), **FIXED).card
     assert card.weights == pytest.approx(clean.weights, abs=1e-4)
     assert card.training.rows == rows - 1
-    assert 'row 7 "x2"' in card.warnings[0]
+    assert f'row {row + 1} "x2"' in card.warnings[0]
 
 
 def test_heavy_tails_and_mostly_constant_columns_are_kept():

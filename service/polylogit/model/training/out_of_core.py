@@ -23,13 +23,12 @@ from polylogit.tables.series import SeriesTable
 from polylogit.tables.shapes.stacking import Header, file_warnings, joint_columns, respelt, stacked
 from polylogit.tables.source import are_files, are_large, opened
 from polylogit.tables.table import Column, Table, canonical, is_number, plural
+from polylogit.tables.training.cleaning import Cleaned, Cleaner
 from polylogit.tables.training.excerpt import excerpt_of, joined
 from polylogit.tables.training.training_data import (
     NO_PARTS,
-    Cleaned,
-    Cleaner,
     TrainingData,
-    cleaner_for,
+    finished,
     planned_scores,
     training_data_of,
 )
@@ -92,7 +91,8 @@ def training_data_in_pieces(
         found = [plan.levels[name] for name in plan.levels if canonical(name) not in declared]
         if any(map(is_number, chain(*found))):
             sample, plan = planned(options.model_copy(update={"categorical": list(plan.levels)}))
-        cleaner = cleaner_for(plan, planned_scores(sample, plan), options, policy)
+        scores, labels = planned_scores(sample, plan), sample.column(plan.label or "")
+        cleaner = Cleaner.of(plan, sample, scores, labels, options, policy)
         clean = [
             bind(partial(_cleaned, name, sample.names, cleaner), read)
             for name, read in zip(names, reads, strict=True)
@@ -103,9 +103,8 @@ def training_data_in_pieces(
             f"Column roles were decided on a sample of {plural(sample.rows, 'row')} "
             f"from {plural(len(reads), 'piece')}."
         )
-        yield TrainingData(
-            plan, parts, counted.left_out, (told, *passed_over, *sample.warnings, *plan.warnings)
-        )
+        warnings = told, *passed_over, *sample.warnings
+        yield finished(cleaner, counted, parts, warnings, options, policy, previous)
 
 
 def _planned(

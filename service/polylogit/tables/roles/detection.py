@@ -19,6 +19,7 @@ from polylogit.tables.roles.patterns import (
 )
 from polylogit.tables.roles.profile import Profile, most
 from polylogit.tables.roles.quantities import are_quantities, are_spread_like_scores
+from polylogit.tables.table import Table
 
 
 class Role(StrEnum):
@@ -47,7 +48,12 @@ class Role(StrEnum):
 FEATURES = (Role.SCORE, Role.CATEGORY)
 # Each of these is given by the option of its own name.
 DUTIES = (Role.GROUP, Role.WEIGHT, Role.LABEL)
+# What an answer adds to a part's row. With an outcome beside them, the table is an export of the record.
+ANSWERS = ("decision", "probability", "reason", "model")
+OUTCOME = "outcome"
 
+# A pump's head is a score; a tester has only a few.
+MOST_HEADS = 8
 # In fewer rows, scores can step by 1 by chance.
 FEWEST_COUNTED = 8
 MANY_SERIALS = 100
@@ -72,14 +78,43 @@ _is_duration = re.compile(r"[\d:.,]+:[\d.,]+").fullmatch
 _is_code = re.compile(r"[^\W\d].*\d\d.*|\d+[^\d.,]+\d\d.*").fullmatch
 
 
+def is_export(table: Table) -> bool:
+    return all(name in table for name in (*ANSWERS, OUTCOME))
+
+
+def datalog_role(profile: Profile, table: Table) -> Role | None:
+    """The role of a column that the file explains, or that has a name which testers use for their own."""
+    name, declared = profile.name, table.declared
+    duty = next((duty for duty, column in declared.duties.items() if column == name), None)
+    if not profile.filled:
+        return Role.EMPTY
+    if name in declared.tests:
+        return Role.SCORE
+    is_head = names.of_head(name) and profile.distinct_values <= MOST_HEADS
+    if duty in ("site", "head") or ((is_head or names.of_site(name)) and profile.is_whole):
+        return Role.CATEGORY
+    if duty in ("id", "lot", "wafer"):
+        return Role.IDENTIFIER if duty == "id" else Role.LOT
+    if duty or name in declared.bookkeeping or (profile.mixed and _is_bookkeeping(profile)):
+        return Role.BOOKKEEPING
+    return Role.SCORE if name in declared.limits and profile.is_numeric else None
+
+
+def _is_bookkeeping(profile: Profile) -> bool:
+    """A spectrum has bins too, but their scores are fractions or many."""
+    name = profile.name
+    if names.of_bin_code(name):
+        return not profile.is_numeric or (profile.is_whole and not profile.is_mostly_distinct)
+    return names.of_test_time(name) or (names.of_test_count(name) and profile.is_whole)
+
+
 @np.errstate(all="ignore")
 def detect_role(profile: Profile, verdicts: Verdicts) -> Role:
     """Only files and frames have lots, dates and identifiers among their numbers."""
-    if not profile.filled:
-        return Role.EMPTY
     if profile.sample.unit and profile.is_numeric:
         return Role.SCORE
-    if profile.mixed and names.of_lot(profile.name) and (profile.is_whole or not profile.is_numeric):
+    is_lot = names.of_lot(profile.name) or names.of_wafer(profile.name)
+    if profile.mixed and is_lot and (profile.is_whole or not profile.is_numeric):
         return Role.LOT
     if profile.is_index:
         return Role.INDEX

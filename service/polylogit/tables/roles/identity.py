@@ -28,6 +28,7 @@ _BY_NAME = (
     ("x", names.may_be_die_x),
     ("y", names.may_be_die_y),
 )
+_TAGS = {tag for tag, _ in _BY_NAME}
 _GLANCE = 2000
 
 
@@ -62,7 +63,7 @@ def identity_of(table: Table, model: Description | None = None, id: str | None =
         tags = _by_name([name for name in fitting if _holds_codes(table, name)])
         if tags.keys() >= {"x", "y"} and not names.of_die_x(tags["x"]) and not _are_dies(table, tags):
             del tags["x"]
-    tags |= {duty: name for duty, name in table.declared.duties.items() if duty not in ("verdict", "head")}
+    tags |= {duty: name for duty, name in table.declared.duties.items() if duty in _TAGS}
     if id is not None:
         tags["id"] = table.names[table.place(id)]
     return Identity(table, _paired(tags))
@@ -81,8 +82,7 @@ def tags_of(columns: Sequence[str], model: Description) -> dict[str, str]:
 
 
 def remembered_tags(model: Description) -> dict[str, str]:
-    tags: dict[str, str] = getattr(model.roles, "tags", {})
-    return tags | ({"id": model.id_column} if model.id_column else {})
+    return (model.roles.tags if model.roles else {}) | ({"id": model.id_column} if model.id_column else {})
 
 
 @lru_cache(4096)

@@ -2,9 +2,12 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from polylogit.errors import Choice, InvalidInput, Question
 from polylogit.schemas.options import LabelOptions
 from polylogit.tables.roles import names
+from polylogit.tables.roles.detection import OUTCOME, is_export
 from polylogit.tables.roles.labels import WORDS, keys, pair_among
 from polylogit.tables.roles.profile import Profile, other_than, profiles_of
 from polylogit.tables.roles.questions import MOST_CHOICES
@@ -20,11 +23,37 @@ def label_column(table: Table, options: LabelOptions, usual: str | None, feature
     """The label to evaluate a model against. `usual` is the column that it was trained on."""
     if options.label is not None:
         return table.column(options.label)
-    if usual is not None and usual in table:
-        return table.column(usual)
+    for name in (outcome_column(table), usual, tester_label(table, options)):
+        if name is not None and name in table:
+            return table.column(name)
     if not table.mixed:
         raise InvalidInput('"labels" is required: one for each row.')
-    return find_label(profiles_of(table), options, features).column
+    return find_label(profiles_of(table), options, [*features, *table.declared.tests]).column
+
+
+def outcome_column(table: Table) -> str | None:
+    """What the parts later proved to be, which comes before any verdict that the table had."""
+    return table.declared.duties.get("outcome") or (OUTCOME if is_export(table) else None)
+
+
+def check_export(table: Table) -> None:
+    """Usually only accepted parts get an outcome, and a model of those forgets why the others failed."""
+    decisions, index = table.column("decision").distinct()
+    decided = np.array([*(str(decision).lower() for decision in decisions), ""])[index]
+    rejected = decided == "reject" if "reject" in decided else decided != "accept"
+    known = ~np.isnan(table.column(outcome_column(table) or OUTCOME).numbers[rejected])
+    if 2 * known.sum() <= len(known):
+        raise InvalidInput(
+            f"In this export of the record, {known.sum():,} of the {len(known):,} rejected parts have an "
+            "outcome, so a model of it would forget why parts fail. Add their outcomes, or train on it "
+            "together with the files of an earlier training."
+        )
+
+
+def tester_label(table: Table, options: LabelOptions) -> str | None:
+    """The file's own verdict, unless the options name labels of some other column."""
+    stated = keys([*(options.accept_label or ()), *(options.reject_label or ())])
+    return table.declared.duties.get("verdict") if stated <= {"pass", "fail"} else None
 
 
 def find_label(profiles: Sequence[Profile], options: LabelOptions, taken: Sequence[str]) -> Profile:

@@ -18,6 +18,8 @@ def leakage(profile: Profile, verdicts: Verdicts) -> str | None:
     values, index = profile.column.distinct()
     # A gap counts as a value, since a failure code is often blank for good parts.
     good, bad = (np.bincount(index[verdicts == side] + 1, minlength=len(values) + 1) for side in (GOOD, BAD))
+    if profile.is_numeric and bad[1:].any():
+        bad[0] = 0  # A test that some bad parts never reached; training fills those gaps.
     rows, rarer = good + bad, min(good.sum(), bad.sum())
     if not rarer:
         return None

@@ -11,9 +11,17 @@ from polylogit.tables.roles.questions import accept_question
 from polylogit.tables.table import Column, Table, canonical, is_number
 from polylogit.tables.tally import tally
 
-UNWANTED = (Role.IGNORED, Role.NOT_CHOSEN)
+UNWANTED = (Role.IGNORED, Role.NOT_CHOSEN, Role.NOT_SELECTED)
 # An empty column may fill up; these reasons to leave one out do not pass.
-_LASTING = (Role.IDENTIFIER, Role.INDEX, Role.DATE, Role.FREE_TEXT, Role.LOT, Role.FORMER_LABEL)
+_LASTING = (
+    Role.IDENTIFIER,
+    Role.INDEX,
+    Role.DATE,
+    Role.FREE_TEXT,
+    Role.LOT,
+    Role.FORMER_LABEL,
+    Role.BOOKKEEPING,
+)
 
 
 @dataclass(frozen=True)
@@ -38,7 +46,7 @@ def recall(table: Table, options: TrainOptions, previous: Description, has_label
     wanted = set(
         map(canonical, [*options.keep, *options.categorical, *(chosen_features(table, options) or ())])
     )
-    named = [*options.ignore, *(getattr(options, duty) for duty in DUTIES)]
+    named = [*options.ignore, options.id, *(getattr(options, duty) for duty in DUTIES)]
     unwanted = {canonical(name) for name in named if isinstance(name, str)}
 
     duties = before.group, before.sample_weight, None if has_labels else previous.label
@@ -47,12 +55,15 @@ def recall(table: Table, options: TrainOptions, previous: Description, has_label
         for duty, name in zip(DUTIES, duties, strict=True)
         if name is not None and duty not in given and canonical(name) not in wanted | unwanted
     }
-    for option in {"keep", "categorical"} - given:
+    for option in {"keep", "categorical", "optional"} - given:
         recalled[option] = [name for name in getattr(before, option) if canonical(name) not in unwanted]
 
-    roles = {name: Role(why) for name, why in previous.ignored.items() if why in (*_LASTING, Role.NOT_CHOSEN)}
+    lasting = (*_LASTING, Role.NOT_CHOSEN, Role.NOT_SELECTED)
+    roles = {name: Role(why) for name, why in previous.ignored.items() if why in lasting}
     if "ignore" not in given:
         roles = dict.fromkeys(before.ignore, Role.IGNORED) | roles
+    if options.select is not None:
+        roles = {name: role for name, role in roles.items() if role is not Role.NOT_SELECTED}
     if previous.label is not None and table.named:
         roles[previous.label] = Role.FORMER_LABEL
     roles = {name: role for name, role in roles.items() if canonical(name) not in wanted | unwanted}

@@ -11,14 +11,16 @@ from polylogit.schemas.card import Description, Roles
 from polylogit.schemas.options import TrainOptions
 from polylogit.schemas.replies import ColumnRole, Inspection
 from polylogit.tables.encode import level_key, levels_of
+from polylogit.tables.roles import names
 from polylogit.tables.roles.assignment import Assignment
-from polylogit.tables.roles.detection import DUTIES, FEATURES, Role
-from polylogit.tables.roles.labels import LabelMap
+from polylogit.tables.roles.detection import DUTIES, FEATURES, OUTCOME, Role, is_export
+from polylogit.tables.roles.label_search import check_export
+from polylogit.tables.roles.labels import BAD, GOOD, LabelMap
 from polylogit.tables.roles.memory import UNWANTED, chosen_features
-from polylogit.tables.roles.profile import Profile
+from polylogit.tables.roles.profile import Profile, other_than
 from polylogit.tables.table import Column, Table, canonical, listing
 from polylogit.tables.tally import sample_rows
-from polylogit.tables.units import same_kind
+from polylogit.tables.unit_names import same_kind
 
 
 @dataclass(frozen=True)
@@ -26,11 +28,14 @@ class Plan:
     """`levels` has each categorical feature's levels; `ignored` says why a column is left out.
 
     `group` and `sample_weight` are each a column's name, a value for each row, or None.
+    `tags` names the columns that tell which part a row tests.
     """
 
     features: tuple[str, ...]
     levels: dict[str, tuple[str, ...]]
     units: dict[str, str]
+    optional: tuple[str, ...]
+    tags: dict[str, str]
     roles: Roles
     ignored: dict[str, str]
     label: str | None
@@ -50,6 +55,8 @@ def make_plan(
     previous: Description | None = None,
 ) -> Plan:
     """Settle every column's role, or ask all that can be asked at once. `warnings` leaves out the table's."""
+    if is_export(table) and labels is None and canonical(options.label or OUTCOME) == OUTCOME:
+        check_export(table)
     found = Assignment(table, labels, options, previous, impute, max_features)
     if found.questions or found.label_map is None:
         raise InvalidInput.asking(*found.questions)
@@ -73,11 +80,15 @@ def make_plan(
         None if isinstance(value, str) and value not in table else value
         for value in (found.options.group, found.options.sample_weight)
     )
+    optional = tuple(name for name in features if canonical(name) in found.optional)
+    tags = _tags(found)
     return Plan(
         features=tuple(features),
         levels=levels,
         units=units,
-        roles=_stored_roles(found, ignored, found.label_map),
+        optional=optional,
+        tags=tags,
+        roles=_stored_roles(found, ignored, found.label_map, optional, tags),
         ignored=ignored,
         label=next((profile.name for profile in found.having(Role.LABEL)), None),
         label_map=found.label_map,
@@ -117,7 +128,33 @@ def _unit(table: Table, profile: Profile, known: str | None) -> str | None:
     )
 
 
-def _stored_roles(found: Assignment, ignored: dict[str, str], label_map: LabelMap) -> Roles:
+def _tags(found: Assignment) -> dict[str, str]:
+    """Without what proved to be a score, and with an identifier or a lot that only its cells showed."""
+    roles = {canonical(profile.name): role for profile, role in found.roles.items()}
+    kept = set(map(canonical, found.options.keep))
+
+    def holds(tag: str, key: str) -> bool:
+        unfit = (Role.LABEL, Role.EMPTY, *(FEATURES if tag == "id" else (Role.SCORE,)))
+        return roles[key] not in unfit or key in kept
+
+    tags = {tag: name for tag, name in found.tags.items() if holds(tag, canonical(name))}
+    untagged = other_than(found.profiles, tags.values())
+    ids = [one for one in untagged if found.roles[one] is Role.IDENTIFIER and one.is_mostly_distinct]
+    ids.sort(key=lambda profile: not names.of_identifier(profile.name))
+    lots = [profile for profile in untagged if found.roles[profile] is Role.LOT]
+    for tag, profiles in (("id", ids), ("lot", lots)):
+        if profiles and found.table.names.count(profiles[0].name) == 1:
+            tags.setdefault(tag, profiles[0].name)
+    return tags
+
+
+def _stored_roles(
+    found: Assignment,
+    ignored: dict[str, str],
+    label_map: LabelMap,
+    optional: Sequence[str],
+    tags: dict[str, str],
+) -> Roles:
     options = found.options
     unwanted = [name for name, role in (*found.memory.roles.items(), *ignored.items()) if role in UNWANTED]
     ignore = list({canonical(name): name for name in unwanted}.values())
@@ -125,7 +162,13 @@ def _stored_roles(found: Assignment, ignored: dict[str, str], label_map: LabelMa
         duty: name for duty in ("group", "sample_weight") if isinstance(name := getattr(options, duty), str)
     }
     return Roles(
-        ignore=ignore, keep=options.keep, categorical=options.categorical, neither=label_map.neither, **duties
+        ignore=ignore,
+        keep=options.keep,
+        categorical=options.categorical,
+        neither=label_map.neither,
+        optional=[*optional, *(name for name in options.optional if name not in found.table)],
+        tags={tag: name for tag, name in tags.items() if tag != "id"},
+        **duties,
     )
 
 
@@ -135,12 +178,6 @@ def _warnings(found: Assignment) -> tuple[str, ...]:
     used = [name for name in (*features, options.group, options.sample_weight) if isinstance(name, str)]
     if lacking := [f'"{name}"' for name in used if name not in found.table]:
         warnings.append(f"The live version was trained with {listing(lacking)}, which this table lacks.")
-    if options.group is None:
-        warnings += [
-            f'"{lot.name}" is left out as a lot, batch or wafer; with group={lot.name}, validation shows how '
-            "the model does on new ones."
-            for lot in found.having(Role.LOT)[:1]
-        ]
     return (*warnings, *(found.label_map.warnings(options) if found.label_map else ()))
 
 
@@ -155,7 +192,12 @@ def inspect(
 ) -> Inspection:
     """How `make_plan` would read a table, with its questions as data."""
     found = Assignment(table, labels, options, previous, impute, max_features)
+    classes = None
+    if found.label_map and found.labels:
+        verdicts = found.label_map.read(found.labels)
+        classes = {"accept": int((verdicts == GOOD).sum()), "reject": int((verdicts == BAD).sum())}
     return Inspection(
+        classes=classes,
         rows=table.rows,
         columns=[_described(profile, found.roles[profile]) for profile in found.profiles],
         labels=found.label_map.values if found.label_map else None,

@@ -31,27 +31,38 @@ def accept_question(
     return Question("accept_label", text, choices_of(counts), several=len(counts) > 2)
 
 
-def gaps_question(gaps_by_column: Mapping[str, int], lost: int, rows: int) -> Question | None:
-    """The question to ask if leaving out the `lost` rows that have gaps would cost over half the rows."""
-    if 2 * lost <= rows:
+def gaps_question(
+    gaps_by_column: Mapping[str, int],
+    gapped: int,
+    rows: int,
+    lost: int | None = None,
+    good: int | None = None,
+) -> Question | None:
+    """The question to ask if gaps would cost over half of the good parts. Bad parts are kept with theirs."""
+    lost, good = gapped if lost is None else lost, rows if good is None else good
+    if 2 * lost <= good:
         return None
     worst = sorted((name for name, gaps in gaps_by_column.items() if gaps), key=lambda n: -gaps_by_column[n])
     columns = listing([f'"{name[:50]}" ({rows_text(gaps_by_column[name])})' for name in worst])
     text = (
-        f"Gaps would cost {lost:,} of the {rows:,} rows; they are in {columns}. "
-        'Leave such columns out with ignore, or fill their gaps with the policy {"missing": "impute"}.'
+        f"Gaps in {gapped:,} of the {rows:,} rows would cost {lost:,} of the {good:,} good parts; "
+        f"they are in {columns}. Leave such columns out with ignore, name them in optional, or fill their "
+        'gaps with the policy {"missing": "impute"}.'
     )
     return Question("policy.missing", text, (Choice("impute", lost, "Fill each gap with the median."),))
 
 
-def gaps_question_of(columns: Sequence[Column], labelled: Mask) -> list[Question]:
-    lost = np.zeros_like(labelled)
+def gaps_question_of(columns: Sequence[Column], good: Mask, bad: Mask) -> list[Question]:
+    """For parts that are tested, and columns that a good part must have."""
+    gapped = np.zeros_like(good)
     counts = {}
     for column in columns:
-        gaps = np.isnan(column.numbers) & labelled
-        counts[column.name] = int(np.count_nonzero(gaps))
-        lost |= gaps
-    question = gaps_question(counts, int(np.count_nonzero(lost)), int(np.count_nonzero(labelled)))
+        gaps = np.isnan(column.numbers)
+        counts[column.name] = int(np.count_nonzero(gaps & good))
+        gapped |= gaps
+    tested = good | bad
+    rows = (int(np.count_nonzero(some)) for some in (gapped & tested, tested, gapped & good, good))
+    question = gaps_question(counts, *rows)
     return [question] if question else []
 
 

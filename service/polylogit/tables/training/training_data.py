@@ -1,137 +1,73 @@
-"""Past parts with their verdicts, as blocks of the rows that prediction would judge."""
+"""Past parts with their verdicts, ready to learn from."""
 
-from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
-
-from polylogit.core.arrays import UNSEEN, Mask, Matrix
-from polylogit.core.dataset import Adder, Block, ClassCounts, Dataset, block_rows, spread_rows
-from polylogit.core.decision.policy import fillable
-from polylogit.core.features.outliers import Fences, fences_of
-from polylogit.core.memory_order import by_feature, extremes
-from polylogit.core.preprocessing.preprocessor import typical_rows
-from polylogit.core.threads import add_on_threads, stretches
+from polylogit.core.arrays import Matrix
+from polylogit.core.dataset import Dataset
 from polylogit.errors import InvalidInput
 from polylogit.schemas.card import Description
 from polylogit.schemas.options import TrainOptions
 from polylogit.schemas.policy import Policy
+from polylogit.tables.declared import Limit
 from polylogit.tables.encode import scores_of
-from polylogit.tables.roles.labels import GOOD, NEITHER, UNLABELLED, Verdicts
 from polylogit.tables.roles.plan import Plan, make_plan
-from polylogit.tables.table import Column, Table, canonical, plural
-from polylogit.tables.training.left_out import EXAMPLES, LeftOut
-from polylogit.tables.training.per_row import column_for, groups_of, weights_of
+from polylogit.tables.table import Column, Table, plural
+from polylogit.tables.training.cleaning import Cleaned, Cleaner
+from polylogit.tables.training.left_out import LeftOut
+from polylogit.tables.training.limits import with_file_limits
+from polylogit.tables.training.per_row import column_for
 
 NO_PARTS = "There are no parts; give at least one row of scores."
-_ONES = np.ones(block_rows(1))
 
 
 @dataclass(frozen=True)
 class TrainingData:
+    """`policy` is the one that was given, with the file's limits."""
+
     plan: Plan
     parts: Dataset
     left_out: LeftOut
     warnings: tuple[str, ...]
+    policy: Policy
+    file_limits: dict[str, Limit]
+    limits_not_taken: dict[str, str]
+
+    def described(self, features: Sequence[str]) -> dict[str, Any]:
+        """Fields for the card of a model that keeps these features."""
+        return {
+            "optional": [name for name in self.plan.optional if name in features],
+            "id_column": self.plan.tags.get("id"),
+            "file_limits": self.file_limits,
+            "limits_not_taken": self.limits_not_taken,
+        }
 
 
-@dataclass(frozen=True)
-class Cleaned:
-    blocks: list[Block]
-    counts: ClassCounts
-    left_out: LeftOut
-
-    def __add__(self, other: "Cleaned") -> "Cleaned":
-        return Cleaned(self.blocks + other.blocks, self.counts + other.counts, self.left_out + other.left_out)
-
-
-@dataclass(frozen=True)
-class Cleaner:
-    """Drops the rows that cannot be used. `limited` marks the features with hard limits, under `impute`."""
-
-    plan: Plan
-    fences: Fences
-    limited: Mask | None
-
-    def clean(self, table: Table, scores: Matrix, labels: Column, adder: Adder = add_on_threads) -> Cleaned:
-        verdicts = self.plan.label_map.read(labels)
-        weights = weights_of(table, self.plan.sample_weight, verdicts >= 0)
-        groups = groups_of(table, self.plan.group)
-        step = block_rows(len(scores) + sum(map(len, self.plan.levels.values())))
-
-        def clean_from(rows: slice) -> Cleaned:
-            signs = (verdicts[rows] == GOOD) * 2.0 - 1
-            some_weights = _ONES[: len(signs)] if weights is None else weights[rows]
-            block = Block(scores[:, rows], signs, some_weights, None if groups is None else groups[rows])
-            block, left_out = self._drop(block, verdicts[rows], table, rows.start)
-            return Cleaned([block], ClassCounts.of(block), left_out)
-
-        cleaned: Cleaned = adder(clean_from, stretches(table.rows, step))
-        return cleaned
-
-    def _drop(self, block: Block, verdicts: Verdicts, table: Table, start: int) -> tuple[Block, LeftOut]:
-        doubtful = ~self.fences.clear(*extremes(block.scores))
-        wanted = (verdicts >= 0) & (block.weights > 0)
-        if wanted.all() and not doubtful.any():
-            return block, _NONE
-        scores = by_feature(block.scores)
-        gaps = np.isnan(scores) & wanted
-        filled = np.zeros_like(gaps) if self.limited is None else fillable(gaps, self.limited)
-        gaps &= ~filled
-        faults = gaps | (np.isinf(scores) & wanted)
-        for feature in np.flatnonzero(doubtful).tolist():
-            faults[feature] |= self.fences.outliers(feature, scores[feature]) & wanted
-        unusable = faults.any(0)
-        rows = np.flatnonzero(unusable)[:EXAMPLES].tolist()
-        first_faults = [(int(faults[:, row].argmax()), row) for row in rows]
-        left_out = LeftOut(
-            unlabelled=_count(verdicts == UNLABELLED),
-            neither=_count(verdicts == NEITHER),
-            weightless=_count((verdicts >= 0) & ~wanted),
-            unusable=_count(unusable),
-            gapped=_count(gaps.any(0)),
-            filled=_count(filled.any(0) & ~unusable),
-            gaps_by_feature=self._tallied(gaps),
-            faults_by_feature=self._tallied(faults),
-            examples=tuple(self._example(table, feature, start + row) for feature, row in first_faults),
-        )
-        return block.take(wanted & ~unusable), left_out
-
-    def _tallied(self, cells: Mask) -> Counter[str]:
-        return +Counter(dict(zip(self.plan.features, np.count_nonzero(cells, 1).tolist(), strict=True)))
-
-    def _example(self, table: Table, feature: int, row: int) -> str:
-        name = self.plan.features[feature]
-        value = table.column(name).value(row)
-        return f'row {table.line(row):,} "{name[:30]}" ({"empty" if value is None else str(value)[:20]})'
-
-
-_NONE = LeftOut()
-
-
-def _count(rows: Any) -> int:
-    return int(np.count_nonzero(rows))
+def finished(
+    cleaner: Cleaner,
+    cleaned: Cleaned,
+    parts: Dataset,
+    warnings: Sequence[str],
+    options: TrainOptions,
+    policy: Policy,
+    previous: Description | None,
+) -> TrainingData:
+    """Once every row is counted, settle the limits, and ask about the gaps if they cost too much."""
+    plan = cleaner.plan
+    if question := cleaned.left_out.question(cleaned.counts, impute=policy.missing == "impute"):
+        raise InvalidInput.asking(question)
+    limits = cleaner.limits.in_force(cleaned.breaks)
+    policy, file_limits = with_file_limits(policy, limits.found, plan.features, options, previous)
+    limits = limits.beside(policy)
+    told = (*warnings, *plan.warnings, *limits.warnings())
+    return TrainingData(plan, parts, cleaned.left_out, told, policy, file_limits, limits.not_taken)
 
 
 def planned_scores(table: Table, plan: Plan) -> Matrix:
     return scores_of(
         table, [table.place(name) for name in plan.features], plan.features, plan.levels, plan.units
     )
-
-
-def cleaner_for(plan: Plan, scores: Matrix, options: TrainOptions, policy: Policy) -> Cleaner:
-    most = typical_rows(len(scores))
-    if scores.shape[1] > most:
-        scores = scores[:, spread_rows(most, scores.shape[1])]
-    fences = fences_of(by_feature(scores))
-    for feature, name in enumerate(plan.features):
-        if name in plan.levels:
-            fences.near[:, feature] = fences.far[:, feature] = UNSEEN / 2, len(plan.levels[name])
-    limited = {canonical(name) for name, limit in policy.limits.items() if limit != (None, None)}
-    under_limit = np.array([canonical(name) in limited for name in plan.features])
-    imputes = policy.missing == "impute"
-    return Cleaner(plan, fences, under_limit if imputes else None)
 
 
 def named(table: Table, options: TrainOptions) -> Table:
@@ -166,8 +102,8 @@ def training_data_of(
     plan = make_plan(
         table, given, options, impute=policy.missing == "impute", max_features=max_features, previous=previous
     )
-    scores = planned_scores(table, plan)
-    cleaner = cleaner_for(plan, scores, options, policy)
-    cleaned = cleaner.clean(table, scores, given or table.column(plan.label or ""))
+    scores, labels = planned_scores(table, plan), given or table.column(plan.label or "")
+    cleaner = Cleaner.of(plan, table, scores, labels, options, policy)
+    cleaned = cleaner.clean(table, scores, labels)
     parts = Dataset(cleaned.blocks, cleaned.counts)
-    return TrainingData(plan, parts, cleaned.left_out, (*table.warnings, *plan.warnings))
+    return finished(cleaner, cleaned, parts, table.warnings, options, policy, previous)
