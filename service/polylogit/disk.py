@@ -6,6 +6,7 @@ import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 from polylogit.errors import DiskFull, Unavailable
 
@@ -25,29 +26,42 @@ def disk_errors() -> Iterator[None]:
 
 def replace_file(path: Path, content: bytes, *, durable: bool = True, mode: int = 0o666) -> None:
     """The caller holds a lock on the path, so the next write clears away what a killed writer left."""
-    _replace(path, path.with_name(f".{path.name}.writing"), content, durable, mode)
+    with _replacing(path, path.with_name(f".{path.name}.writing"), durable, mode) as file:
+        file.write(content)
     if durable:
         sync_folder(path.parent)
 
 
 def write_whole(path: str | os.PathLike[str], content: bytes) -> None:
-    """Write a user's file. If that fails, any earlier file of its name is untouched."""
-    target = Path(path)
+    with opened_whole(path) as file:
+        file.write(content)
+
+
+@contextmanager
+def opened_whole(to: str | os.PathLike[str] | BinaryIO) -> Iterator[BinaryIO]:
+    """To write a user's file. If that fails, any earlier file of its name is untouched."""
+    if not isinstance(to, str | os.PathLike):
+        yield to
+        return
+    target = Path(to)
     if target.exists() and not target.is_file():  # a pipe or a device
-        target.write_bytes(content)
+        with target.open("wb") as file:
+            yield file
         return
     mode = target.stat().st_mode & 0o777 if target.exists() else 0o666
     target = target.resolve()
     try:
-        _replace(target, target.with_name(f".{secrets.token_hex(8)}.writing"), content, True, mode)
+        with _replacing(target, target.with_name(f".{secrets.token_hex(8)}.writing"), True, mode) as file:
+            yield file
     except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from None
+        raise OSError(error.errno, error.strerror, str(to)) from None
 
 
-def _replace(path: Path, temporary: Path, content: bytes, durable: bool, mode: int) -> None:
+@contextmanager
+def _replacing(path: Path, temporary: Path, durable: bool, mode: int) -> Iterator[BinaryIO]:
     try:
         with open(temporary, "wb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
-            file.write(content)
+            yield file
             if durable:
                 file.flush()
                 os.fsync(file.fileno())

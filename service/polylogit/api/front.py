@@ -9,7 +9,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from polylogit.api import problems
 from polylogit.api.access import Access
-from polylogit.api.answering.calls import Call, route_of
+from polylogit.api.answering.reading import Call, route_of
 from polylogit.api.bodies import kind_of
 from polylogit.api.headers import Answer
 from polylogit.api.predict import ON_LOOP, predict, weight

@@ -12,6 +12,7 @@ Headers = Mapping[bytes, bytes]
 # A reply's body, and its headers but for its length.
 Answer = tuple[bytes, tuple[tuple[bytes, bytes], ...]]
 JSON = ((b"content-type", b"application/json"),)
+ONCE = b"idempotency-key"  # the same on a request that is sent again
 
 
 def combined(lines: Iterable[tuple[bytes, bytes]], version: str) -> Headers:

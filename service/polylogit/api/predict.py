@@ -7,11 +7,13 @@ from starlette.types import Receive, Scope
 
 from polylogit.api import bodies
 from polylogit.api.answering import tensors
-from polylogit.api.answering.calls import Call, answer_alone, as_csv, route_of
-from polylogit.api.headers import JSON, Answer, Headers, prefers_csv
+from polylogit.api.answering.calls import answer_alone
+from polylogit.api.answering.reading import Call, as_csv, route_of
+from polylogit.api.headers import JSON, ONCE, Answer, Headers, prefers_csv
 from polylogit.api.service import Service
-from polylogit.jobs import tasks
+from polylogit.jobs import record_tasks
 from polylogit.jobs.workspace import Workspace
+from polylogit.schemas.options import PredictOptions
 
 # By `weight`. Past the first, single parts should be let by. Past the second, one call to a parser or a
 # writer would hold the interpreter's lock, and so every station, for tens of milliseconds.
@@ -29,14 +31,17 @@ def weight(call: Call) -> int:
 async def predict(service: Service, scope: Scope, headers: Headers, receive: Receive) -> Answer:
     settings, route = service.settings, route_of(scope["path"])
     assert route is not None
+    query = parse_qsl(scope["query_string"].decode("latin-1"))
     if route.model is not None:
         receive = bodies.limited(receive, headers, tensors.limit_of(settings, headers), tensors.SMALLER)
     elif bodies.kind_of(headers) == "json":
-        bodies.refuse_options_beside_json(parse_qsl(scope["query_string"].decode("latin-1")))
+        bodies.refuse_options_beside_json([field for field in query if field[0] != "record"])
         receive = bodies.limited(receive, headers, settings.max_predict_bytes, bodies.TO_FILES)
     else:
-        return await _predict_file(service, scope, receive, prefers_csv(headers.get(b"accept", b"")))
-    call = Call(route, headers, await bodies.read_all(receive))
+        return await _predict_file(service, scope, headers, receive)
+    asked = [field for field in query if field[0] == "record"]
+    record = not asked or PredictOptions.from_text([("model", ""), *asked]).record
+    call = Call(route, headers, await bodies.read_all(receive), record)
     work = weight(call)
     if work <= ON_LOOP:
         inbox: asyncio.Queue[Answer | None] = asyncio.Queue()
@@ -44,16 +49,21 @@ async def predict(service: Service, scope: Scope, headers: Headers, receive: Rec
         if answer := await inbox.get():
             return answer
     if work <= IN_THREAD:
-        answer, counts = await asyncio.to_thread(answer_alone, settings, call, service.store.get)
+        answer, counts, unrecorded = await asyncio.to_thread(answer_alone, settings, call, service.store.get)
     else:
-        answer, counts = await service.large_calls.run(answer_alone, settings, call)
+        answer, counts, unrecorded = await service.large_calls.run(answer_alone, settings, call)
     service.metrics.count(counts)
+    service.metrics.unrecorded(unrecorded)
     return answer
 
 
-async def _predict_file(service: Service, scope: Scope, receive: Receive, csv: bool) -> Answer:
+async def _predict_file(service: Service, scope: Scope, headers: Headers, receive: Receive) -> Answer:
+    csv = prefers_csv(headers.get(b"accept", b""))
     with Workspace(service.settings) as workspace:
         upload = await bodies.spool(scope, receive, workspace, service.settings)
-        reply = await service.runner.files.run(tasks.predict, service.settings, upload, csv)
+        reply, unrecorded = await service.runner.files.run(
+            record_tasks.predict, service.settings, upload, csv, headers.get(ONCE)
+        )
     service.metrics.count(reply.counts)
+    service.metrics.unrecorded(unrecorded)
     return as_csv(reply) if csv else (reply.body, JSON)

@@ -11,7 +11,7 @@ from typing import Any, ClassVar
 from httptools import HttpParserError, HttpParserUpgrade, HttpRequestParser
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
-from polylogit.api.answering.calls import Call, Route, route_of
+from polylogit.api.answering.reading import Call, Route, route_of
 from polylogit.api.headers import Answer, Headers, combined
 
 MOST_HEADER_BYTES = 2**18
@@ -125,8 +125,15 @@ class Shortcut(Bounded):
     """
 
     app: Any  # a Front
+    _joined = False  # a call is in a turn, or waits for the record
+    _following = b""  # what has come since
+    _stopping = False
 
     def data_received(self, data: bytes) -> None:
+        if self._joined:
+            self._following += data
+            self.flow.pause_reading()
+            return
         begun, self._withheld = self._withheld, self._withheld + data
         end = self._withheld.find(b"\r\n\r\n", 0, MOST_PLAIN_HEAD_BYTES) + 4
         head = _plain_head(self._withheld[:end]) if self._is_clear() else None
@@ -134,7 +141,7 @@ class Shortcut(Bounded):
             path, route, headers, length = head
             call = Call(route, headers, self._withheld[end:])
             if len(call.body) == length <= self.app.small_bytes and self.app.admits(call, path, self.client):
-                self._label, self._started = route.label, perf_counter()
+                self._joined, self._label, self._started = True, route.label, perf_counter()
                 self.app.service.turn.join(call, self._reply)
                 return
             if len(call.body) < length <= self.app.small_bytes and not begun:
@@ -147,12 +154,23 @@ class Shortcut(Bounded):
         busy = self._mid_request or self._answering() or self.flow.write_paused
         return not busy and monotonic() < self.deadline
 
+    def _answering(self) -> bool:
+        return self._joined or super()._answering()
+
     def _reply(self, answer: Answer | None) -> None:
+        self._joined = False
         if self.transport.is_closing():
             return
-        if answer is None:
+        if answer is not None:
+            self._write(answer)
+        if answer is None or self._following:
+            self._withheld, self._following = self._withheld + self._following, b""
+            self.flow.resume_reading()
             self._hand_on()
-            return
+        if self._stopping:
+            self.shutdown()
+
+    def _write(self, answer: Answer) -> None:
         body, headers = answer
         lines = _lines((*self.server_state.default_headers, *headers))
         self.transport.write(b"HTTP/1.1 200 OK\r\n%bcontent-length: %d\r\n\r\n%b" % (lines, len(body), body))
@@ -160,13 +178,15 @@ class Shortcut(Bounded):
         self.app.service.metrics.timer(self._label, 200).observe(perf_counter() - self._started)
 
     def _hand_on(self) -> None:
-        self.app.service.turn.calls.pop(self._reply, None)
         data, self._withheld = self._withheld, b""
         super().data_received(data)
 
     def shutdown(self) -> None:
-        self._hand_on()
-        super().shutdown()
+        """A call that has joined a turn is answered first: decided anew, it would be recorded twice."""
+        self._stopping = True
+        if not self._joined:
+            self._hand_on()
+            super().shutdown()
 
 
 @lru_cache(maxsize=1024)

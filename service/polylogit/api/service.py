@@ -9,6 +9,8 @@ from polylogit.api.metrics import Metrics
 from polylogit.jobs.records import Records
 from polylogit.jobs.runner import ERRAND_NICENESS, Runner
 from polylogit.jobs.slot import Slots
+from polylogit.monitor.watch import watch_of
+from polylogit.operations.recorder import start_upkeep
 from polylogit.settings import Settings
 from polylogit.store.store import Store
 
@@ -21,14 +23,18 @@ class Service:
         self.runner = Runner(settings, self.metrics.job_ended)
         self.turn = Turn(self.store, self.metrics)
         self.large_calls = Slots(1, ERRAND_NICENESS)  # so that they never wait behind a file
+        self.record_calls = Slots(1, ERRAND_NICENESS)  # so that a database that hangs holds up nothing else
 
     async def live(self, receive: Receive, send: Send) -> None:
         """ASGI's lifespan."""
         await receive()
+        start_upkeep(self.settings)
         sweeping = asyncio.create_task(self.runner.sweep())
         await send({"type": "lifespan.startup.complete"})
         await receive()
         sweeping.cancel()
+        await asyncio.to_thread(watch_of(self.settings).flush)
         await self.runner.close()
         self.large_calls.close()
+        self.record_calls.close()
         await send({"type": "lifespan.shutdown.complete"})

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from polylogit.cli.local_record import LocalRecord
 from polylogit.model.prediction import Decided
 from polylogit.operations.operations import Operations
 from polylogit.operations.report import report
@@ -16,9 +17,9 @@ from polylogit.settings import Settings
 from polylogit.store.store import Store
 
 
-class Local:
+class Local(LocalRecord):
     def __init__(self, settings: Settings) -> None:
-        store = Store(settings)
+        self.store = store = Store(settings)
         self._operations = Operations(store)
         self.models, self.versions, self.card, self.history = (
             store.models,

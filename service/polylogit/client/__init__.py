@@ -7,7 +7,8 @@ from contextlib import suppress
 from os import PathLike
 from typing import Any, Literal
 
-from polylogit.client.connection import PATIENT, Connection, given, opened, path_of, query_of
+from polylogit.client.connection import PATIENT, given, opened, path_of, query_of
+from polylogit.client.record import RecordClient
 from polylogit.errors import Cancelled, Conflict
 from polylogit.model.model import Model
 from polylogit.model.prediction import Decided, Prediction
@@ -19,7 +20,7 @@ from polylogit.tables.sending import as_json
 POLL_SECONDS = 0.1
 
 
-class Client(Connection):
+class Client(RecordClient):
     """`scores` may be lists, dicts, an array, a data frame, or files and folders, as for `polylogit.train`.
 
     Every write takes `force`, `by` and `note`, and one that makes a version takes `promote`.

@@ -95,6 +95,8 @@ class Writer:
         folder = self._folder
         if not folder.path(version).exists():
             raise folder.no_version(version)
+        if not self._options.force:
+            self._check_unrecorded(version)
         for alias in pointing_to(version, folder.aliases()):
             if not self._options.force:
                 raise Conflict(
@@ -115,6 +117,16 @@ class Writer:
             raise self._folder.unknown()
         for version in sorted(self._folder.versions(), key=lambda version: version == live):
             self.delete(version)
+
+    def _check_unrecorded(self, version: int) -> None:
+        from polylogit.record.database import database_of
+        from polylogit.record.search import names_version
+
+        if names_version(database_of(self._store.settings), self._name, version):
+            raise Conflict(
+                f"{self._id(version)} decided parts that are in the record, and shows how; "
+                "keep it, or delete it with force."
+            )
 
     def _point(self, alias: str, version: int, found: list[Difference]) -> None:
         serving = version if alias == PRODUCTION else self._folder.live()

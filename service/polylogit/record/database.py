@@ -92,6 +92,12 @@ class Database:
             statement = _insert(table, columns, len(some), "?" if self._file else "%s")
             connection.exec_driver_sql(statement, tuple(chain.from_iterable(some)))
 
+    def check(self) -> None:
+        """Raise now whatever would keep it from being opened."""
+        if self.exists:
+            with self.reading():
+                pass
+
     def close(self) -> None:
         with self._opening:
             self._writer.dispose()

@@ -71,7 +71,8 @@ def _index(name: str, *columns: str, where: str | None = None, unique: bool = Fa
     Index(name, *indexed, unique=unique, sqlite_where=given, postgresql_where=given)
 
 
-_index("parts_by_id", "id")
+_index("parts_by_id", "id", "lot")
+_index("parts_by_die", "die", "lot", where="die")
 _index("parts_by_time", "time")
 _index("parts_by_name", "name", "time")
 _index("parts_by_lot", "lot", "time", where="lot")

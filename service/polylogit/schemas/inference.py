@@ -30,7 +30,7 @@ class TensorParameters(Schema):
 
 
 class InputTensor(Schema):
-    name: str = Field(description="scores, for [rows, features]; or a feature's, for its column.")
+    name: str = Field(description="scores, for [rows, features]; a feature's; or id, lot, wafer or site.")
     shape: list[Annotated[int, Field(ge=0, lt=2**31)]] = Field(min_length=1, max_length=2)
     datatype: Datatype
     parameters: TensorParameters | None = None
@@ -44,6 +44,7 @@ class RequestedOutput(Schema):
 
 class RequestParameters(Schema):
     binary_data_output: bool = False
+    record: bool = Field(True, description="false keeps a trial out of the record and the monitor.")
 
 
 class InferRequest(Schema):
@@ -77,6 +78,7 @@ class InferReply(Schema):
     model_name: str
     model_version: str
     id: str | None = None
+    parameters: dict[str, bool] | None = Field(None, description="With ids: whether they are `recorded`.")
     outputs: list[OutputTensor]
 
 

@@ -28,7 +28,7 @@ class PartReply(Schema):
     interval: tuple[float, float] | None = None
     baseline: float | None = None
     contributions: dict[str, float] | None = None
-    id: str | None = None
+    id: str | list[str] | None = None
     recorded: bool | None = Field(None, description="With an id: whether the part is in the record.")
 
 
@@ -47,6 +47,7 @@ class BatchReply(Schema):
     id: list[str | None] | None = None
     recorded: bool | None = Field(None, description="With ids: whether those parts are in the record.")
     row: list[int] | None = Field(None, description="For a file: each part's row, as an editor numbers it.")
+    file: list[str] | None = Field(None, description="For several files: the one that each part is in.")
     warnings: list[str] | None = Field(None, description="The rows of a file that were passed over.")
 
 

@@ -20,6 +20,9 @@ _ONE = [{"title": "One part as a list", **_CELLS}, {"title": "One part as an obj
 # The table layer checks the cells: it is far quicker at it, and can name the row.
 Scores = Annotated[Any, WithJsonSchema({"anyOf": _MANY})]
 LabelCells = Annotated[Any, WithJsonSchema(_CELLS)]
+_TAG = {"type": ["string", "number", "null"]}
+Tag = WithJsonSchema({"anyOf": [_TAG, {"type": "array", "items": _TAG}]})
+_EACH = "One for each part, or one for all."
 
 _GRID = [[x / 4, y / 4] for x in range(-4, 5, 2) for y in range(-4, 5, 2)] + [[0.2, 0.3], [-0.3, 0.1]]
 _PARTS = {"scores": _GRID, "labels": [int(x * x + y * y < 0.6) for x, y in _GRID]}
@@ -47,6 +50,10 @@ class PredictRequest(PartOptions):
     model_config = _example(model="demo", scores=[0.25, 0.5])
 
     scores: Annotated[Any, WithJsonSchema({"anyOf": _ONE + _MANY})]
+    id: Annotated[Any, Tag] = Field(None, description=f"{_EACH} A part with an id is recorded.")
+    lot: Annotated[Any, Tag] = Field(None, description=_EACH)
+    wafer: Annotated[Any, Tag] = Field(None, description=_EACH)
+    site: Annotated[Any, Tag] = Field(None, description=_EACH)
 
 
 class AliasTarget(Input):

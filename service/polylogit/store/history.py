@@ -5,11 +5,12 @@ can be in doubt after a kill, and the folder itself shows whether that write was
 """
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 from pydantic import ValidationError
 
+from polylogit.disk import replace_file
 from polylogit.schemas.history import Event, History
 from polylogit.store.model_folder import ModelFolder
 
@@ -73,6 +74,15 @@ def settle(folder: ModelFolder) -> None:
             file.write(b"\n")
         elif last:
             file.truncate(end - len(last))
+
+
+def merge(saved: ModelFolder, folder: ModelFolder, events: Sequence[Event]) -> None:
+    """A backup's lines, then those that only the folder has, then these events. It needs the lock."""
+    earlier = _lines(saved)
+    known = set(earlier)
+    later = [line for line in _lines(folder) if line not in known]
+    lines = [*earlier, *later, *(event.model_dump_json().encode() for event in events)]
+    replace_file(folder.directory / FILE, b"".join(line + b"\n" for line in lines))
 
 
 def _lines(folder: ModelFolder) -> list[bytes]:

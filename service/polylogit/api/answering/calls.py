@@ -1,135 +1,122 @@
-"""The one way from a request to its answer: read it as a matrix, decide, and write the reply."""
+"""The one way from a request to its answer: read it as a matrix, decide, write the reply, and record."""
 
-import json
-import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
-from functools import cache, partial
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from polylogit.api.answering import tensors
-from polylogit.api.headers import JSON, Answer, Headers, as_utf8, prefers_csv
+from polylogit.api.answering.reading import Call, Find, Reading, read
+from polylogit.api.headers import ONCE, Answer
 from polylogit.core.arrays import Matrix
-from polylogit.core.decision.policy import DECISIONS
 from polylogit.core.decision.predictor import Answers
-from polylogit.jobs.tasks import spare_the_collector
-from polylogit.model.loaded import Batch, LoadedModel
-from polylogit.model.reply import Count, Reply, counts_of, written
-from polylogit.schemas.arrays import parse_with_arrays
-from polylogit.schemas.requests import PredictRequest
+from polylogit.jobs.record_tasks import own_store
+from polylogit.model.loaded import LoadedModel
+from polylogit.model.reply import Count, counts_of
+from polylogit.monitor.watch import watch_of
+from polylogit.operations.deciding import record_now
+from polylogit.record.entries import Decided, Entry, entries_of, now, words_of
+from polylogit.record.identity import Texts
 from polylogit.settings import Settings
-from polylogit.store.store import Store
-
-CSV = (b"content-type", b"text/csv; charset=utf-8")
-_INFER = re.compile(r"/v2/models/([^/]+)(?:/versions/([^/]+))?/infer")
-
-Find = Callable[[str], LoadedModel]
 
 
-class Route(NamedTuple):
-    """`label` is the route's name in the metrics. Under /v2, the path names the `model`."""
+class Held(NamedTuple):
+    """An answer that waits until its `parts` are recorded."""
 
-    label: str
-    model: str | None = None
-
-
-class Call(NamedTuple):
-    """A request to decide parts that are not in a file."""
-
-    route: Route
-    headers: Headers
-    body: bytes
+    if_recorded: Answer
+    otherwise: Callable[[], Answer]
+    parts: int
 
 
-class Reading(NamedTuple):
-    """A call's parts, and the way to write its answer."""
+def answer_alone(settings: Settings, call: Call, find: Find | None = None) -> tuple[Answer, list[Count], int]:
+    """The answer, the decisions made, and how many parts could not be recorded.
 
-    model: LoadedModel
-    scores: Matrix
-    write: Callable[[Answers], Answer]
-
-
-def route_of(path: str) -> Route | None:
-    """None unless a POST to this path asks for a prediction."""
-    if path == "/predict":
-        return Route(path)
-    found = _INFER.fullmatch(path)
-    if found is None:
-        return None
-    if found[2] is None:
-        return Route("/v2/models/{name}/infer", found[1])
-    return Route("/v2/models/{name}/versions/{version}/infer", f"{found[1]}:{found[2]}")
-
-
-def answer_alone(settings: Settings, call: Call, find: Find | None = None) -> tuple[Answer, list[Count]]:
-    """The answer, and the decisions made. A worker process finds models in a store of its own."""
-    model, scores, write = _read(settings, find or _store(settings).get, call)
-    answers = model.decide(scores)
-    return write(answers), counts_of(model, answers)
+    A worker process finds models in a store of its own.
+    """
+    reading = read(settings, find or own_store(settings).get, call)
+    model = reading.model
+    answers = model.decide(reading.scores)
+    answer, unrecorded = _reply(reading, answers), 0
+    if isinstance(answer, Held):
+        unrecorded = record_now(settings, _decided(call, reading, answers))
+        answer = answer.otherwise() if unrecorded else answer.if_recorded
+    if reading.kept:
+        watch_of(settings).observe(model, reading.scores, answers.decision, reading.identity.site)
+        if find is None and not unrecorded:  # The worker process may be ended now.
+            watch_of(settings).flush()
+    return answer, counts_of(model, answers), unrecorded
 
 
 def answer_together(
     settings: Settings, find: Find, calls: Sequence[Call]
-) -> tuple[list[Answer | None], list[Count]]:
-    """The same, as one matrix for each model. A call that fails gets None, and meets its error alone."""
-    by_model: dict[LoadedModel, dict[int, Reading]] = {}
+) -> tuple[list[Answer | Held | None], list[Count], list[Entry]]:
+    """The same, as one matrix for each model, and with what is still to be recorded.
+
+    A call that fails gets None, and meets its error alone.
+    """
+    groups: dict[tuple[LoadedModel, bool], dict[int, Reading]] = {}
     for place, call in enumerate(calls):
         try:
-            reading = _read(settings, find, call)
+            reading = read(settings, find, call)
         except Exception:
             continue
-        by_model.setdefault(reading.model, {})[place] = reading
-    replies: list[Answer | None] = [None] * len(calls)
+        groups.setdefault((reading.model, reading.kept), {})[place] = reading
+    replies: list[Answer | Held | None] = [None] * len(calls)
     counts: list[Count] = []
-    for model, readings in by_model.items():
+    entries: list[Entry] = []
+    for (model, kept), readings in groups.items():
         with suppress(Exception):
-            own, answers = _decide_together(model, list(readings.values()))
+            scores, answers, shares = _decide_together(model, list(readings.values()))
+            own = dict(zip(readings, map(_reply, readings.values(), shares), strict=True))
+            at = now()
+            entries += [
+                entry
+                for (place, reading), share in zip(readings.items(), shares, strict=True)
+                if isinstance(own[place], Held)
+                for entry in entries_of(_decided(calls[place], reading, share), at)
+            ]
             counts += counts_of(model, answers)
-            for place, reply in zip(readings, own, strict=True):
+            for place, reply in own.items():
                 replies[place] = reply
-    return replies, counts
+            if kept:
+                watch_of(settings).observe(model, scores, answers.decision, _sites(readings.values()))
+    return replies, counts, entries
 
 
-def _decide_together(model: LoadedModel, readings: Sequence[Reading]) -> tuple[list[Answer], Answers]:
+def _decide_together(
+    model: LoadedModel, readings: Sequence[Reading]
+) -> tuple[Matrix, Answers, list[Answers]]:
+    """All the scores, their answers, and each reading's share of those."""
     if len(readings) == 1:
         answers = model.decide(readings[0].scores)
-        return [readings[0].write(answers)], answers
-    answers = model.decide(np.concatenate([reading.scores for reading in readings], axis=1))
-    replies, own = [], slice(0)
-    for _, scores, write in readings:
-        own = slice(own.stop, own.stop + scores.shape[1])
-        replies.append(write(Answers(answers.decision[own], answers.probability[own], answers.reason[own])))
-    return replies, answers
+        return readings[0].scores, answers, [answers]
+    scores = np.concatenate([reading.scores for reading in readings], axis=1)
+    answers, shares, own = model.decide(scores), [], slice(0)
+    for reading in readings:
+        own = slice(own.stop, own.stop + reading.scores.shape[1])
+        shares.append(Answers(answers.decision[own], answers.probability[own], answers.reason[own]))
+    return scores, answers, shares
 
 
-@cache
-def _store(settings: Settings) -> Store:
-    spare_the_collector()
-    return Store(settings)
+def _sites(readings: Collection[Reading]) -> Texts | None:
+    if not any(reading.identity.site for reading in readings):
+        return None
+    return [site for one in readings for site in one.identity.site or [None] * one.scores.shape[1]]
 
 
-def _read(settings: Settings, find: Find, call: Call) -> Reading:
-    route, headers, body = call
-    if route.model is not None:
-        model = find(route.model)
-        inference, scores = tensors.read(model, settings, headers, body)
-        return Reading(model, scores, partial(tensors.reply, model, inference))
-    request = PredictRequest.check(parse_with_arrays(as_utf8(body, headers)))
-    model, csv = find(request.model), prefers_csv(headers.get(b"accept", b""))
-    batch = model.read(request.scores, with_table=csv)
-    return Reading(model, batch.scores, partial(_write, model, batch, request.explain, csv))
+def _reply(reading: Reading, answers: Answers) -> Answer | Held:
+    """It is written first, so that no call is recorded and then fails."""
+    if reading.identity.id is None:
+        return reading.write(answers, None)
+    if not reading.kept:
+        return reading.write(answers, False)
+    return Held(
+        reading.write(answers, True), partial(reading.write, answers, False), reading.identity.identified
+    )
 
 
-def _write(model: LoadedModel, batch: Batch, explain: bool, csv: bool, answers: Answers) -> Answer:
-    body = written(model, batch, answers, explain, csv)
-    return as_csv(Reply(body, counts_of(model, answers))) if csv else (body, JSON)
-
-
-def as_csv(reply: Reply) -> Answer:
-    parts = {name: sum(count[3] for count in reply.counts if count[1] == name) for name in DECISIONS}
-    headers = [CSV, (b"polylogit-decisions", json.dumps(parts).encode())]
-    if reply.warnings:
-        headers.append((b"polylogit-warnings", json.dumps([text[:300] for text in reply.warnings]).encode()))
-    return reply.body, tuple(headers)
+def _decided(call: Call, reading: Reading, answers: Answers) -> Decided:
+    model, scores = reading.model, reading.scores
+    words = words_of(model, scores, reading.table)
+    return Decided(model, scores, answers, reading.identity, words, call.headers.get(ONCE))

@@ -13,11 +13,12 @@ import orjson
 
 from polylogit.api.bodies import too_large
 from polylogit.api.headers import JSON, Answer, Headers, as_utf8
-from polylogit.core.arrays import Indices, Matrix
+from polylogit.core.arrays import Indices
 from polylogit.core.decision.predictor import Answers
 from polylogit.errors import InvalidInput, UnsupportedType
-from polylogit.model.loaded import LoadedModel
+from polylogit.model.loaded import Batch, LoadedModel
 from polylogit.model.reply import DECISION_WORDS
+from polylogit.record.identity import ROLES, Given
 from polylogit.schemas.base import parse_json
 from polylogit.schemas.inference import InferRequest, InputTensor
 from polylogit.settings import Settings
@@ -28,6 +29,7 @@ from polylogit.tables.values import column_of
 OUTPUTS = {"probability": "FP64", "decision": "BYTES", "reason": "BYTES"}
 HEAD_LENGTH = b"inference-header-content-length"
 _GENERIC = re.compile(r"predict|input[-_]*[0-9]*", re.IGNORECASE)
+_COLUMNS = "Each column must come once, with the shape [rows] or [rows, 1]."
 SMALLER = "send fewer rows at a time"
 
 
@@ -37,7 +39,7 @@ def limit_of(settings: Settings, headers: Headers) -> int:
 
 def read(
     model: LoadedModel, settings: Settings, headers: Headers, body: bytes
-) -> tuple[InferRequest, Matrix]:
+) -> tuple[InferRequest, Batch, Given]:
     body = _unpacked(body, headers.get(b"content-encoding", b"identity").lower(), limit_of(settings, headers))
     head_length = headers.get(HEAD_LENGTH, b"%d" % len(body))
     if not (head_length.isdigit() and len(head_length) < 20):
@@ -46,7 +48,7 @@ def read(
     if split > settings.max_predict_bytes:
         raise too_large(settings.max_predict_bytes, SMALLER)
     request = InferRequest.check(parse_json(as_utf8(body[:split], headers)))
-    return request, _scores_in(model, request.inputs, memoryview(body)[split:])
+    return request, *_parts_in(model, request.inputs, memoryview(body)[split:])
 
 
 def _unpacked(body: bytes, encoding: bytes, limit: int) -> bytes:
@@ -63,8 +65,8 @@ def _unpacked(body: bytes, encoding: bytes, limit: int) -> bytes:
     return body
 
 
-def _scores_in(model: LoadedModel, inputs: Sequence[InputTensor], binary: memoryview) -> Matrix:
-    """[features, rows], from one tensor of all the scores, or from one for each column."""
+def _parts_in(model: LoadedModel, inputs: Sequence[InputTensor], binary: memoryview) -> tuple[Batch, Given]:
+    """The scores, from one tensor of them all or from one for each column; and the parts' identity."""
     features, values, start = model.stored.features, [], 0
     for tensor in inputs:
         size = tensor.parameters.binary_data_size if tensor.parameters else None
@@ -76,22 +78,43 @@ def _scores_in(model: LoadedModel, inputs: Sequence[InputTensor], binary: memory
             )
     if start != len(binary):
         raise InvalidInput(f"The inputs declare {start:,} bytes of binary data, and {len(binary):,} came.")
-    if len(inputs) == 1 and _holds_all(inputs[0].name, features):
-        if inputs[0].shape[-1] != len(features):
-            raise InvalidInput(f"The shape must be [rows, {len(features)}], for {listing(features)}.")
-        return column_of("scores", values[0]).numbers.reshape(-1, len(features)).T
     columns = {tensor.name: cells for tensor, cells in zip(inputs, values, strict=True)}
-    if len(columns) < len(inputs) or any(tensor.shape[1:] not in ([], [1]) for tensor in inputs):
-        raise InvalidInput("Each column must come once, with the shape [rows] or [rows, 1].")
-    return model.scores_in(table_of(columns, features))
+    given, rest = {}, inputs
+    if len(inputs) > 1:
+        tags = [
+            name for name in ROLES if name in columns and (name != "id" or not _is_feature(name, features))
+        ]
+        given = {name: _one_or_each(columns[name]) for name in tags}
+        columns = {
+            name: cells for name, cells in columns.items() if name not in tags or _is_feature(name, features)
+        }
+        rest = [tensor for tensor in inputs if tensor.name not in tags]
+    if len({tensor.name for tensor in inputs}) < len(inputs):
+        raise InvalidInput(_COLUMNS)
+    if len(rest) == 1 and _holds_all(rest[0].name, features):
+        if rest[0].shape[-1] != len(features):
+            raise InvalidInput(f"The shape must be [rows, {len(features)}], for {listing(features)}.")
+        return Batch(column_of("scores", columns[rest[0].name]).numbers.reshape(-1, len(features)).T), given
+    if any(tensor.shape[1:] not in ([], [1]) for tensor in inputs):
+        raise InvalidInput(_COLUMNS)
+    table = table_of(columns, features)
+    return Batch(model.scores_in(table), table=table), given
+
+
+def _one_or_each(cells: Any) -> Any:
+    listed = cells if isinstance(cells, list) else cells.tolist()
+    return listed[0] if len(listed) == 1 and not isinstance(listed[0], list) else listed
+
+
+def _is_feature(name: str, features: Sequence[str]) -> bool:
+    return canonical(name) in map(canonical, features)
 
 
 def _holds_all(name: str, features: Sequence[str]) -> bool:
     """Clients have names of their own for a lone input. Under one feature, it could be another's column."""
     if name == "scores":
         return True
-    is_feature = canonical(name) in map(canonical, features)
-    return not is_feature and (len(features) > 1 or _GENERIC.fullmatch(name) is not None)
+    return not _is_feature(name, features) and (len(features) > 1 or _GENERIC.fullmatch(name) is not None)
 
 
 def _from_json(tensor: InputTensor) -> list[Any]:
@@ -120,7 +143,7 @@ def _from_binary(tensor: InputTensor, data: memoryview) -> Any:
     return np.frombuffer(data, kind)
 
 
-def reply(model: LoadedModel, request: InferRequest, answers: Answers) -> Answer:
+def reply(model: LoadedModel, request: InferRequest, answers: Answers, recorded: bool | None) -> Answer:
     """The JSON, and any binary tensors after it."""
     in_binary = bool(request.parameters and request.parameters.binary_data_output)
     wanted: dict[str, bool] = dict.fromkeys(OUTPUTS, in_binary) if not request.outputs else {}
@@ -140,8 +163,14 @@ def reply(model: LoadedModel, request: InferRequest, answers: Answers) -> Answer
         else:
             tensor["data"] = [word or "" for word in words.take(values).tolist()]
         outputs.append(tensor)
-    head = {"model_name": model.stored.name, "model_version": str(model.stored.version), "outputs": outputs}
+    head: dict[str, Any] = {
+        "model_name": model.stored.name,
+        "model_version": str(model.stored.version),
+        "outputs": outputs,
+    }
     identified = head if request.id is None else head | {"id": request.id}
+    if recorded is not None:
+        identified = identified | {"parameters": {"recorded": recorded}}
     text = orjson.dumps(identified, option=orjson.OPT_SERIALIZE_NUMPY)
     if not tails:
         return text, JSON

@@ -1,32 +1,60 @@
-"""numpy costs little more for a hundred parts than for one, so small calls are decided together."""
+"""numpy costs little more for a hundred parts than for one, so small calls are decided together.
+
+A transaction too costs little more, so they are also recorded together.
+"""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cache
 
-from polylogit.api.answering.calls import Call, answer_together
+from polylogit.api.answering.calls import Held, answer_together
+from polylogit.api.answering.reading import Call
 from polylogit.api.headers import Answer
 from polylogit.api.metrics import Metrics
+from polylogit.operations.recorder import recorder_of
 from polylogit.store.store import Store
+
+Take = Callable[[Answer | None], None]
 
 
 class Turn:
-    """`calls` came in this turn of the event loop. Each stands under the function that takes its answer."""
+    """The calls of this turn of the event loop. Each comes with the function that takes its answer."""
 
     def __init__(self, store: Store, metrics: Metrics) -> None:
-        self.calls: dict[Callable[[Answer | None], None], Call] = {}
+        self._calls: list[Call] = []
+        self._takes: list[Take] = []
         self._settings, self._find, self._metrics = store.settings, cache(store.get), metrics
 
-    def join(self, call: Call, take: Callable[[Answer | None], None]) -> None:
-        if not self.calls:
+    def join(self, call: Call, take: Take) -> None:
+        if not self._calls:
             asyncio.get_running_loop().call_soon(self._end)
-        self.calls[take] = call
+        self._calls.append(call)
+        self._takes.append(take)
 
     def _end(self) -> None:
         """All the calls came before now, so one look for each model is never stale."""
-        calls, self.calls = self.calls, {}
-        answers, counts = answer_together(self._settings, self._find, list(calls.values()))
+        calls, takes, self._calls, self._takes = self._calls, self._takes, [], []
+        answers, counts, entries = answer_together(self._settings, self._find, calls)
         self._find.cache_clear()
         self._metrics.count(counts)
-        for take, answer in zip(calls, answers, strict=True):
-            take(answer)
+        held = []
+        for take, answer in zip(takes, answers, strict=True):
+            if isinstance(answer, Held):
+                held.append((take, answer))
+            else:
+                take(answer)
+        if held:
+            loop = asyncio.get_running_loop()
+
+            def settled(recorded: bool) -> None:
+                with suppress(RuntimeError):  # The service has stopped meanwhile.
+                    loop.call_soon_threadsafe(self._release, held, recorded)
+
+            recorder_of(self._settings).submit(entries).add_done_callback(lambda done: settled(done.result()))
+
+    def _release(self, held: Sequence[tuple[Take, Held]], recorded: bool) -> None:
+        if not recorded:
+            self._metrics.unrecorded(sum(answer.parts for _, answer in held))
+        for take, answer in held:
+            take(answer.if_recorded if recorded else answer.otherwise())

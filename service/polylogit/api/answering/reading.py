@@ -1,0 +1,111 @@
+"""A request as a matrix of scores, with its parts' identity and the way to write its answer."""
+
+import json
+import re
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+from polylogit.api.answering import tensors
+from polylogit.api.headers import JSON, Answer, Headers, as_utf8, prefers_csv
+from polylogit.core.arrays import Matrix
+from polylogit.core.decision.policy import DECISIONS
+from polylogit.core.decision.predictor import Answers
+from polylogit.model.loaded import Batch, LoadedModel
+from polylogit.model.reply import Reply, counts_of, written
+from polylogit.record.identity import ROLES, Identity, Texts, given_in_json, identity_of
+from polylogit.schemas.arrays import parse_with_arrays
+from polylogit.schemas.requests import PredictRequest
+from polylogit.settings import Settings
+from polylogit.tables.table import Table
+
+CSV = (b"content-type", b"text/csv; charset=utf-8")
+_INFER = re.compile(r"/v2/models/([^/]+)(?:/versions/([^/]+))?/infer")
+
+Find = Callable[[str], LoadedModel]
+
+
+class Route(NamedTuple):
+    """`label` is the route's name in the metrics. Under /v2, the path names the `model`."""
+
+    label: str
+    model: str | None = None
+
+
+class Call(NamedTuple):
+    """A request to decide parts that are not in a file. `record` is as its query says."""
+
+    route: Route
+    headers: Headers
+    body: bytes
+    record: bool = True
+
+
+class Reading(NamedTuple):
+    """`kept` is false for a trial. `write` takes the answers, and with ids whether they are recorded."""
+
+    model: LoadedModel
+    scores: Matrix
+    table: Table | None
+    identity: Identity
+    kept: bool
+    write: Callable[[Answers, bool | None], Answer]
+
+
+def route_of(path: str) -> Route | None:
+    """None unless a POST to this path asks for a prediction."""
+    if path == "/predict":
+        return Route(path)
+    found = _INFER.fullmatch(path)
+    if found is None:
+        return None
+    if found[2] is None:
+        return Route("/v2/models/{name}/infer", found[1])
+    return Route("/v2/models/{name}/versions/{version}/infer", f"{found[1]}:{found[2]}")
+
+
+def read(settings: Settings, find: Find, call: Call) -> Reading:
+    route, headers, body, kept = call
+    kept = kept and settings.record
+    if route.model is not None:
+        model = find(route.model)
+        inference, batch, given = tensors.read(model, settings, headers, body)
+        kept = kept and (inference.parameters is None or inference.parameters.record)
+        identity = identity_of(given, batch.scores.shape[1])
+        return Reading(
+            model, batch.scores, batch.table, identity, kept, partial(tensors.reply, model, inference)
+        )
+    fields = parse_with_arrays(as_utf8(body, headers))
+    request = PredictRequest.check(fields)
+    model, csv = find(request.model), prefers_csv(headers.get(b"accept", b""))
+    batch = model.read(request.scores, with_table=csv)
+    given = given_in_json(model, request.scores, batch)
+    if len(fields) > 2:
+        given = {**given, **{role: fields[role] for role in ROLES if fields.get(role) is not None}}
+    identity = identity_of(given, batch.scores.shape[1])
+    ids = identity.id and (identity.id[0] if batch.single and type(request.id) is not list else identity.id)
+    write = partial(_write, model, batch, request.explain, csv, ids)
+    return Reading(model, batch.scores, batch.table, identity, kept and request.record, write)
+
+
+def _write(
+    model: LoadedModel,
+    batch: Batch,
+    explain: bool,
+    csv: bool,
+    ids: Texts | str | None,
+    answers: Answers,
+    recorded: bool | None,
+) -> Answer:
+    body = written(model, batch, answers, explain, csv, ids, recorded)
+    return as_csv(Reply(body, counts_of(model, answers), recorded=recorded)) if csv else (body, JSON)
+
+
+def as_csv(reply: Reply) -> Answer:
+    parts = {name: sum(count[3] for count in reply.counts if count[1] == name) for name in DECISIONS}
+    headers = [CSV, (b"polylogit-decisions", json.dumps(parts).encode())]
+    if reply.recorded is not None:
+        headers.append((b"polylogit-recorded", json.dumps(reply.recorded).encode()))
+    if reply.warnings:
+        headers.append((b"polylogit-warnings", json.dumps([text[:300] for text in reply.warnings]).encode()))
+    return reply.body, tuple(headers)

@@ -1,0 +1,123 @@
+"""The one thread of a process that writes to the record. Whatever the database does, a caller soon hears."""
+
+import math
+import threading
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, InvalidStateError
+from contextlib import suppress
+from functools import cache
+from queue import SimpleQueue
+
+from polylogit.errors import PolylogitError
+from polylogit.operations.log import log_event
+from polylogit.record.entries import Entry
+from polylogit.settings import Settings
+
+# A write that takes longer counts as failed. This is less than the time after which nginx tries another
+# replica. The first write of a process also imports the driver, and may have to make the tables.
+PATIENCE_SECONDS, FIRST_SECONDS = 1, 5
+POLL_SECONDS = 0.1
+SWEEP_SECONDS = 60
+SILENT = "The record's database does not answer."
+
+
+@cache
+def recorder_of(settings: Settings) -> "Recorder":
+    return Recorder(settings)
+
+
+class Recorder:
+    """All that comes while one transaction is written goes into the next. `failure` is the latest cause."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._queue: SimpleQueue[tuple[Sequence[Entry], Future[bool]]] = SimpleQueue()
+        self._unsettled: set[Future[bool]] = set()
+        self._deadline, self._patience = math.inf, FIRST_SECONDS
+        self.failure: str | None = None
+        _in_background(self._work)
+        _in_background(self._watch)
+
+    def submit(self, entries: Sequence[Entry]) -> Future[bool]:
+        """Whether these are in the record. While the database is overdue, that is false at once."""
+        outcome: Future[bool] = Future()
+        if time.monotonic() > self._deadline:
+            self._note(self.failure or SILENT)
+            outcome.set_result(False)
+        else:
+            self._unsettled.add(outcome)
+            self._queue.put((entries, outcome))
+        return outcome
+
+    def _work(self) -> None:
+        while True:
+            queued = [self._queue.get() for _ in range(max(1, self._queue.qsize()))]
+            started = time.monotonic()
+            self._deadline = started + self._patience
+            entries = [entry for entries, outcome in queued if not outcome.done() for entry in entries]
+            failure = self._write(entries)
+            self._patience = PATIENCE_SECONDS
+            slow_to_fail = failure and time.monotonic() > started + POLL_SECONDS
+            self._deadline = -math.inf if slow_to_fail else math.inf
+            self._note(failure)
+            self._settle([outcome for _, outcome in queued], failure is None)
+            while slow_to_fail and self._write([]):  # No station is made to find out whether it is back.
+                time.sleep(POLL_SECONDS)
+            self._deadline = math.inf
+
+    def _write(self, entries: Sequence[Entry]) -> str | None:
+        """Why it failed, if it did."""
+        from polylogit.record.database import database_of
+        from polylogit.record.writing import write
+
+        try:
+            write(database_of(self._settings), entries)
+        except PolylogitError as error:
+            return error.detail
+        except Exception as error:  # Its message might quote the address, or scores.
+            return f"The record failed unexpectedly, with {type(error).__name__}."
+        return None
+
+    def _watch(self) -> None:
+        while True:
+            time.sleep(POLL_SECONDS)
+            if self._unsettled and time.monotonic() > self._deadline:
+                self._note(self.failure or SILENT)
+                self._settle(list(self._unsettled), False)
+
+    def _settle(self, outcomes: Sequence[Future[bool]], recorded: bool) -> None:
+        for outcome in outcomes:
+            self._unsettled.discard(outcome)
+            with suppress(InvalidStateError):  # The other thread was first.
+                outcome.set_result(recorded)
+
+    def _note(self, failure: str | None) -> None:
+        before, self.failure = self.failure, failure
+        if failure and failure != before:
+            log_event("recording_stopped", cause=failure)
+        elif before and not failure:
+            log_event("recording_resumed")
+
+
+def start_upkeep(settings: Settings) -> None:
+    """For the service: open a record that is in use before a station needs it, and apply `keep_days`."""
+    if settings.record and (settings.database_url or settings.record_file.exists()):
+        recorder_of(settings).submit([])
+    if settings.keep_days:
+        _in_background(lambda days=settings.keep_days: _sweep(settings, days))  # type: ignore[misc]
+
+
+def _sweep(settings: Settings, days: float) -> None:
+    from polylogit.record.database import database_of
+    from polylogit.record.writing import drop_older
+
+    while True:
+        with suppress(PolylogitError):
+            drop_older(database_of(settings), days)
+        time.sleep(SWEEP_SECONDS)
+
+
+def _in_background(work: Callable[[], None]) -> None:
+    """A database that hangs must not keep the process from ending."""
+    threading.Thread(target=work, daemon=True).start()

@@ -1,0 +1,124 @@
+"""The record as a CSV file that trains the next version, oldest first and a page at a time."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import sqlalchemy as sql
+
+from polylogit.core.arrays import GAP
+from polylogit.core.decision.policy import DECISIONS
+from polylogit.errors import InvalidInput
+from polylogit.record.database import Database
+from polylogit.record.layout import Layout
+from polylogit.record.messages import DecisionFilter
+from polylogit.record.schema import parts
+from polylogit.record.search import OUTCOMES, Place, Row, layouts_of, matching, ordered
+from polylogit.tables.decided import decided_csv
+from polylogit.tables.table import Column, Table, canonical
+
+PAGE_CELLS, PAGE_ROWS = 500_000, 10_000
+
+
+@dataclass(frozen=True)
+class Export:
+    """The parts that matched when it began, up to the time `end`. Any process can write its next page."""
+
+    wanted: DecisionFilter
+    layouts: dict[int, Layout]
+    features: Sequence[str]
+    end: int
+
+    def header(self) -> bytes:
+        return self._csv([])
+
+    def page(self, database: Database, after: Place | None) -> tuple[bytes, Place | None]:
+        """Its lines, and the place to go on from if there may be more."""
+        if not self.layouts:
+            return b"", None
+        size = min(PAGE_ROWS, 1 + PAGE_CELLS // len(self.features))
+        with database.reading() as connection:
+            rows = connection.execute(ordered(self.wanted, False, after).limit(size)).all()
+        due = [row for row in rows if row.time <= self.end and row.layout in self.layouts]
+        more = len(rows) == size and rows[-1].time <= self.end
+        return self._csv(due).removeprefix(self.header()), (rows[-1].time, rows[-1].number) if more else None
+
+    def _csv(self, rows: Sequence[Row]) -> bytes:
+        cells = dict(zip(parts.c.keys(), zip(*rows, strict=True), strict=True)) if rows else {}
+        cells = {name: cells.get(name, ()) for name in parts.c.keys()}  # noqa: SIM118
+        dies = [die.split(",", 1) if die else (None, None) for die in cells["die"]]
+        times = np.datetime_as_string(np.array(cells["time"], "datetime64[us]"), timezone="UTC")
+        before = {
+            "id": cells["id"],
+            "time": times.tolist(),
+            "model": list(map("{}:{}".format, cells["name"], cells["version"])),
+            "lot": cells["lot"],
+            "wafer": cells["wafer"],
+            "site": cells["site"],
+            "die_x": [x for x, _ in dies],
+            "die_y": [y for _, y in dies],
+        }
+        after = {
+            "decision": [DECISIONS[code] for code in cells["decision"]],
+            "probability": cells["probability"],
+            "reason": cells["reason"],
+            "outcome": [OUTCOMES[good] for good in cells["good"]],
+        }
+        columns = (
+            self._own(before)
+            | self._scores(cells["layout"], cells["scores"], cells["words"])
+            | self._own(after)
+        )
+        nothing = Table([], len(rows), lambda place: Column("", np.empty(0)))
+        return decided_csv(nothing, {name: _column(name, values) for name, values in columns.items()})
+
+    def _own(self, columns: dict[str, Any]) -> dict[str, Any]:
+        """The record's columns give way to a feature of their name. A category "site" is the site."""
+        taken, own = set(map(canonical, self.features)), {}
+        for name, values in columns.items():
+            if name not in taken:
+                own[name] = values
+            elif name != "site":
+                own[f"record_{name}"] = values
+        return own
+
+    def _scores(
+        self, keys: Sequence[int], scores: Sequence[bytes], words: Sequence[str | None]
+    ) -> dict[str, Any]:
+        """Versions may have different features, and may spell them differently."""
+        columns = {canonical(name): np.full(len(keys), None) for name in self.features}
+        for key in set(keys):
+            rows = [row for row, own in enumerate(keys) if own == key]
+            found = self.layouts[key].columns([scores[row] for row in rows], [words[row] for row in rows])
+            for name, cells in found.items():
+                columns[canonical(name)][rows] = np.array(cells, object)
+        return {name: columns[canonical(name)].tolist() for name in self.features}
+
+
+def begin_export(database: Database, wanted: DecisionFilter) -> Export:
+    if not database.exists:
+        return Export(wanted, {}, [], 0)
+    latest = matching(wanted).with_only_columns(parts.c.layout, sql.func.max(parts.c.time))
+    with database.reading() as connection:
+        ends = {key: end for key, end in connection.execute(latest.group_by(parts.c.layout))}  # noqa: C416
+        layouts = layouts_of(connection, ends)
+    features: dict[str, str] = {}
+    units: dict[str, str] = {}
+    for layout in layouts.values():
+        for name in layout.features:
+            features.setdefault(canonical(name), name)
+        for name, unit in layout.units.items():
+            if units.setdefault(canonical(name), unit) != unit:
+                raise InvalidInput(
+                    f'"{name}" was recorded in {units[canonical(name)]} and in {unit}; export one '
+                    f"version at a time, such as model={layout.name}:{layout.version}."
+                )
+    return Export(wanted, layouts, list(features.values()), max(ends.values(), default=0))
+
+
+def _column(name: str, cells: Sequence[Any]) -> Any:
+    if str not in set(map(type, cells)):
+        return np.array(cells, float)
+    words = [None if cell is None else str(cell) for cell in cells]
+    return Column(name, np.full(len(words), GAP), words, np.arange(len(words)))  # type: ignore[arg-type]
