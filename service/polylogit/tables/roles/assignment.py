@@ -18,7 +18,7 @@ from polylogit.tables.roles.detection import (
     is_export,
 )
 from polylogit.tables.roles.identity import identity_of, remembered_tags
-from polylogit.tables.roles.label_search import find_label, outcome_column, tester_label
+from polylogit.tables.roles.label_search import find_label, joins_export, outcome_column, tester_label
 from polylogit.tables.roles.labels import BAD, GOOD, LabelMap, Verdicts, label_map_of, likely_verdicts
 from polylogit.tables.roles.leakage import leakage
 from polylogit.tables.roles.memory import UNWANTED, Memory, known_labels, recall
@@ -64,7 +64,8 @@ class Assignment:
         _check_options(table, labels, options)
         self.tags = self._tags(previous)
         self.roles = self._stated_roles()
-        if is_export(table):
+        self.joins_export = labels is None and joins_export(table)
+        if is_export(table) or self.joins_export:
             self.roles |= self._export_roles(previous)
         self._check_width(max_features, SPARE_COLUMNS if self._may_leave_out else 0)
         if labels is None and not self.having(Role.LABEL):
@@ -117,7 +118,8 @@ class Assignment:
         own = ["time", *(name for name in self.table.names if name.startswith("record_"))]
         unstated = [one for one in self._named(own + ["site"] * bool(previous)) if one not in self.roles]
         roles = {profile: Role.BOOKKEEPING for profile in unstated if profile not in self._kept}
-        return roles | dict.fromkeys(self._named(ANSWERS), Role.ANSWER)
+        answers = [*ANSWERS, OUTCOME] if self.joins_export else ANSWERS
+        return roles | dict.fromkeys(self._named(answers), Role.ANSWER)
 
     def _stated_roles(self) -> dict[Profile, Role]:
         """Each later statement overrides the earlier ones."""
@@ -144,7 +146,7 @@ class Assignment:
             return
         remembered = [name for name, role in self.memory.roles.items() if role in FEATURES + UNWANTED]
         taken = [*options.keep, *options.ignore, *(options.features or ()), *remembered]
-        taken += self.table.declared.tests
+        taken += [*self.table.declared.tests, *(profile.name for profile in self.having(Role.ANSWER))]
         with self._asking():
             self.roles[find_label(self.profiles, options, taken)] = Role.LABEL
         if self.questions:

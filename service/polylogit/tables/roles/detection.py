@@ -41,7 +41,7 @@ class Role(StrEnum):
     FREE_TEXT = "free text"
     LOT = "lot, batch or wafer"
     BOOKKEEPING = "the tester's bookkeeping"
-    ANSWER = "an earlier version's answer"
+    ANSWER = "from the record"
     UNREAD = "numbers with units or separators"
 
 

@@ -33,7 +33,17 @@ def label_column(table: Table, options: LabelOptions, usual: str | None, feature
 
 def outcome_column(table: Table) -> str | None:
     """What the parts later proved to be, which comes before any verdict that the table had."""
-    return table.declared.duties.get("outcome") or (OUTCOME if is_export(table) else None)
+    return table.declared.duties.get("outcome") or (
+        OUTCOME if is_export(table) and not joins_export(table) else None
+    )
+
+
+def joins_export(table: Table) -> bool:
+    """Whether some rows come from an export of the record, and the others from files with their own label."""
+    if "decision" not in table or OUTCOME not in table:
+        return False
+    undecided, unknown = (np.isnan(table.column(name).numbers) for name in ("decision", OUTCOME))
+    return bool(undecided.any() and not unknown.all() and unknown[undecided].all())
 
 
 def check_export(table: Table) -> None:

@@ -13,8 +13,8 @@ from polylogit.schemas.replies import ColumnRole, Inspection
 from polylogit.tables.encode import level_key, levels_of
 from polylogit.tables.roles import names
 from polylogit.tables.roles.assignment import Assignment
-from polylogit.tables.roles.detection import DUTIES, FEATURES, OUTCOME, Role, is_export
-from polylogit.tables.roles.label_search import check_export
+from polylogit.tables.roles.detection import DUTIES, FEATURES, Role, is_export
+from polylogit.tables.roles.label_search import check_export, joins_export
 from polylogit.tables.roles.labels import BAD, GOOD, LabelMap
 from polylogit.tables.roles.memory import UNWANTED, chosen_features
 from polylogit.tables.roles.profile import Profile, other_than
@@ -28,7 +28,8 @@ class Plan:
     """`levels` has each categorical feature's levels; `ignored` says why a column is left out.
 
     `group` and `sample_weight` are each a column's name, a value for each row, or None.
-    `tags` names the columns that tell which part a row tests.
+    `tags` names the columns that tell which part a row tests. If the table `joins_export` of the record
+    to other files, those rows have an outcome in place of the label.
     """
 
     features: tuple[str, ...]
@@ -40,6 +41,7 @@ class Plan:
     ignored: dict[str, str]
     label: str | None
     label_map: LabelMap
+    joins_export: bool
     group: Any
     sample_weight: Any
     warnings: tuple[str, ...]
@@ -55,7 +57,7 @@ def make_plan(
     previous: Description | None = None,
 ) -> Plan:
     """Settle every column's role, or ask all that can be asked at once. `warnings` leaves out the table's."""
-    if is_export(table) and labels is None and canonical(options.label or OUTCOME) == OUTCOME:
+    if is_export(table) and labels is None and not joins_export(table):
         check_export(table)
     found = Assignment(table, labels, options, previous, impute, max_features)
     if found.questions or found.label_map is None:
@@ -92,6 +94,7 @@ def make_plan(
         ignored=ignored,
         label=next((profile.name for profile in found.having(Role.LABEL)), None),
         label_map=found.label_map,
+        joins_export=found.joins_export,
         group=group,
         sample_weight=weights,
         warnings=_warnings(found),

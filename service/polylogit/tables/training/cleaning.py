@@ -26,7 +26,7 @@ from polylogit.tables.training.filling import Filler
 from polylogit.tables.training.left_out import EXAMPLES, LeftOut
 from polylogit.tables.training.limits import FileLimits, passed_by_tester
 from polylogit.tables.training.part_ids import part_ids, tell_parts_apart
-from polylogit.tables.training.per_row import groups_of, weights_of
+from polylogit.tables.training.per_row import groups_of, verdicts_of, weights_of
 
 _ONES = np.ones(block_rows(1))
 _NONE = LeftOut()
@@ -62,7 +62,7 @@ class Cleaner:
         cls, plan: Plan, table: Table, scores: Matrix, labels: Column, options: TrainOptions, policy: Policy
     ) -> "Cleaner":
         """From all the rows, or from a sample of them."""
-        verdicts, most = plan.label_map.read(labels), typical_rows(len(scores))
+        verdicts, most = verdicts_of(table, labels, plan), typical_rows(len(scores))
         rows = np.arange(table.rows) if table.rows <= most else spread_rows(most, table.rows)
         sample, good = take_rows(scores, rows), verdicts[rows] == GOOD
         fences = fences_of(by_feature(sample), good, table.rows)
@@ -88,7 +88,7 @@ class Cleaner:
 
     def clean(self, table: Table, scores: Matrix, labels: Column, adder: Adder = add_on_threads) -> Cleaned:
         plan = self.plan
-        verdicts = plan.label_map.read(labels)
+        verdicts = verdicts_of(table, labels, plan)
         weights = weights_of(table, plan.sample_weight, verdicts >= 0)
         lots = plan.tags.get("lot", plan.tags.get("wafer"))
         groups = groups_of(table, lots if plan.group is None else plan.group)

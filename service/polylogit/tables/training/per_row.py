@@ -9,6 +9,9 @@ from polylogit.core.arrays import Indices, Vector
 from polylogit.errors import InvalidInput
 from polylogit.tables.alignment import aligned
 from polylogit.tables.encode import level_key
+from polylogit.tables.roles.detection import OUTCOME
+from polylogit.tables.roles.labels import BAD, GOOD, UNLABELLED, Verdicts
+from polylogit.tables.roles.plan import Plan
 from polylogit.tables.table import Column, Table, plural
 from polylogit.tables.values import column_of
 
@@ -24,6 +27,15 @@ def column_for(table: Table, option: str, cells: Any) -> Column:
             "give one for each row."
         )
     return column
+
+
+def verdicts_of(table: Table, labels: Column, plan: Plan) -> Verdicts:
+    verdicts = plan.label_map.read(labels)
+    if not plan.joins_export:
+        return verdicts
+    values, index = table.column(OUTCOME).distinct()
+    outcomes = [{"good": GOOD, "bad": BAD}.get(str(value).lower(), UNLABELLED) for value in values]
+    return np.where(index >= 0, np.array([*outcomes, UNLABELLED], np.int8)[index], verdicts)
 
 
 def _named_or_given(table: Table, option: str, value: Any) -> Column:
