@@ -157,8 +157,8 @@ def test_any_change_restates_the_rates_that_training_would_give(change):
     scores, labels = oval()
     scores[:3] *= 4
     restated, trained = (
-        polylogit.train(scores, labels).with_policy(**change).card,
-        polylogit.train(scores, labels, policy=change).card,
+        polylogit.train(scores, labels, degree=2).with_policy(**change).card,
+        polylogit.train(scores, labels, degree=2, policy=change).card,
     )
     assert (restated.policy, restated.validation) == (trained.policy, trained.validation)
 

@@ -16,6 +16,7 @@ from polylogit.model import report
 from polylogit.model.loaded import LoadedModel
 from polylogit.schemas.options import LabelOptions
 from polylogit.schemas.replies import Evaluation
+from polylogit.tables.roles.identity import identity_of
 from polylogit.tables.roles.label_search import label_column
 from polylogit.tables.roles.labels import (
     GOOD,
@@ -27,6 +28,7 @@ from polylogit.tables.roles.memory import known_labels
 from polylogit.tables.table import Table
 from polylogit.tables.tally import rows_text
 from polylogit.tables.training.left_out import LeftOut
+from polylogit.tables.training.part_ids import ids_of
 from polylogit.tables.training.per_row import groups_of, weights_of
 from polylogit.tables.training.training_data import given_labels
 
@@ -45,17 +47,18 @@ def evaluate(model: LoadedModel, table: Table, labels: Any, options: LabelOption
     weights = weights_of(table, options.sample_weight, verdicts >= 0)
     weights = np.ones(table.rows) if weights is None else weights
     scores = model.scores_in(table if given else _without(table, column.name, stored.features))
-    block = Block(scores, (verdicts == GOOD) * 2.0 - 1, weights, groups_of(table, options.group))
+    good, categories = verdicts == GOOD, list(model.predictor.rules.levels)
+    lots = options.group if options.group is not None else identity_of(table, stored).tags.get("lot")
+    block = Block(
+        scores, good * 2.0 - 1, weights, groups_of(table, lots), ids_of(table, options, stored, good)
+    )
     untested = _untested(table, scores, stored.features)
     used = (verdicts >= 0) & (weights > 0) & ~untested
-    block = block.take(used)
-    if not block.rows:
-        raise InvalidInput("No row has both a label and a weight above 0.")
+    if not used.any():
+        raise InvalidInput("No row has both a label and a weight above 0, and results to judge.")
 
-    last = last_tests(block)
-    used[used] = last
-    categories = list(model.predictor.rules.levels)
-    block = in_units(block.take(last), categories, lots_given=True)
+    used[used] = _last_with_results(block.take(used), categories)
+    block = in_units(block.take(used), categories, lots_given=options.group is not None)
     block = block._replace(weights=block.weights / block.weights.mean())
     judged = with_latest(judge(model.predictor, block), block)
     classes = report.classes_of(judged, block)
@@ -82,6 +85,14 @@ def evaluate(model: LoadedModel, table: Table, labels: Any, options: LabelOption
             report.review_warning(share, Counter(model.reasons[answers.reason[answers.decision == REVIEW]]))
         )
     return Evaluation(**dict(validation), model=model.id, warnings=warnings)
+
+
+def _last_with_results(block: Block, categories: list[int]) -> Mask:
+    """One row for each part. A row with only gaps counts as the earliest."""
+    if block.ids is None:
+        return last_tests(block)
+    order = np.argsort(~np.isnan(np.delete(block.scores, categories, 0)).all(0), kind="stable")
+    return last_tests(block.take(order))[np.argsort(order)]
 
 
 def _untested(table: Table, scores: Matrix, features: list[str]) -> Mask:
