@@ -3,10 +3,14 @@
 import csv
 import io
 
+import numpy as np
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from polylogit.model.demo import chips
+
+ODD_NAMES = ("<img src=x onerror=alert(1)>", "$V_{dd}$ Größe")
+PHONE = {"width": 320, "height": 640}
 
 
 def chips_csv(names=("test1", "test2"), label="result", verdicts=("FAIL", "PASS"), count=300):
@@ -18,6 +22,21 @@ def chips_csv(names=("test1", "test2"), label="result", verdicts=("FAIL", "PASS"
     ]
     csv.writer(text).writerows([["serial", *names, label], *rows])
     return text.getvalue()
+
+
+def with_column(name, cell, content=None):
+    """`cell` gives the text for each row's number."""
+    header, *rows = (content or chips_csv()).splitlines()
+    return "\n".join([f"{name},{header}", *(f"{cell(at)},{row}" for at, row in enumerate(rows))])
+
+
+def wide_csv(names, count=300):
+    """A part is bad if its first score is high."""
+    random = np.random.default_rng(0)
+    scores = random.normal(1.8, 0.1, (count, len(names))).round(4)
+    good = scores[:, 0] + random.normal(0, 0.04, count) < 1.9
+    rows = [[*part, "PASS" if passed else "FAIL"] for part, passed in zip(scores.tolist(), good, strict=True)]
+    return "\n".join(",".join(map(str, row)) for row in [[*names, "result"], *rows])
 
 
 def train(server, name, content=None, **options):
@@ -65,8 +84,28 @@ class Visitor:
         self.page.get_by_label(label, exact=True).fill(text)
 
     def choose_file(self, name, content):
-        file = {"name": name, "mimeType": "text/csv", "buffer": content.encode()}
-        self.page.locator("input[type=file]").set_input_files(file)
+        self.choose_files({name: content})
+
+    def choose_files(self, contents, zone=0):
+        files = [
+            {
+                "name": name,
+                "mimeType": "",
+                "buffer": content.encode() if isinstance(content, str) else content,
+            }
+            for name, content in contents.items()
+        ]
+        self.page.locator("input[type=file]").nth(zone).set_input_files(files)
+
+    def loses_the_reply(self, address):
+        """The next such request reaches the service, and its reply is lost."""
+
+        def lose(route):
+            route.fetch()
+            route.abort()
+
+        self.expects_refusal("ERR_FAILED")
+        self.page.route(address, lose, times=1)
 
     def drop_file(self, name, content):
         carry = """([name, text]) => {
@@ -79,6 +118,9 @@ class Visitor:
 
     def sees(self, text):
         expect(self.page.locator("body")).to_contain_text(text)
+
+    def never_sees(self, text):
+        expect(self.page.locator("body")).not_to_contain_text(text)
 
     def stat(self, name):
         return self.page.locator(".stat", has_text=name).first.locator(".value")

@@ -1,13 +1,21 @@
 // The public API. A refusal is thrown as a Problem.
 
 import { askForKey, storedKey } from "./key.js";
+import { inPageWords } from "./words.js";
 
 const PAGE = 1000;
+const RETRY_MS = 1000;
+const GATEWAY_ERRORS = [502, 503, 504];
 
 export class Problem extends Error {
   constructor({ detail, status, questions = [], changes = [] }) {
-    super(detail);
+    super(inPageWords(detail));
     Object.assign(this, { status, questions, changes });
+  }
+
+  /** Whether the service may never have seen the request, or its reply went astray. */
+  get lost() {
+    return !this.status || GATEWAY_ERRORS.includes(this.status);
   }
 }
 
@@ -36,7 +44,37 @@ export async function send(method, path, body, accept = "*/*") {
   throw new Problem({ ...problem, status, detail: detail ?? `The service answered with status ${status}.` });
 }
 
-export const call = async (...request) => (await send(...request)).json();
+export async function call(...request) {
+  const response = await send(...request);
+  return response.json().catch(() => {
+    throw new Problem({ detail: "The service’s reply was cut short. Check, and try again." });
+  });
+}
+
+export const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+
+/** Repeat a request that is safe to repeat, while it is lost and `goOn` says so of the failures so far. */
+export async function patiently(request, goOn = (failures) => failures < 5) {
+  for (let failures = 1; ; failures++) {
+    try {
+      return await request();
+    } catch (problem) {
+      if (!problem.lost || !goOn(failures)) throw problem;
+      await pause(RETRY_MS);
+    }
+  }
+}
+
+/** A value for `once`: however often a write is sent with it, one version is stored. */
+export const uniqueText = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
+
+/** Pairs of a name and a value. A list repeats its name, and what is empty is left out. */
+const pairs = (fields) =>
+  Object.entries(fields).flatMap(([name, given]) =>
+    [given ?? []].flat().flatMap((value) => (value === "" ? [] : [[name, value]])),
+  );
+
+export const query = (fields) => `?${new URLSearchParams(pairs(fields))}`;
 
 export const modelPath = (id, rest = "") => `models/${encodeURIComponent(id)}${rest}`;
 
@@ -46,14 +84,11 @@ export async function all(path, field, offset = 0) {
   return [...page[field], ...(offset + PAGE < page.total ? await all(path, field, offset + PAGE) : [])];
 }
 
-/** A file with its options: a list repeats its name, and an object is JSON text. */
-export function upload(file, options) {
+/** Files with their options. An object among those is sent as JSON text. */
+export function upload(files, options) {
   const form = new FormData();
-  for (const [name, given] of Object.entries(options)) {
-    for (const value of [given ?? []].flat()) {
-      form.append(name, typeof value === "string" ? value : JSON.stringify(value));
-    }
+  for (const [name, value] of pairs({ ...options, file: files })) {
+    form.append(name, typeof value === "string" || value instanceof File ? value : JSON.stringify(value));
   }
-  form.append("file", file);
   return form;
 }

@@ -1,6 +1,10 @@
 // The pieces that views are made of.
 
-import { fill, html } from "./dom.js";
+import { fill, html, svg } from "./dom.js";
+import { count } from "./format.js";
+import { inPageWords } from "./words.js";
+
+const SHOWN_AT_ONCE = 20;
 
 export const hint = (...text) => html.p({ class: "hint" }, text);
 
@@ -20,7 +24,25 @@ export const waiting = (text) => html.p({ class: "waiting", role: "status" }, te
 export const notice = (kind, ...content) =>
   html.div({ class: `notice ${kind}`, role: kind === "error" ? "alert" : null }, content);
 
-export const warnings = (texts) => texts.map((text) => notice("warning", text));
+export const warnings = (texts) => texts.map((text) => notice("warning", inPageWords(text)));
+
+export const choice = (input, text, note) =>
+  html.label({ class: "choice" }, input, html.span(text, note && html.small(` (${note})`)));
+
+/** Pairs of a name and its value. One without a value is left out. */
+export const facts = (pairs) =>
+  html.dl(
+    { class: "facts" },
+    pairs.map(([name, value]) => value && [html.dt(name), html.dd(value)]),
+  );
+
+/** A bar between two places on a scale from 0 to 1. */
+export const bar = (from, to, kind, ...marks) =>
+  svg.svg(
+    { class: "bar", "aria-hidden": "true" },
+    svg.rect({ class: kind, x: `${100 * from}%`, y: 3, width: `${100 * (to - from)}%`, height: 14 }),
+    marks,
+  );
 
 export const stat = (name, value, ...notes) =>
   html.div(
@@ -56,13 +78,36 @@ export function table(kind, names, rows) {
   return html.table({ class: kind }, head, html.tbody(rows.map(row)));
 }
 
+/** A list of tests. A long one shows its first few, with a box to find the others. */
+export function findable(names, render) {
+  if (names.length <= SHOWN_AT_ONCE) return render(names);
+  const list = html.div({ class: "stack" });
+  const box = html.input({ type: "search", oninput: () => show(SHOWN_AT_ONCE) });
+
+  function show(most) {
+    const found = names.filter((name) => name.toLowerCase().includes(box.value.trim().toLowerCase()));
+    const more = () => {
+      show(5 * most);
+      [...list.querySelectorAll("tbody tr")][most].querySelector("input, button")?.focus();
+    };
+    fill(
+      list,
+      found.length ? render(found.slice(0, most)) : hint("No test has such a name."),
+      found.length > most && html.div(button(`Show more of ${count(found.length, "test")}`, more)),
+    );
+  }
+  show(SHOWN_AT_ONCE);
+  return [field("Find a test", box), list];
+}
+
 /**
  * A place for what is being fetched. `show` waits for `make`, and then shows its result or its error.
  * What is there stays, dimmed, in the meantime, and only the latest call has its say.
+ * `answer` is for what the user has just asked for, and also scrolls that into view.
  */
 export function outlet(element = html.div({ class: "stack", "aria-live": "polite" })) {
   let latest;
-  async function show(text, make) {
+  async function show(text, make, reveal = false) {
     const turn = (latest = Symbol());
     if (!element.querySelector(":scope > :not(.notice)")) fill(element, waiting(text));
     element.ariaBusy = "true";
@@ -70,16 +115,20 @@ export function outlet(element = html.div({ class: "stack", "aria-live": "polite
       notice(
         "error",
         html.span(error.message),
-        button("Try again", () => show(text, make)),
+        button("Try again", () => show(text, make, reveal)),
       ),
     );
     if (turn !== latest) return;
     const focused = element.contains(document.activeElement) && document.activeElement.id;
     fill(element, content).ariaBusy = null;
-    if (focused) document.getElementById(focused)?.focus();
+    if (focused) document.getElementById(focused)?.focus({ preventScroll: reveal });
+    if (reveal) element.firstElementChild?.scrollIntoView({ block: "nearest" });
   }
-  return { element, show };
+  return { element, show, answer: (text, make) => show(text, make, true) };
 }
+
+/** For what a button has set going. It stays in view wherever the button is, and outlasts a refreshed view. */
+export const progress = outlet(document.getElementById("progress"));
 
 /** A dialog, and whether the user agreed. */
 export function ask(title, agree, ...content) {
@@ -94,45 +143,12 @@ export function ask(title, agree, ...content) {
   );
   document.body.append(dialog);
   dialog.showModal();
-  addEventListener("hashchange", () => dialog.close(), { once: true });
+  // What it says may not hold for the next view.
+  addEventListener("leave", () => dialog.close(), { once: true });
   return new Promise((resolve) => {
     dialog.addEventListener("close", () => {
       dialog.remove();
       resolve(dialog.returnValue === "yes");
     });
   });
-}
-
-export function dropZone(prompt, take) {
-  const title = html.strong(prompt);
-  const advice = html.span(
-    { class: "hint" },
-    "Drop it here, or click to choose. CSV, Excel (.xlsx) or Parquet.",
-  );
-  const input = html.input({ type: "file", class: "unseen", onchange: () => chosen(input.files[0]) });
-  const hover = (over) => (event) => {
-    event.preventDefault();
-    zone.classList.toggle("over", over);
-    if (event.type === "drop") chosen(event.dataTransfer.files[0]);
-  };
-  const events = { ondragover: hover(true), ondragleave: hover(false), ondrop: hover(false) };
-  const zone = html.label({ class: "drop", ...events }, input, title, advice);
-
-  function chosen(file) {
-    if (!file || input.disabled) return;
-    fill(title, file.name);
-    fill(advice, "Drop another file here, or click to choose.");
-    zone.classList.add("filled");
-    input.value = ""; // so that the same file, once mended, can be chosen again
-    take(file);
-  }
-  return zone;
-}
-
-const addresses = new Map();
-
-/** An address for fetched bytes. It frees the bytes that last had this purpose. */
-export function blobAddress(purpose, blob) {
-  URL.revokeObjectURL(addresses.get(purpose));
-  return addresses.set(purpose, URL.createObjectURL(blob)).get(purpose);
 }

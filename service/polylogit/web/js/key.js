@@ -36,6 +36,6 @@ async function dialog(refusal) {
 
 forget.hidden = !storedKey();
 forget.addEventListener("click", () => {
-  sessionStorage.removeItem(ITEM);
+  sessionStorage.clear(); // Scores and decided files go with the key.
   location.reload();
 });

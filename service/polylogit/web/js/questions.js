@@ -1,28 +1,40 @@
 // The service's questions about a file, as forms whose answers are options.
 
-import { form, hint, notice, submit } from "./controls.js";
+import { choice, form, hint, notice, submit } from "./controls.js";
 import { html } from "./dom.js";
-import { count } from "./format.js";
+import { count, listing } from "./format.js";
+import { causeOf, inPageWords } from "./words.js";
 
 const TITLES = {
   label: "Which column holds the verdict?",
   accept_label: "Which value means that a part is good?",
-  reject_label: "Which values mean that a part is bad?",
+  reject_label: "Which values mean that a part is bad? Parts with any other are left out.",
   ignore: "Should these columns be used?",
   "policy.missing": "What should be done about the gaps?",
   header: "Does the first row name the columns?",
   sheet: "Which sheet holds the parts?",
   encoding: "How is the file’s text encoded?",
+  decimal: "Which mark stands before the decimals?",
+  delimiter: "What stands between the columns?",
+  id: "Which column identifies each part?",
 };
-const HEADER = { true: "Yes", false: "No, it is a part" };
+const ANSWERS = {
+  header: { true: "Yes", false: "No, it is a part" },
+  decimal: { ".": "A point, as in 1.25", ",": "A comma, as in 1,25" },
+};
 
-/** One question at a time, since an answer may settle the others. `answer` takes the options to add. */
-export function questionForm([question, ...later], answer) {
-  if (!question.choices.length) return notice("error", question.question);
-  const { groups, read } = (question.alternative ? eitherWay : amongChoices)(question);
+/**
+ * One question at a time, since an answer may settle the others. `answer` takes the options to add.
+ * `columns` are the file's, where it has been read that far.
+ */
+export function questionForm([question, ...later], answer, columns = []) {
+  if (!question.choices.length) return notice("error", inPageWords(question.question));
+  const kind =
+    question.option === "policy.missing" ? aboutGaps : question.alternative ? eitherWay : amongChoices;
+  const { groups, read } = kind(question, columns);
   const element = form(
     () => answer(read()),
-    html.fieldset(html.legend(TITLES[question.option] ?? question.option), groups),
+    html.fieldset(html.legend(TITLES[question.option] ?? "Which of these is meant?"), groups),
     html.div(
       { class: "row" },
       submit("Answer", { id: "next" }),
@@ -39,9 +51,6 @@ export const orAsk = (answer) => (problem) => {
   return questionForm(problem.questions, answer);
 };
 
-const choice = (input, text, note) =>
-  html.label({ class: "choice" }, input, html.span(text, note && html.small(` (${note})`)));
-
 function amongChoices({ question, option, choices, several }) {
   const inputs = choices.map(() =>
     html.input({ type: several ? "checkbox" : "radio", name: option, required: true }),
@@ -49,19 +58,34 @@ function amongChoices({ question, option, choices, several }) {
   // Of several boxes, any one will do.
   const onchange = () => inputs.forEach((input) => (input.required = !inputs.some(({ checked }) => checked)));
   const labels = choices.map(({ value, count: rows, note }, at) =>
-    choice(
-      inputs[at],
-      option === "header" ? HEADER[value] : `${value}`,
-      note ?? (rows && count(rows, "row")),
-    ),
+    choice(inputs[at], ANSWERS[option]?.[value] ?? `${value}`, note ?? (rows && count(rows, "row"))),
   );
   function read() {
     const values = choices.filter((_, at) => inputs[at].checked).map(({ value }) => value);
-    const [name, part] = option.split(".");
-    const value = several ? values : values[0];
-    return { [name]: part ? { [part]: value } : value };
+    return { [option]: several ? values : values[0] };
   }
-  return { groups: [hint(question), html.div({ class: "choices", onchange }, labels)], read };
+  return { groups: [hint(causeOf(question)), html.div({ class: "choices", onchange }, labels)], read };
+}
+
+/** The columns with the most gaps go first, and the service asks again if that was not enough. */
+function aboutGaps({ question }, columns) {
+  const features = columns.filter(({ role }) => role === "score" || role === "category");
+  const most = Math.max(1, ...features.map(({ gaps }) => gaps));
+  const worst = features.filter(({ gaps }) => gaps > most / 2).map(({ name }) => name);
+  const [leave, fill] = [0, 1].map(() => html.input({ type: "radio", name: "gaps", required: true }));
+  const labels = [
+    worst.length > 0 &&
+      choice(leave, `Leave out ${listing(worst, 5)}`, "a part that lacks any other score is still held back"),
+    choice(
+      fill,
+      "Fill each gap with the median",
+      "stations will too, and can then accept a part that lacks a score",
+    ),
+  ];
+  return {
+    groups: [hint(causeOf(question)), html.div({ class: "choices" }, labels)],
+    read: () => (leave.checked ? { ignore: worst } : { policy: { missing: "impute" } }),
+  };
 }
 
 function eitherWay({ option, alternative, choices }) {
@@ -69,7 +93,7 @@ function eitherWay({ option, alternative, choices }) {
   const groups = choices.map(({ value, note }, at) =>
     html.div(
       { class: "choices", role: "radiogroup", "aria-label": value },
-      html.p(html.strong(value), ` ${note}.`),
+      html.p(html.strong(value), ` ${inPageWords(note)}.`),
       choice(html.input({ type: "radio", name: `column-${at}`, checked: true }), "Leave out"),
       choice(used[at], "Use anyway"),
     ),

@@ -1,49 +1,61 @@
 // Deciding a whole file.
 
-import { send, upload } from "../api.js";
-import { blobAddress, dropZone, hint, outlet, stat, warnings } from "../controls.js";
-import { fill, html } from "../dom.js";
-import { count, percent } from "../format.js";
-import { orAsk } from "../questions.js";
+import { call, modelPath, send, upload } from "../api.js";
+import { hint, stat, warnings } from "../controls.js";
+import { html } from "../dom.js";
+import { blobAddress, fileTask } from "../files.js";
+import { count, listing, percent, whole } from "../format.js";
 
 const OUTCOMES = { accept: "Accepted", reject: "Rejected", review: "For review" };
+const MOST_KEPT_BYTES = 2 ** 21; // a browser gives a tab about 5 MB to keep across a reload
 
-export function fileTab(card) {
-  const result = outlet();
-
-  function decide(file, options) {
-    fill(result.element);
-    result.show("Deciding…", () =>
-      send("POST", "predict", upload(file, options), "text/csv").then(
-        (response) => decided(response, file),
-        orAsk((answer) => decide(file, { ...options, ...answer })),
-      ),
-    );
+export function fileTab(card, { address, moved }) {
+  async function decide(files, options) {
+    const { id } = await call("GET", modelPath(address));
+    const response = await send("POST", "predict", upload(files, { ...options, model: id }), "text/csv");
+    const header = (name) => JSON.parse(response.headers.get(`polylogit-${name}`));
+    const blob = await response.blob();
+    const small = blob.size <= MOST_KEPT_BYTES;
+    const text = small
+      ? new TextDecoder("utf-8", { ignoreBOM: true }).decode(await blob.arrayBuffer())
+      : null;
+    const name = `${files[0].name.replace(/\.[^.]*$/, "")}-decided.csv`;
+    await moved();
+    return { id, name, blob, text, counts: header("decisions"), notes: header("warnings") ?? [] };
   }
   return [
     hint(
-      `The file needs these columns: ${card.features.join(", ")}. It comes back with each part’s decision beside it.`,
+      `The file needs these columns: ${listing(card.features)}. It comes back with each part’s decision beside it.`,
     ),
-    dropZone("A file of parts to decide", (file) => decide(file, { model: card.id })),
-    result.element,
+    fileTask(`file:${card.name}`, "A file of parts to decide", decide, decided),
   ];
 }
 
-async function decided(response, file) {
-  const header = (name) => JSON.parse(response.headers.get(`polylogit-${name}`));
-  const counts = header("decisions");
-  const total = Object.values(counts).reduce((sum, parts) => sum + parts, 0);
+export function decisionCounts(counts) {
+  const total = Object.keys(OUTCOMES).reduce((sum, decision) => sum + counts[decision], 0);
   const outcome = ([decision, name]) =>
     stat(
       name,
-      counts[decision].toLocaleString("en"),
+      whole(counts[decision]),
       total > 0 && `${percent(counts[decision] / total)} of ${count(total, "part")}`,
     );
-  const download = `${file.name.replace(/\.[^.]*$/, "")}-decided.csv`;
-  const href = blobAddress("decided file", await response.blob());
+  return Object.entries(OUTCOMES).map(outcome);
+}
+
+function decided({ id, name, blob, text, counts, notes }) {
+  const content = blob instanceof Blob ? blob : text && new Blob([text], { type: "text/csv" });
   return [
-    warnings(header("warnings") ?? []),
-    html.dl({ class: "stats" }, Object.entries(OUTCOMES).map(outcome)),
-    html.div(html.a({ class: "button primary", href, download }, `Download ${download}`)),
+    warnings(notes),
+    html.dl({ class: "stats" }, decisionCounts(counts)),
+    html.div(
+      { class: "row" },
+      content
+        ? html.a(
+            { class: "button primary", href: blobAddress("decided", content), download: name },
+            `Download ${name}`,
+          )
+        : hint("The decided file was too large to keep across a reload; drop it again to download it."),
+      hint(`Decided by ${id}.`),
+    ),
   ];
 }

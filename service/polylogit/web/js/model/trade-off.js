@@ -1,103 +1,67 @@
 // Escapes against overkill, with a slider to choose the threshold.
 
-import { call, modelPath } from "../api.js";
-import { ask, button, field, hint, outlet, panel, stat } from "../controls.js";
-import { fill, html, svg } from "../dom.js";
-import { figure, percent } from "../format.js";
-import { go, modelPlace } from "../places.js";
-import { afterNewVersion, beforeNewVersion } from "../serving.js";
+import { chart, shareAxis } from "../chart.js";
+import { button, field, hint, panel, stat } from "../controls.js";
+import { fill, html } from "../dom.js";
+import { percent, threshold } from "../format.js";
+import { savePolicy } from "./saving.js";
 
 const TITLE = "Escapes against overkill";
-const FRAME = { left: 54, right: 342, top: 10, bottom: 200 };
-const TICKS = [0, 0.25, 0.5, 0.75, 1];
 
-const across = (share) => FRAME.left + share * (FRAME.right - FRAME.left);
-const up = (share) => FRAME.bottom + share * (FRAME.top - FRAME.bottom);
-
-export function tradeOffPanel(card, entry) {
-  const points = card.validation?.trade_off ?? [];
-  if (!points.length)
+export function tradeOffPanel({ id, policy, validation }) {
+  const curve = validation?.trade_off ?? [];
+  if (!curve.length)
     return panel(TITLE, hint("There is no curve, since this version has no held-out rates."));
-  const { threshold, reject_below } = card.policy;
-  const distances = points.map((point) => Math.abs(point.threshold - threshold));
-  const start = distances.indexOf(Math.min(...distances));
+  const banded = policy.reject_below < policy.threshold;
+  const stored = {
+    threshold: policy.threshold,
+    escape_rate: validation.escape_rate.value,
+    overkill_rate: validation.overkill_rate.value,
+  };
+  const points = [stored, ...curve.filter((point) => banded || point.threshold !== stored.threshold)];
+  points.sort((one, other) => one.threshold - other.threshold);
 
-  const slider = html.input({ type: "range", max: points.length - 1, value: start, oninput: move });
-  const marker = svg.g();
+  const slider = html.input({
+    type: "range",
+    max: points.length - 1,
+    value: points.indexOf(stored),
+    oninput: move,
+  });
+  const picture = html.div();
   const readout = html.dl({ class: "stats readout" });
-  const saving = outlet();
-  const save = button("Save as a new version", () =>
-    confirmAndSave(card, entry, points[slider.value], saving),
-  );
+  const save = button("Save as a new version", () => {
+    const chosen = points[slider.value].threshold;
+    const remark = [
+      banded && "It has no review band: every part below the threshold is rejected. ",
+      policy.costs && "The threshold replaces the costs.",
+    ];
+    savePolicy({ id, change: { threshold: chosen }, title: `Save threshold ${chosen}?`, remark });
+  });
 
   function move() {
     const point = points[slider.value];
-    const [escapes, overkill] = [point.escape_rate, point.overkill_rate].map(percent);
+    const [escapes, overkill] = placeOf(point).map(percent);
     fill(
-      marker,
-      svg.circle({ class: "chosen", cx: across(point.escape_rate), cy: up(point.overkill_rate), r: 6 }),
+      picture,
+      chart("Escapes and overkill at each threshold", shareAxis("Escapes"), shareAxis("Overkill"), (pen) => [
+        pen.line(curve.map(placeOf)),
+        pen.dot(...placeOf(point)),
+      ]),
     );
-    fill(
-      readout,
-      stat("Threshold", figure(point.threshold)),
-      stat("Escapes", escapes),
-      stat("Overkill", overkill),
-    );
-    slider.ariaValueText = `${figure(point.threshold)}: escapes ${escapes}, overkill ${overkill}`;
-    save.disabled = point.threshold === threshold && reject_below === threshold;
+    const chosen = threshold(point.threshold);
+    fill(readout, stat("Threshold", chosen), stat("Escapes", escapes), stat("Overkill", overkill));
+    slider.ariaValueText = `${chosen}: escapes ${escapes}, overkill ${overkill}`;
+    save.disabled = point === stored;
   }
   move();
   return panel(
     TITLE,
-    chart(points, marker),
+    picture,
     field("Threshold (higher is stricter)", slider),
     readout,
-    reject_below < threshold &&
-      hint("These figures are for the threshold alone, without this version’s review band."),
+    banded && hint("This version’s review band keeps it off the curve, which is for one threshold alone."),
     html.div(save),
-    saving.element,
   );
 }
 
-async function confirmAndSave(card, entry, point, saving) {
-  const { threshold, reject_below, costs } = card.policy;
-  const agreed = await ask(
-    `Save threshold ${figure(point.threshold)}?`,
-    "Save",
-    html.p(
-      `This makes a new version with the weights of ${card.id}.`,
-      reject_below < threshold && " It has no review band: every part below the threshold is rejected.",
-      costs && " The threshold replaces the costs.",
-    ),
-    beforeNewVersion(entry),
-  );
-  if (!agreed) return;
-  saving.show("Saving…", async () => {
-    const saved = await call("POST", modelPath(card.id, "/policy"), { threshold: point.threshold });
-    go(modelPlace(saved.id), afterNewVersion(saved));
-  });
-}
-
-function chart(points, marker) {
-  const { left, right, top, bottom } = FRAME;
-  const tick = (share) => [
-    svg.path({ class: "grid", d: `M${left} ${up(share)}H${right}M${across(share)} ${top}V${bottom}` }),
-    svg.text({ x: across(share), y: bottom + 18 }, `${100 * share}%`),
-    svg.text({ x: left - 7, y: up(share) + 4, class: "end" }, `${100 * share}%`),
-  ];
-  return svg.svg(
-    {
-      class: "chart",
-      viewBox: "0 0 360 240",
-      role: "img",
-      "aria-label": "Escapes and overkill at each threshold",
-    },
-    TICKS.map(tick),
-    svg.text({ x: across(0.5), y: bottom + 36 }, "Escapes"),
-    svg.text({ transform: `translate(10 ${up(0.5)}) rotate(-90)` }, "Overkill"),
-    svg.polyline({
-      points: points.map((point) => [across(point.escape_rate), up(point.overkill_rate)]).join(" "),
-    }),
-    marker,
-  );
-}
+const placeOf = (point) => [point.escape_rate, point.overkill_rate];

@@ -3,38 +3,62 @@
 import { call, modelPath } from "../api.js";
 import { badge, notice } from "../controls.js";
 import { html } from "../dom.js";
-import { modelPlace, trainPlace } from "../places.js";
+import { downloadButton } from "../files.js";
+import { modelPlace, refresh, trainPlace } from "../places.js";
+import { differ, onModels, readEntry } from "../serving.js";
+import { evaluateTab } from "./evaluate.js";
 import { fileTab } from "./file.js";
 import { overviewTab } from "./overview.js";
 import { partTab } from "./part.js";
+import { policyTab } from "./policy.js";
+import { testsTab } from "./tests.js";
 import { versionsTab } from "./versions.js";
 
 const TABS = new Map([
   ["", { title: "Overview", content: overviewTab }],
+  ["tests", { title: "Tests", content: testsTab }],
+  ["policy", { title: "Policy", content: policyTab }],
   ["part", { title: "Try a part", content: partTab }],
   ["file", { title: "Decide a file", content: fileTab }],
-  ["versions", { title: "Versions" }],
+  ["evaluate", { title: "Evaluate", content: evaluateTab }],
+  ["versions", { title: "Versions", content: versionsTab, withoutCard: true }],
 ]);
 
-export async function modelView(entry, id, wanted) {
-  const tab = TABS.has(wanted) ? wanted : "";
+/** `address` is a bare name, a version or an alias. */
+export async function modelView(entry, address, wanted) {
+  const key = TABS.has(wanted) ? wanted : "";
   // A damaged version has no card, and that is just when the list of versions is needed.
-  const { card, problem } = await call("GET", modelPath(id)).then(
+  const { card, problem } = await call("GET", modelPath(address)).then(
     (card) => ({ card }),
     (problem) => ({ problem }),
   );
-  const link = ([key, { title }]) =>
-    html.a({ href: modelPlace(id, key), "aria-current": key === tab && "page" }, title);
-  return [
+  const heading = html.div(
+    { class: "heading" },
+    html.h1(entry.name, card && [" ", html.span(`version ${card.version}`)]),
+    card && standing(card, entry),
     html.div(
-      { class: "heading" },
-      html.h1(entry.name, card && [" ", html.span(`version ${card.version}`)]),
-      card && standing(card, entry),
+      { class: "row" },
+      card &&
+        downloadButton("Report", () => modelPath(card.id, "/report"), `${card.name}-${card.version}.html`),
       html.a({ class: "button", href: trainPlace(entry.name) }, "Retrain"),
     ),
+  );
+  const moved = async () => differ(await readEntry(entry.name), entry);
+  const { content, withoutCard } = TABS.get(key);
+  const body = (card || withoutCard) && (await content(card, { entry, address, moved }));
+
+  onModels(heading, (models) => {
+    const fresh = models.find(({ name }) => name === entry.name);
+    const other = fresh?.serving && fresh.serving !== entry.serving;
+    if (differ(fresh, entry)) refresh(other && `${fresh.serving} has gone live since this view was opened.`);
+  });
+  const link = ([tab, { title }]) =>
+    html.a({ href: modelPlace(address, tab), "aria-current": tab === key && "page" }, title);
+  return [
+    heading,
     html.nav({ class: "tabs", "aria-label": "This model" }, [...TABS].map(link)),
     problem && notice("error", problem.message),
-    tab === "versions" ? await versionsTab(entry) : card && TABS.get(tab).content(card, entry),
+    body,
   ];
 }
 

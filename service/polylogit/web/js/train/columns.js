@@ -3,16 +3,18 @@
 import { button, hint, select, table } from "../controls.js";
 import { html } from "../dom.js";
 import { count } from "../format.js";
+import { inPageWords, ROLE_NAMES } from "../words.js";
 
-const ROLES = {
-  score: { text: "Score", option: "keep" },
-  category: { text: "Category", option: "categorical" },
-  label: { text: "Verdict", option: "label" },
-  group: { text: "Lot or wafer", option: "group" },
-  sample_weight: { text: "Row weight", option: "sample_weight" },
-  ignored: { text: "Left out", option: "ignore" },
+const OPTIONS = {
+  score: "keep",
+  category: "categorical",
+  label: "label",
+  group: "group",
+  sample_weight: "sample_weight",
+  ignored: "ignore",
 };
 const MOST_IN_FULL = 25; // more columns would push the Train button far out of sight
+const MOST_STRAYS = 4; // more bad verdicts than these are bin codes, not slips of the pen
 const LISTS = ["keep", "categorical", "ignore"];
 
 /** The options with an answer added. Lists of columns grow; anything else is replaced. */
@@ -23,17 +25,17 @@ export function withAnswer(options, answer) {
 
 function withRole(options, column, role) {
   const freed = { ...options };
-  for (const { option } of Object.values(ROLES)) {
+  for (const option of Object.values(OPTIONS)) {
     if (LISTS.includes(option)) freed[option] = options[option]?.filter((name) => name !== column.name);
     else if (options[option] === column.name) delete freed[option];
   }
   if (role === "label" || column.role === "label") freed.accept_label = freed.reject_label = null;
-  return withAnswer(freed, { [ROLES[role].option]: column.name });
+  return withAnswer(freed, { [OPTIONS[role]]: column.name });
 }
 
 /** `change` takes the new options. */
 export function columnTable({ columns }, options, change) {
-  const roles = Object.entries(ROLES).map(([role, { text }]) => [role, text]);
+  const roles = Object.entries(OPTIONS).map(([role, option]) => [role, ROLE_NAMES[option]]);
   const row = (column, at) => [
     column.name,
     [column.examples.join(", "), column.gaps > 0 && html.small(count(column.gaps, "gap"))],
@@ -43,7 +45,7 @@ export function columnTable({ columns }, options, change) {
         "aria-label": `Use of ${column.name}`,
         onchange: ({ target }) => change(withRole(options, column, target.value)),
       }),
-      column.reason && !options.ignore?.includes(column.name) && html.small(column.reason),
+      column.reason && !options.ignore?.includes(column.name) && html.small(inPageWords(column.reason)),
     ],
   ];
   const listed = table("columns", ["Column", "Examples", "Use"], columns.map(row));
@@ -55,6 +57,14 @@ export function reading({ rows, labels }, options, change) {
   if (!labels) return hint(size);
   const { accept, reject } = labels;
   const swap = () => change({ ...options, accept_label: reject, reject_label: accept });
+  const leaveOut = (value) => {
+    const without = {
+      ...options,
+      accept_label: accept,
+      reject_label: reject.filter((other) => other !== value),
+    };
+    return [" ", button(`Leave out parts marked ${value}`, () => change(without), { class: "plain" })];
+  };
   return html.p(
     `${size} A part is good if its verdict is `,
     html.strong(accept.join(", ")),
@@ -64,5 +74,6 @@ export function reading({ rows, labels }, options, change) {
       ". ",
       button("Swap good and bad", swap, { id: "swap", class: "plain" }),
     ],
+    reject.length > 1 && reject.length <= MOST_STRAYS && reject.map(leaveOut),
   );
 }

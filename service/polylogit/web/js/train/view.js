@@ -1,162 +1,172 @@
-// Training: a file, a look at its columns, and a name.
+// Training: files, a look at their columns, and a name.
 
-import { all, call, upload } from "../api.js";
-import { dropZone, field, form, hint, notice, outlet, panel, submit, warnings } from "../controls.js";
+import { call, uniqueText, upload } from "../api.js";
+import { ask, button, form, hint, notice, outlet, panel, submit, warnings } from "../controls.js";
 import { fill, html } from "../dom.js";
+import { dropZone } from "../files.js";
 import { go, modelPlace } from "../places.js";
 import { orAsk, questionForm } from "../questions.js";
-import { afterNewVersion, beforeNewVersion } from "../serving.js";
+import { afterNewVersion, beforeNewVersion, differ, readModels } from "../serving.js";
 import { columnTable, reading, withAnswer } from "./columns.js";
-import { startTraining } from "./job.js";
+import { CANCELLED, failureOf, following, jobsPanel, startJob, TOO_LATE } from "./job.js";
+import { departuresOf, settingsFields } from "./settings.js";
 
-const NAME_PATTERN = "[a-zA-Z0-9][a-zA-Z0-9_\\-]{0,63}";
-
-const nameFrom = (file) =>
-  file.name
-    .toLowerCase()
-    .replace(/\.[^.]*$/, "")
-    .match(/[a-z0-9_]+/g)
-    ?.join("-")
-    .replace(/^[_-]+/, "")
-    .slice(0, 64) ?? "";
-
-export function trainView(models, givenName) {
+export async function trainView(models, givenName) {
   const steps = outlet(html.div({ class: "stack" }));
-  const settings = settingsFields(models, givenName, () => lastOptions && inspect(lastOptions));
-  let file, lastReading, lastOptions;
+  const settings = settingsFields(models, givenName, () => asked && inspect(asked));
+  const last = html.div({ class: "stack" });
+  // `asked` are the options last sent, `shown` is the reading on the screen, and `pending` the one on its way.
+  let files, verdicts, asked, shown, pending;
+
+  const answer = (given) => inspect(withAnswer(asked, given));
+  const training = trainPanel(settings, answer, async () => {
+    const before = asked;
+    for (let awaited; awaited !== pending;) await (awaited = pending);
+    return asked === before && shown?.options === asked && shown.ready && shown;
+  });
 
   function inspect(options) {
-    lastOptions = options;
-    const answer = (given) => inspect(withAnswer(options, given));
-    const reads = (found) => [
-      found.questions.length > 0 && questionForm(found.questions, answer),
-      panel(
-        "Check the columns",
-        reading(found, options, inspect),
-        warnings(found.warnings),
-        columnTable(found, options, inspect),
-      ),
-      found.questions.length === 0 &&
-        trainPanel(settings, () => upload(file, { ...options, ...settings.read() }), answer),
-    ];
-    const read = (found) => (lastReading = () => reads(found))();
+    asked = options;
+    if (!files) return;
+    const given = { ...options, verdicts };
+    async function read() {
+      const found = await call("POST", "inspect", upload(files, { ...given, name: settings.entry()?.name }));
+      const { texts, policy } = await departuresOf(settings.entry(), found.columns, options.policy);
+      if (turn !== pending) return;
+      const ready = !found.questions.length && !lackingClass(found);
+      shown = { found, options, ready, body: () => upload(files, { ...given, policy, ...settings.read() }) };
+      settings.depart(texts);
+      if (ready !== last.hasChildNodes()) fill(last, ready && training);
+      return columnsOf(shown, answer, inspect);
+    }
     // A change that is refused leaves the columns as they were, so that another can be tried.
-    const refused = (problem) =>
-      lastReading && !problem.questions?.length
-        ? [notice("error", problem.message), lastReading()]
-        : orAsk(answer)(problem);
-    const body = () => upload(file, { ...options, name: settings.retrains() });
-    steps.show("Reading the file…", () => call("POST", "inspect", body()).then(read, refused));
+    function refused(problem) {
+      if (turn !== pending) return;
+      if (!shown || problem.questions?.length) {
+        fill(last);
+        return orAsk(answer)(problem);
+      }
+      asked = shown.options;
+      return [notice("error", problem.message), columnsOf(shown, answer, inspect)];
+    }
+    const turn = steps.show("Reading the file…", () => read().catch(refused));
+    pending = turn;
   }
 
-  const zone = dropZone("A file of past parts", (chosen) => {
-    [file, lastReading, lastOptions] = [chosen, null, null];
-    settings.suggest(nameFrom(file));
+  function restart() {
+    shown = null;
     fill(steps.element);
+    fill(last);
     inspect({});
+  }
+  const zone = dropZone("A file of past parts", (chosen) => {
+    files = chosen;
+    settings.suggest(files[0]);
+    restart();
   });
+  function askForVerdicts({ target }) {
+    const take = (chosen) => {
+      verdicts = chosen;
+      restart();
+    };
+    const kinds = "It has each part’s identifier and its verdict, as from a final test or from returns.";
+    const second = dropZone("A file of verdicts", take, { kinds, multiple: false });
+    target.parentElement.replaceWith(second);
+    second.control.focus();
+  }
+  const heading = html.h1(givenName ? `Train a new version of ${givenName}` : "Train a model");
+  const jobs = await jobsPanel();
+  settings.watch(heading);
   return [
-    html.h1(givenName ? `Train a new version of ${givenName}` : "Train a model"),
+    heading,
     hint(
-      "Give it one row for each part: the part’s test scores, and a column with its verdict, such as PASS or FAIL.",
+      "Give it a tester’s datalog, or one row for each part: the part’s test scores, and a column with its verdict, such as PASS or FAIL.",
     ),
     zone,
+    html.div(button("The verdicts are in another file", askForVerdicts, { class: "plain" })),
     steps.element,
+    last,
+    jobs,
   ];
 }
 
-/**
- * They outlive each new reading of the file, so that nothing typed is lost.
- * A retrain reads the file as the live version did, so `reread` is called when the name starts or stops being a model's.
- */
-function settingsFields(models, givenName, reread) {
-  const effect = html.div({ class: "stack" });
-  const name = html.input({
-    id: "name",
-    value: givenName,
-    required: true,
-    pattern: NAME_PATTERN,
-    title: "Letters, digits, - and _",
-    autocapitalize: "off",
-    oninput: tell,
-  });
-  const degree = html.input({ type: "number", min: 1, max: 12, placeholder: "auto" });
-  const lambda = html.input({ type: "number", min: 0, step: "any", placeholder: "auto" });
-  let suggested = "";
-  let retrained;
+const lackingClass = ({ classes }) => classes && (!classes.accept ? "good" : !classes.reject && "bad");
 
-  function tell() {
-    const entry = models.find((model) => model.name === name.value.toLowerCase());
-    if (entry?.name !== retrained) {
-      retrained = entry?.name;
-      reread();
-    }
-    fill(
-      effect,
-      entry && [
-        hint(`This adds a version to “${entry.name}”, with the live version’s policy, label and column roles.`),
-        beforeNewVersion(entry),
-      ],
-    );
-  }
-  return {
-    fields: [
-      html.div(
-        { class: "fields" },
-        field("Model name", name),
-        field("Degree", degree),
-        field("Lambda", lambda),
-      ),
-      hint(
-        "Left on auto, degree (how far the boundary may bend) and lambda (how firmly it is smoothed) are chosen for you.",
-      ),
-      effect,
-    ],
-    read: () => ({
-      name: name.value.toLowerCase(),
-      degree: degree.value || null,
-      lambda: lambda.value || null,
-    }),
-    retrains: () => retrained,
-    suggest(text) {
-      if (name.value === suggested) name.value = suggested = text;
-      tell();
-    },
-  };
-}
+const columnsOf = ({ found, options }, answer, change) => [
+  found.questions.length > 0 && questionForm(found.questions, answer, found.columns),
+  lackingClass(found) &&
+    notice(
+      "error",
+      `There are no ${lackingClass(found)} parts here, and training needs both kinds. Add some, or choose another column as the verdict.`,
+    ),
+  panel(
+    "Check the columns",
+    reading(found, options, change),
+    warnings(found.warnings),
+    columnTable(found, options, change),
+  ),
+];
 
-function trainPanel(settings, body, answer) {
+/** `settled` waits for any reading that is on its way, and gives it if it can be trained on. */
+function trainPanel(settings, answer, settled) {
   const status = html.div({ class: "stack" });
   const start = submit("Train", { id: "next" });
+  let once = uniqueText();
+
+  /** Whether the user has seen what this does to the stations, as things are now. */
+  async function informed() {
+    const seen = settings.entry();
+    await readModels();
+    const entry = settings.entry();
+    if (!entry || !differ(entry, seen)) return true;
+    const lead = html.p(`“${entry.name}” has changed meanwhile, and ${entry.serving} is live.`);
+    return ask("Train all the same?", "Train", lead, beforeNewVersion(entry));
+  }
+
+  async function run(body) {
+    const progress = following(startJob(body, { ...settings.signed(), once }), "Sending the file…");
+    fill(status, progress.element);
+    progress.cancel.focus();
+    const job = await progress.ended;
+    once = uniqueText(); // Only a training whose end is unknown is the same one when sent again.
+    if (job?.state === "failed") throw failureOf(job);
+    if (job?.state === "cancelled") return notice("", CANCELLED);
+    // Someone who has gone on to another view is left there.
+    if (job && status.isConnected) {
+      go(
+        modelPlace(job.model),
+        (job.tooLate ? TOO_LATE : "") + afterNewVersion(job.model, job.standing.serving),
+      );
+    }
+  }
 
   async function train() {
-    const { name } = settings.read();
-    const job = startTraining(body());
-    // All that could change the file or its options is locked until the job ends.
-    const locked = [...status.closest("#view").querySelectorAll("input, select, button")];
-    locked.forEach((control) => (control.disabled = true));
-    fill(status, job.element);
-    job.cancel.focus();
+    let found;
     try {
-      const id = await job.ended;
-      if (id) await open(id, name);
-      else fill(status, notice("", "The training was cancelled, and no model was stored."));
+      start.disabled = true;
+      const reading = (await settled()) && (await informed()) && (await settled());
+      if (reading) {
+        found = reading.found;
+        fill(status, await locked(() => run(reading.body())));
+      }
     } catch (problem) {
       fill(
         status,
         problem.questions?.length
-          ? questionForm(problem.questions, answer)
+          ? questionForm(problem.questions, answer, found.columns)
           : notice("error", problem.message),
       );
     }
-    locked.forEach((control) => (control.disabled = false));
+    start.disabled = false;
     start.focus();
-  }
-
-  async function open(id, name) {
-    const { serving } = (await all("models", "models")).find((entry) => entry.name === name);
-    // Someone who has gone on to another view is left there.
-    if (status.isConnected) go(modelPlace(id), afterNewVersion({ id, name, serving }));
+    status.scrollIntoView({ block: "nearest" });
   }
   return panel("Name it and train", form(train, settings.fields, html.div(start)), status);
+}
+
+/** All that could change the files or their options is locked until the work ends. */
+async function locked(work) {
+  const controls = [...document.querySelectorAll("#view :is(input, select, button):enabled:not(.jobs *)")];
+  controls.forEach((control) => (control.disabled = true));
+  return work().finally(() => controls.forEach((control) => (control.disabled = false)));
 }
