@@ -81,7 +81,12 @@ class Program:
             check_width(len(self.names))
             self._inherited[place] = setup.defaults
         for key in setup.given.keys() - {"pins"}:
-            self._given[place, key].add(setup.given[key])
+            found = self._given[place, key]
+            found.add(setup.given[key])
+            if (
+                len(found) > 3 and key != "unit"
+            ):  # Limits may differ for each part, and only their range counts.
+                self._given[place, key] = {min(found - {None}), max(found - {None})}
         return place
 
     def declared(self) -> Declared:

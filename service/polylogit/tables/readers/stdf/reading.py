@@ -13,8 +13,9 @@ from polylogit.core.arrays import GAP, Mask
 from polylogit.errors import InvalidInput
 from polylogit.schemas.options import FileOptions
 from polylogit.tables.declared import Declared
+from polylogit.tables.readers.stdf.framing import blocks_of
 from polylogit.tables.readers.stdf.parts import BOOKKEEPING, DUTIES, parts_of
-from polylogit.tables.readers.stdf.records import blocks_of
+from polylogit.tables.readers.stdf.records import records_of
 from polylogit.tables.readers.stdf.results import Collector, Results, check_cells
 from polylogit.tables.series import table_of_series
 from polylogit.tables.table import Table, canonical, plural
@@ -70,12 +71,13 @@ def pieces(
 def _datalog_of(path: Path) -> Datalog:
     collector, blocks, closed, parts_read = Collector(), [], False, 0
     kept: dict[str, list[pl.DataFrame]] = {kind: [] for kind in ("MIR", "WIR", "WRR", "PRR")}
-    for records in blocks_of(path):
-        blocks.append(collector.collect(records.frames))
-        closed, parts_read = records.closed, parts_read + records.frames["PRR"].height
+    for block in blocks_of(path):
+        records = records_of(block)
+        blocks.append(collector.collect(records))
+        closed, parts_read = block.closed, parts_read + records["PRR"].height
         check_cells(parts_read * len(collector.program.names), path.stat().st_size)
         for kind, frames in kept.items():
-            frames.append(records.frames[kind])
+            frames.append(records[kind])
     if not parts_read:
         raise InvalidInput("The STDF file has no finished part (PRR); give one in which parts were tested.")
     if not collector.program.names:

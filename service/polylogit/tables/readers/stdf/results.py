@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
+import pyarrow
 from numpy.typing import NDArray
 
 from polylogit.core.arrays import GAP, UNREADABLE, Indices, Mask
 from polylogit.errors import TooLarge
+from polylogit.tables.readers.stdf.framing import BLOCK_BYTES, damaged
 from polylogit.tables.readers.stdf.program import SETUP_FIELDS, Program
-from polylogit.tables.readers.stdf.records import BLOCK_BYTES, damaged
 
 # The parts that are being tested at one time have fewer records than this.
 MOST_WAITING = 2_000_000
@@ -18,8 +19,7 @@ SPARSE_CELLS = 50_000_000
 
 # TEST_FLG: alarm, invalid, unreliable, timeout, aborted. PARM_FLG: scale error, drift, oscillation.
 _TEST_INVALID, _PARM_INVALID, _NOT_EXECUTED = 0b101111, 0b111, 0b10000
-_WITH_RESULT = 12  # the length of a PTR up to its RESULT
-_OFFSET_BITS = 46
+_OFFSET_BITS = 40
 _SITE = pl.col("HEAD_NUM").cast(pl.Int64) * 256 + pl.col("SITE_NUM")
 _BY_SITE = _SITE * 2**_OFFSET_BITS + pl.col("byte_offset")
 
@@ -39,7 +39,7 @@ class Collector:
         self.program = Program()
         self.unowned = 0
         self._waiting = pl.DataFrame()
-        self._executed: Indices = np.empty(0, np.intp)
+        self._executed: set[int] = set()
 
     @property
     def waiting(self) -> int:
@@ -49,7 +49,9 @@ class Collector:
     def collect(self, frames: dict[str, pl.DataFrame]) -> Results:
         """The results of the parts that end in this block."""
         self.program.add_pins(frames["PMR"])
-        tests = pl.concat([self._waiting, frames["PTR"], frames["MPR"]], how="diagonal").sort("byte_offset")
+        tests = pl.concat([self._waiting, frames["PTR"], frames["MPR"]], how="diagonal")
+        if frames["MPR"].height:
+            tests = tests.sort("byte_offset")
         rows, waits, runs = _owners(tests, frames["PIR"], frames["PRR"])
         self._waiting = tests.filter(waits)
         if self.waiting > MOST_WAITING:
@@ -65,26 +67,21 @@ class Collector:
 
     def _only_defaults(self, numbers: Indices, executed: Mask, waits: Mask) -> Mask:
         """The records that set a test up before it first runs. A later skipped one keeps its turn."""
-        ran, first = np.unique(numbers[executed], return_index=True)
-        earlier, self._executed = self._executed, np.union1d(self._executed, numbers[executed & ~waits])
-        skipped = np.flatnonzero(~executed)
-        since = dict(zip(ran.tolist(), np.flatnonzero(executed)[first].tolist(), strict=True))
-        first_runs = np.array([since.get(number, len(numbers)) for number in numbers[skipped].tolist()])
-        only_defaults = np.zeros(len(numbers), np.bool_)
-        only_defaults[skipped] = (skipped < first_runs) & ~np.isin(numbers[skipped], earlier)
-        return only_defaults
+        earlier = self._executed
+        self._executed = earlier | set(pl.Series(numbers[executed & ~waits]).unique())
+        if executed.all():
+            return ~executed
+        records = pl.DataFrame({"number": numbers, "executed": executed})
+        has_run = pl.col("executed").cum_sum().over("number") > 0
+        return ~records.select(has_run | pl.col("number").is_in(earlier)).to_series().to_numpy()
 
     def _results(self, tests: pl.DataFrame, rows: Indices, executed: Mask, parts: int) -> Results:
         # Records that are set up alike are looked at once. A slot is one result of one such setup.
-        alike = (
-            tests.with_row_index().select(pl.col("index").first().over(SETUP_FIELDS)).to_series().to_numpy()
-        )
-        firsts = np.flatnonzero(alike == np.arange(tests.height))
+        alike, firsts = _factorized(tests["turn"].to_numpy() << _OFFSET_BITS | tests["setup"].to_numpy())
         setups = list(map(self.program.setup_of, tests[firsts, SETUP_FIELDS].iter_rows()))
         slots = [(name, setup) for setup in setups for name in setup.names]
         counts = tests["RSLT_CNT"].fill_null(1).to_numpy().astype(np.intp)
-        first_slot = np.zeros(tests.height, np.intp)
-        first_slot[firsts] = np.cumsum(counts[firsts]) - counts[firsts]
+        first_slot = np.cumsum(counts[firsts]) - counts[firsts]
 
         # From here on, arrays have an entry for each result.
         slot = np.repeat(first_slot[alike] - np.cumsum(counts) + counts, counts) + np.arange(counts.sum())
@@ -93,10 +90,11 @@ class Collector:
         same_name = np.unique([name.casefold() for name, _ in slots], return_inverse=True)[1]
         repeat = _repeats(row * len(slots) + same_name[slot])
         ran = np.repeat(executed, counts)[owned]
-        kinds, kind = np.unique((repeat * len(slots) + slot)[ran], return_inverse=True)
+        keys = (repeat * len(slots) + slot)[ran]
+        kind, examples = _factorized(keys)
         columns = [
             self.program.column_of(slots[at][0], times, slots[at][1])
-            for times, at in (divmod(one, len(slots)) for one in kinds.tolist())
+            for times, at in (divmod(one, len(slots)) for one in keys[examples].tolist())
         ]
 
         logged = np.bincount(row[ran], minlength=parts) > 0
@@ -124,6 +122,12 @@ def _owners(tests: pl.DataFrame, starts: pl.DataFrame, ends: pl.DataFrame) -> tu
     return rows, waits, following + sites
 
 
+def _factorized(keys: Indices) -> tuple[Indices, Indices]:
+    """Each key's place among the distinct ones, which are in order of appearance, and where each first is."""
+    codes = pyarrow.array(keys).dictionary_encode().indices.to_numpy()
+    return codes, np.flatnonzero(np.diff(np.maximum.accumulate(codes), prepend=-1))
+
+
 def _repeats(keys: Indices) -> Indices:
     """How often each key has come before."""
     order = np.argsort(keys, kind="stable")
@@ -135,7 +139,6 @@ def _repeats(keys: Indices) -> Indices:
 
 def _values(tests: pl.DataFrame, counts: Indices) -> NDArray[np.float32]:
     invalid = (pl.col("TEST_FLG") & _TEST_INVALID != 0) | (pl.col("PARM_FLG") & _PARM_INVALID != 0)
-    invalid |= pl.col("rec_len").fill_null(_WITH_RESULT) < _WITH_RESULT
     values = np.repeat(tests["RESULT"].to_numpy(), counts)
     of_pins = np.repeat(tests["RSLT_CNT"].is_not_null().to_numpy(), counts)
     values[of_pins] = tests["RTN_RSLT"].explode(empty_as_null=False, keep_nulls=False).to_numpy()
