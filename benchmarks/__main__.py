@@ -24,6 +24,7 @@ SUITES = (
     "serving",
     "http-training",
     "commands",
+    "stdf",
     "cluster",
     "unrivalled",
 )

@@ -20,6 +20,7 @@ REQUIREMENTS = {
         "pyarrow==27.0.0",
         "skl2onnx==1.20.0",
         "fastapi==0.170.9",
+        "pystdf==1.4.0",  # under the GPL, so a peer and never a dependency
     ],
     "scikit-learn": [_SCIKIT_LEARN],  # alone, since its import takes longer wherever pandas is installed
     "mlserver": [*_COMMON, "mlserver==1.7.1"],

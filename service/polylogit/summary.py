@@ -54,7 +54,7 @@ def method_rows(card: ModelCard) -> Rows:
     fit = f"degree {card.degree}, lambda {card.lambda_:g}, {len(card.terms):,} terms"
     if card.basis == "piecewise":
         used = f"{len(shares):,} of {len(card.features):,} features"
-        fit = f"piecewise, {len(card.terms):,} terms; {used} matter, and {len(card.transforms):,} are transformed"
+        fit = f"piecewise, {len(card.terms):,} terms; {used} matter, {len(card.transforms):,} transformed"
     return _filled(
         ("Fit", fit if card.terms else "no terms: the limits and the checks decide"),
         ("Importance", some(shares, MOST_SHARES)),
