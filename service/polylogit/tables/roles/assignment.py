@@ -12,6 +12,7 @@ from polylogit.tables.roles.detection import (
     ANSWERS,
     DUTIES,
     FEATURES,
+    OUTCOME,
     Role,
     datalog_role,
     detect_role,
