@@ -8,7 +8,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 
 from polylogit.api import openapi, problems
-from polylogit.api.routes import inference, jobs, models, page, record, report, status, training
+from polylogit.api.routes import inference, jobs, models, monitor, page, record, report, status, training
 from polylogit.api.service import Service
 from polylogit.errors import InvalidInput
 from polylogit.schemas.base import describe
@@ -29,7 +29,7 @@ def create_app(service: Service) -> FastAPI:
         app.add_exception_handler(error, problems.handle)
     app.add_exception_handler(RequestValidationError, _invalid)
     app.add_exception_handler(ClientDisconnect, _gone)
-    for resource in (training, models, record, report, jobs, status, inference):
+    for resource in (training, models, record, monitor, report, jobs, status, inference):
         app.include_router(resource.router)
     page.mount(app)
     openapi.complete(app)

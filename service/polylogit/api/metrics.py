@@ -1,8 +1,10 @@
 """Prometheus metrics. Label sets are bounded, since several workers cannot drop a label."""
 
 import os
+import threading
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cache
 
 import prometheus_client as prometheus
@@ -10,17 +12,21 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.multiprocess import MultiProcessCollector
 from prometheus_client.registry import Collector
 
+from polylogit.errors import PolylogitError
 from polylogit.jobs.records import Records
 from polylogit.model.reply import Count
+from polylogit.store.store import Store
 
 MOST_MODELS = 200
 OTHER_MODELS = "(other)"
 BUCKETS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.5, 2.5, 10, 60)
+ALARM_KINDS = ("shift", "spread", "stuck", "decisions")
+ALARM_SECONDS = 4  # A database that hangs must not fail the whole scrape.
 SHARED_FOLDER = "PROMETHEUS_MULTIPROC_DIR"
 
 
 class Metrics:
-    def __init__(self, records: Records) -> None:
+    def __init__(self, store: Store) -> None:
         own = prometheus.CollectorRegistry()
         self._decisions = prometheus.Counter(
             "polylogit_decisions", "Parts decided.", ["model", "decision", "reason"], registry=own
@@ -38,7 +44,8 @@ class Metrics:
         if SHARED_FOLDER in os.environ:
             self._registry = prometheus.CollectorRegistry()
             MultiProcessCollector(self._registry)  # type: ignore[no-untyped-call]
-        self._registry.register(_OpenJobs(records))
+        self._registry.register(_OpenJobs(Records(store.settings)))
+        self._registry.register(_Alarms(store))
         self.timer = cache(seconds.labels)
         self._models: set[str] = set()
         self._counters: dict[tuple[str | None, str, str | None], prometheus.Counter] = {}
@@ -75,3 +82,29 @@ class _OpenJobs(Collector):
         gauge.add_metric(["queued"], states["queued"])
         gauge.add_metric(["running"], states["running"])
         yield gauge
+
+
+class _Alarms(Collector):
+    """Read from the database, so every worker and replica gives the same. No feature or site is a label."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def collect(self) -> Iterator[GaugeMetricFamily]:
+        from polylogit.monitor.report import alarm_counts
+
+        found: list[dict[str, Counter[str]]] = []
+
+        def look() -> None:
+            with suppress(PolylogitError):
+                found.append(alarm_counts(self._store, MOST_MODELS))
+
+        looking = threading.Thread(target=look, daemon=True)
+        looking.start()
+        looking.join(ALARM_SECONDS)
+        alarms = GaugeMetricFamily("polylogit_alarms", "The monitor's alarms.", labels=["model", "kind"])
+        for name, counts in found[0].items() if found else ():
+            for kind in ALARM_KINDS:
+                alarms.add_metric([name, kind], counts[kind])
+        yield GaugeMetricFamily("polylogit_monitor_up", "Whether the alarms could be read.", len(found))
+        yield alarms

@@ -6,7 +6,6 @@ from starlette.types import Receive, Send
 
 from polylogit.api.answering.turn import Turn
 from polylogit.api.metrics import Metrics
-from polylogit.jobs.records import Records
 from polylogit.jobs.runner import ERRAND_NICENESS, Runner
 from polylogit.jobs.slot import Slots
 from polylogit.monitor.watch import watch_of
@@ -19,7 +18,7 @@ class Service:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.store = Store(settings)
-        self.metrics = Metrics(Records(settings))
+        self.metrics = Metrics(self.store)
         self.runner = Runner(settings, self.metrics.job_ended)
         self.turn = Turn(self.store, self.metrics)
         self.large_calls = Slots(1, ERRAND_NICENESS)  # so that they never wait behind a file

@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from polylogit.cli import models, parts, record, service
+from polylogit.cli import models, monitor, parts, record, service
 from polylogit.cli.terminal import complain
 from polylogit.errors import PolylogitError
 
@@ -18,7 +18,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for module in (parts, models, record, service):
+for module in (parts, models, record, monitor, service):
     app.add_typer(module.commands)
 
 

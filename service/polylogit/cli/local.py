@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from polylogit.cli.local_monitoring import LocalMonitoring
 from polylogit.cli.local_record import LocalRecord
 from polylogit.model.prediction import Decided
 from polylogit.operations.operations import Operations
@@ -17,7 +18,7 @@ from polylogit.settings import Settings
 from polylogit.store.store import Store
 
 
-class Local(LocalRecord):
+class Local(LocalRecord, LocalMonitoring):
     def __init__(self, settings: Settings) -> None:
         self.store = store = Store(settings)
         self._operations = Operations(store)

@@ -8,6 +8,7 @@ from os import PathLike
 from typing import Any, Literal
 
 from polylogit.client.connection import PATIENT, given, opened, path_of, query_of
+from polylogit.client.monitoring import MonitorClient
 from polylogit.client.record import RecordClient
 from polylogit.errors import Cancelled, Conflict
 from polylogit.model.model import Model
@@ -20,7 +21,7 @@ from polylogit.tables.sending import as_json
 POLL_SECONDS = 0.1
 
 
-class Client(RecordClient):
+class Client(RecordClient, MonitorClient):
     """`scores` may be lists, dicts, an array, a data frame, or files and folders, as for `polylogit.train`.
 
     Every write takes `force`, `by` and `note`, and one that makes a version takes `promote`.

@@ -23,7 +23,7 @@ def site_feature(model: Description) -> int | None:
 
 
 def stored_baseline(model: Description, sample: Block) -> StoredBaseline:
-    """`sample` numbers the categories as the model does, and its groups are the lots."""
+    """`sample` numbers the categories as the model does."""
     site = site_feature(model)
     levels = [] if site is None else model.categories[model.features[site]]
     rows = _unweighted(sample.weights, min(MOST_ROWS, max(FEWEST_ROWS, ROWS_OF_A_SITE * len(levels))))
@@ -31,7 +31,8 @@ def stored_baseline(model: Description, sample: Block) -> StoredBaseline:
         rows = rows[np.isfinite(sample.scores[site, rows])]
     block = sample.take(rows)
     codes, sites = np.unique(np.zeros(len(rows)) if site is None else block.scores[site], return_inverse=True)
-    lots = None if block.groups is None else np.unique(block.groups, return_inverse=True)[1]
+    named = block.lots if model.validation else block.groups  # Validation makes its own units the groups.
+    lots = None if named is None else np.unique(named, return_inverse=True)[1]
     if lots is not None and not FEWEST_LOTS <= lots.max() + 1 <= len(lots) / SMALLEST_LOT:
         lots = None
     stretches = _stretches(block, drawn=sample.rows < model.training.rows) if lots is None else lots
