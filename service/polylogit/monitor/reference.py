@@ -18,6 +18,7 @@ from polylogit.schemas.monitoring.baseline import StoredBaseline
 from polylogit.schemas.stored import StoredModel
 from polylogit.store.store import Store
 from polylogit.tables.encode import level_key
+from polylogit.tables.roles.names import of_site
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +49,9 @@ class Reference:
 
     @cached_property
     def watched(self) -> Mask:
-        scores = np.array([name not in self.stored.categories for name in self.stored.features])
+        """A site's number is no score, though a version from before sites were categories took it for one."""
+        stored = self.stored
+        scores = np.array([name not in stored.categories and not of_site(name) for name in stored.features])
         return np.asarray(scores & (self.baseline.readings >= FEWEST))
 
     def rows_of(self, sites: list[Site]) -> Indices:
@@ -97,7 +100,7 @@ class Reference:
 
 def reference_of(store: Store, stored: StoredModel) -> Reference:
     """A version from before the monitor has a baseline made of the parts that were kept for its plots."""
-    learnt = getattr(stored, "baseline", None)
+    learnt = stored.baseline
     if learnt is not None and len(learnt.scale) == len(stored.features):
         return Reference(stored, learnt)
     parts = store.with_parts(f"{stored.name}:{stored.version}").parts

@@ -5,6 +5,7 @@ little about a variance, so each test borrows from the others, by the moderated 
 """
 
 from dataclasses import dataclass
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from polylogit.core.arrays import Indices, Mask, Matrix, Vector
 from polylogit.core.drift.tally import QUANTILES, Ruler, first_of_runs
 
 TINY = 1e-6
+MOST_LOT_YIELD = 2.0  # so that one score that is constant in each lot does not decide the mean
 
 
 @dataclass(frozen=True)
@@ -21,7 +23,7 @@ class Baseline(Ruler):
 
     `mean` and `deviation` are in `scale`s from the median. `lot_variance` is between the lots' levels,
     `lot_spread` between their log variances, and `interaction` between the sites of one lot, past their usual
-    offsets. `bad_share` is each site's, and `lot_yield` its variance between lots on the arcsine scale.
+    offsets. `bad_share` is each site's, and `lot_yield` the variance of its probit between lots.
     """
 
     readings: Vector
@@ -89,7 +91,9 @@ def baseline_of(scores: Matrix, bad: Mask, lots: Indices, sites: Indices) -> Bas
     kurtosis = np.maximum(_ratio(np.einsum("ij,ij->i", centred, centred), readings) / variance**2, 3)
 
     lot_squares = (lot_readings * (lot_level - level) ** 2).sum(0)
-    lot_variance, freedom = _component(lot_squares, lot_count - 1, within, readings / lot_count)
+    worth = _independence((lot_level - level) * np.sqrt(lot_readings / (lot_squares + TINY)))
+    lot_variance, freedom = _component(worth * lot_squares, worth * (lot_count - 1), within, readings / lot_count)
+    lot_variance *= 1 + 1 / (worth * lot_count)  # Training's own mean is as unsure as its lots are few.
     spreads = np.log(np.maximum(_ratio(by_lot(residual), lot_readings - 1) / within, 0.1))
     spread_squares = (np.maximum(lot_readings - 1, 0) * spreads**2).sum(0)
     lot_spread = _component(spread_squares, lot_count - 1, kurtosis - 1, readings / lot_count)[0]
@@ -113,15 +117,14 @@ def baseline_of(scores: Matrix, bad: Mask, lots: Indices, sites: Indices) -> Bas
         step_variance=np.minimum(_ratio(np.einsum("ij,ij->i", steps, steps), 2 * paired), within),
         kurtosis=kurtosis,
         ties=(np.count_nonzero((scores[:, 1:] == scores[:, :-1]) & pairs, 1) + 1) / (paired + 1),
-        lot_variance=lot_variance
-        * (1 + 1 / lot_count),  # Training's own mean is as unsure as its lots are few.
+        lot_variance=lot_variance,
         lot_spread=lot_spread,
         interaction=interaction,
         site_readings=site_readings,
         site_offset=offset,
         site_variance=np.maximum(_ratio(by_site(residual), site_readings) * unbiased, TINY),
         bad_share=(np.bincount(sites, bad) + 2) / (np.bincount(sites) + 2 / max(bad.mean(), TINY)),
-        lot_yield=_lot_yield(bad, lots),
+        lot_yield=max(_lot_yield(bad, lots), float(np.minimum(lot_variance / within, MOST_LOT_YIELD).mean())),
         lots=lot_count,
         degrees_of_freedom=freedom,
     )
@@ -138,7 +141,13 @@ def _summer(groups: Indices) -> Any:
     return lambda rows: np.add.reduceat(rows[order], starts)
 
 
-def _component(squares: Vector, freedom: int, within: Vector, size: Vector) -> tuple[Vector, float]:
+def _independence(levels: Matrix) -> float:
+    """What each lot is worth, where one follows on from the last: 1 less the autocorrelation."""
+    following = float((levels[1:] * levels[:-1]).sum() / max((levels * levels).sum(), TINY))
+    return float(np.clip(1 - following, 1 / (len(levels) - 1), 1))
+
+
+def _component(squares: Vector, freedom: float, within: Vector, size: Vector) -> tuple[Vector, float]:
     """The variance between groups of `size` rows, from its sum of squares; and its degrees of freedom."""
     ratios = squares / freedom / within
     logs = np.log(ratios[ratios > 0.01])  # A score with one value has nothing to lend.
@@ -155,7 +164,11 @@ def _component(squares: Vector, freedom: int, within: Vector, size: Vector) -> t
 
 
 def _lot_yield(bad: Mask, lots: Indices) -> float:
-    parts, share = np.bincount(lots), float(bad.mean())
+    """From the overdispersion of the bad parts, if that is clear. They are few, so the scores say more."""
+    parts, share = np.bincount(lots), float(np.clip(bad.mean(), TINY, 1 - TINY))
     squares = (np.bincount(lots, bad) - parts * share) ** 2 / parts
-    dispersion = squares.sum() / (len(parts) - 1) / max(share * (1 - share), TINY)
-    return max(float(dispersion) - 1, 0) / (4 * float(parts.mean()))
+    excess = float(squares.sum()) / (len(parts) - 1) / (share * (1 - share)) - 1
+    if excess < 3 * (2 / (len(parts) - 1)) ** 0.5:
+        return 0.0
+    density = NormalDist().pdf(NormalDist().inv_cdf(share))
+    return min(excess * share * (1 - share) / float(parts.mean()) / density**2, MOST_LOT_YIELD)

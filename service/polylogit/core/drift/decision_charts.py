@@ -3,12 +3,14 @@
 from typing import Any
 
 import numpy as np
+from scipy.special import ndtr, ndtri
 
 from polylogit.core.arrays import Matrix
 from polylogit.core.drift.tally import FEWEST
 from polylogit.core.drift.windows import Chart, Windows
 
 LEAST_ODDS = 2.0  # times the odds of a decision
+FEWEST_BAD = 10  # Fewer say nothing of a site, rather than allowing it anything.
 LEAST_FREEDOM = 8  # With fewer lots than this, Student's t would allow any share at all.
 
 
@@ -17,9 +19,11 @@ def against_training(windows: Windows, shares: Matrix) -> Chart:
     z, t = windows.quantiles(3, max(windows.baseline.lots - 1, LEAST_FREEDOM))
     low, high = _times_odds(shares[:, None], _site_odds(windows))
     counts = windows.latest(windows.decisions)
-    error = _error(counts)
-    limit = np.hypot(z * error, t * np.sqrt(windows.baseline.lot_yield))
-    return Chart("decisions", _beyond(counts, low, high), error, limit, _beyond(windows.decisions, low, high))
+    effect, error = _beyond(counts, low, high), _error(counts)
+    usual, lots = np.where(effect > 0, high, low), t * np.sqrt(windows.baseline.lot_yield)
+    in_a_far_lot = ndtr(ndtri(usual) + np.sign(effect) * lots)
+    limit = np.hypot(z * error, np.arcsin(np.sqrt(in_a_far_lot)) - np.arcsin(np.sqrt(usual)))
+    return Chart("decisions", effect, error, limit, _beyond(windows.decisions, low, high))
 
 
 def among_sites(windows: Windows) -> Chart:
@@ -38,8 +42,11 @@ def among_sites(windows: Windows) -> Chart:
 def _site_odds(windows: Windows) -> Matrix:
     """[2, sites, 1]: the least and the most by which a site may multiply the odds of a decision."""
     shares, trained = windows.baseline.bad_share, windows.trained
-    ratio = np.where(trained >= 0, shares[trained] / shares.mean(), 1)[:, None]
-    most = np.maximum(ratio, 1 / ratio) * LEAST_ODDS
+    others = (shares.sum() - shares) / (len(shares) - 1) if len(shares) > 1 else shares
+    ratio = np.where(trained >= 0, (shares / others)[trained], 1)[:, None]
+    bad = np.maximum(shares * windows.baseline.site_readings.max(1), FEWEST_BAD)
+    doubt = np.exp(2 / np.sqrt(bad.mean())) if len(shares) > 1 else 1  # two standard errors of that ratio
+    most = np.maximum(ratio, 1 / ratio) * doubt * LEAST_ODDS
     return np.array([1 / most, most])
 
 

@@ -18,6 +18,8 @@ WINDOWS = np.array([50, 100, 200, 400, 800, 1600, 3200])  # parts of one site
 # The chance of a false alarm in 100,000 parts that each kind of chart may take, and about how many
 # independent windows and lots those parts hold.
 RISK, LOOKS, LOTS = 0.01, 1000, 200
+# The short windows are many, and are there only for large changes, so they get little of that risk.
+RISK_SHARES = np.array([0.003, 0.05, 1, 1, 1, 1, 1])[:, None, None]
 IDLE_PARTS = 1600  # A site is switched off once the others have tested this many each without it.
 
 Kind = Literal["stuck", "shift", "spread", "decisions"]
@@ -69,7 +71,7 @@ class Windows:
         sums = (self._members.astype(values.dtype) @ by_site).swapaxes(0, 1)
         return sums.reshape(len(WINDOWS), *values.shape[1:]).astype(np.float64)
 
-    def quantiles(self, columns: int, freedom: float) -> tuple[float, float]:
-        """How many standard errors a window may stray, and how many deviations a lot."""
-        of_windows = RISK / (2 * LOOKS * columns * self.parts.shape[1])
-        return -float(ndtri(of_windows)), -float(stdtrit(freedom, RISK / (2 * LOTS * columns)))
+    def quantiles(self, columns: int, freedom: float) -> tuple[Any, float]:
+        """How many standard errors each window may stray, and how many deviations a lot."""
+        of_windows = RISK * RISK_SHARES / (2 * LOOKS * columns * self.parts.shape[1])
+        return -ndtri(of_windows), -float(stdtrit(freedom, RISK / (2 * LOTS * columns)))
