@@ -9,7 +9,9 @@ from tests.monitor.generated import parts
 
 @pytest.fixture(scope="session")
 def trained():
-    return polylogit.train(parts(0, lots=12, size=250), label="result", degree=1, lambda_=1).to_json()
+    return polylogit.train(
+        parts(0, lots=12, size=250), label="result", degree=1, lambda_=1, group="lot", categorical="site"
+    ).to_json()
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 import json
 import shutil
 import time
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -20,11 +21,12 @@ from tests.monitor.generated import parts
 from tests.running import until
 
 TESTS = Path(__file__).parent.parent
+store_of = cache(Store)
 
 
 def observe(settings, frame, model="chips", watch=None, at=None):
     """As a worker of its own, unless `watch` is given."""
-    model, watch = Store(settings).get(model), watch or Watch(settings)
+    model, watch = store_of(settings).get(model), watch or Watch(settings)
     scores = model.scores_in(table_from(frame, FileOptions()))
     watch.observe(model, scores, model.decide(scores).decision, [str(s) for s in frame["site"]], at)
     watch.flush()
@@ -46,7 +48,9 @@ def test_workers_add_to_one_history_of_decisions_by_site(local, settings):
     assert [(site.site, site.parts, site.reject) for site in found.sites] == [
         (str(site + 1), 500, (decisions[site::4] == "reject").sum()) for site in range(4)
     ]
-    assert sum(period.review for period in found.periods) == found.decisions.review == sum(decisions == "review")
+    assert (
+        sum(period.review for period in found.periods) == found.decisions.review == sum(decisions == "review")
+    )
 
 
 def test_a_low_site_is_named_with_its_start_and_size_until_it_is_mended(local, settings):
@@ -59,7 +63,11 @@ def test_a_low_site_is_named_with_its_start_and_size_until_it_is_mended(local, s
     assert alarm.since.timestamp() == pytest.approx(began, abs=1)
     assert alarm.message.startswith("idd reads low on site 3: 3")
     idd = found.features[0]
-    assert (idd.feature, idd.mean, idd.deviation) == ("idd", pytest.approx(40, abs=0.3), pytest.approx(2, abs=0.2))
+    assert (idd.feature, idd.mean, idd.deviation) == (
+        "idd",
+        pytest.approx(40, abs=0.3),
+        pytest.approx(2, abs=0.2),
+    )
     assert [site.shift for site in idd.sites] == pytest.approx([0, 0, -2, 0], abs=0.5)
     assert (idd.series[2][0], idd.series[2][-1]) == pytest.approx((40, 36), abs=1.5)
     assert alarm_counts(Store(settings), 10) == {"chips": {"shift": 1}}
@@ -71,7 +79,9 @@ def test_a_stuck_reading_is_seen_when_parts_come_one_at_a_time(local, settings):
     frame, watch = parts(1, size=60).with_columns(vdd=1.8, site=1), Watch(settings)
     for row in range(len(frame)):
         observe(settings, frame[row], watch=watch)
-    assert [(alarm.kind, alarm.feature, alarm.site) for alarm in local.monitor("chips").alarms] == [("stuck", "vdd", "1")]
+    assert [(alarm.kind, alarm.feature, alarm.site) for alarm in local.monitor("chips").alarms] == [
+        ("stuck", "vdd", "1")
+    ]
 
 
 def test_parts_wait_in_memory_while_the_database_is_down(local, settings, monkeypatch):
@@ -103,7 +113,9 @@ def test_traffic_to_another_version_is_pointed_out(local, settings, trained):
 
 def test_a_wide_model_details_only_some_scores_and_first_those_asked_for(local, settings):
     scores = np.random.default_rng(0).normal(size=(4000, 600))
-    model = polylogit.train(scores[:1000], scores[:1000, 0] < 1.5, terms=[{"x1": 1}], lambda_=1, validate=False)
+    model = polylogit.train(
+        scores[:1000], scores[:1000, 0] < 1.5, terms=[{"x1": 1}], lambda_=1, validate=False
+    )
     local.import_model(model.to_json(), "wide")
     watch = Watch(settings)
     watch.observe(Store(settings).get("wide"), scores[1000:].T, np.zeros(3000, int), list("abcd") * 750)

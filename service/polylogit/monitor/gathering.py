@@ -50,13 +50,13 @@ class Stream:
         return periods_of(self.reference.baseline, scores, decisions, sites, each_time, len(before))
 
     def _with_category(self, sites: list[Site], scores: Matrix) -> list[Site]:
-        """A site that came only as a feature, or was spelt otherwise, gets the name that training gave it."""
+        """A site may have come only as a feature."""
         stored, feature = self.reference.stored, self.reference.site_feature
-        if feature is None:
+        if feature is None or None not in sites:
             return sites
         levels, codes = stored.categories[stored.features[feature]], scores[feature]
-        known = (codes >= 0) & (codes < len(levels))
         named = np.array(sites, object)
+        known = (codes >= 0) & (codes < len(levels)) & np.equal(named, np.array(None))
         named[known] = np.array(levels, object)[codes[known].astype(np.intp)]
         return list(named)
 

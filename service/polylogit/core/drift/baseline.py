@@ -92,7 +92,9 @@ def baseline_of(scores: Matrix, bad: Mask, lots: Indices, sites: Indices) -> Bas
 
     lot_squares = (lot_readings * (lot_level - level) ** 2).sum(0)
     worth = _independence((lot_level - level) * np.sqrt(lot_readings / (lot_squares + TINY)))
-    lot_variance, freedom = _component(worth * lot_squares, worth * (lot_count - 1), within, readings / lot_count)
+    lot_variance, freedom = _component(
+        worth * lot_squares, worth * (lot_count - 1), within, readings / lot_count
+    )
     lot_variance *= 1 + 1 / (worth * lot_count)  # Training's own mean is as unsure as its lots are few.
     spreads = np.log(np.maximum(_ratio(by_lot(residual), lot_readings - 1) / within, 0.1))
     spread_squares = (np.maximum(lot_readings - 1, 0) * spreads**2).sum(0)
