@@ -122,7 +122,7 @@ def test_a_wide_model_details_only_some_scores_and_first_those_asked_for(local, 
     watch.flush()
     found = local.monitor("wide", ["X500"])
     assert (found.alarms, found.features[0].feature, len(found.features)) == ([], "x500", 600)
-    assert found.features[0].series and found.features[-1].series is None
+    assert (len(found.features[0].series), found.features[-1].series) == (4, None)
     assert "not validated" in found.notes[1]
     with pytest.raises(InvalidInput, match="'x601' is not one of"):
         local.monitor("wide", ["x601"])

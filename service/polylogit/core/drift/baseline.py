@@ -161,8 +161,10 @@ def _component(squares: Vector, freedom: float, within: Vector, size: Vector) ->
         # Tests that move together know less than their number suggests.
         prior_freedom = min((1 + (1 + 2 * excess) ** 0.5) / excess, 2 * (len(logs) - 1), 5 * freedom)
         prior = np.exp(logs.mean() - bias - 1 / prior_freedom)
-    moderated = (prior_freedom * prior + freedom * ratios) / (prior_freedom + freedom)
-    return _ratio(np.maximum(moderated - 1, 0) * within, size), prior_freedom + freedom
+    total = prior_freedom + freedom
+    past_chance = (prior_freedom * prior + freedom * ratios) / total - 1
+    # Within two standard errors of chance, there is none. Otherwise noise would blind a small model's charts.
+    return np.where(past_chance > 2 * (2 / total) ** 0.5, _ratio(past_chance * within, size), 0), total
 
 
 def _lot_yield(bad: Mask, lots: Indices) -> float:

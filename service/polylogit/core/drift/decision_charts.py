@@ -11,12 +11,11 @@ from polylogit.core.drift.windows import Chart, Windows
 
 LEAST_ODDS = 2.0  # times the odds of a decision
 FEWEST_BAD = 10  # Fewer say nothing of a site, rather than allowing it anything.
-LEAST_FREEDOM = 8  # With fewer lots than this, Student's t would allow any share at all.
 
 
 def against_training(windows: Windows, shares: Matrix) -> Chart:
     """`shares` is the least and the greatest share of each decision that training supports, as [2, 3]."""
-    z, t = windows.quantiles(3, max(windows.baseline.lots - 1, LEAST_FREEDOM))
+    z, t = windows.quantiles(3, windows.baseline.lots - 1)
     low, high = _times_odds(shares[:, None], _site_odds(windows))
     counts = windows.latest(windows.decisions)
     effect, error = _beyond(counts, low, high), _error(counts)

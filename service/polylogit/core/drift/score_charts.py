@@ -38,7 +38,8 @@ class ScoreCharts:
         """The variance of a window's mean and of its site's usual level. A new site may be like any other."""
         base, latest = self.base, self.latest
         variance = np.fmax(self._of_site(base.site_variance, base.variance), _step_variance(latest))
-        unseen = base.variance / base.readings + 2 * np.square(base.site_offset).mean(0)
+        apart = (base.site_offset**2 - base.site_variance / np.maximum(base.site_readings, 1)).mean(0)
+        unseen = base.variance / base.readings + 2 * np.maximum(apart, 0)
         return variance / latest[READINGS] + self._of_site(base.site_variance / base.site_readings, unseen)
 
     def _level_limit(self, noise: Any, lots: Vector | float) -> Any:

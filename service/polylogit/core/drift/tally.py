@@ -49,15 +49,16 @@ class Ruler:
         """Where there is a reading, its deviations from the median, and its normal score; or else 0."""
         present = np.isfinite(scores)
         standard = ((scores - self.median[:, None]) * (1 / self.scale[:, None])).astype(np.float32)
-        standard.clip(-FARTHEST, FARTHEST, out=standard)
+        np.clip(standard, -FARTHEST, FARTHEST, out=standard)
         standard[~present] = 0
         knots, slopes = self._ramps
         normal, ramp = np.zeros_like(standard), np.empty_like(standard)
         for low, high, slope in zip(knots, knots[1:], slopes, strict=False):
             np.minimum(np.maximum(standard, low, out=ramp), high, out=ramp)
-            ramp -= np.clip(0, low, high)
             ramp *= slope
             normal += ramp
+        normal -= (np.clip(0, knots[:-1], knots[1:]) * slopes).sum(0)
+        normal *= present
         return present, standard, normal
 
 

@@ -20,6 +20,7 @@ WINDOWS = np.array([50, 100, 200, 400, 800, 1600, 3200])  # parts of one site
 RISK, LOOKS, LOTS = 0.01, 1000, 200
 # The short windows are many, and are there only for large changes, so they get little of that risk.
 RISK_SHARES = np.array([0.003, 0.05, 1, 1, 1, 1, 1])[:, None, None]
+LEAST_FREEDOM = 8  # With fewer, Student's t would allow a lot anything at all.
 IDLE_PARTS = 1600  # A site is switched off once the others have tested this many each without it.
 
 Kind = Literal["stuck", "shift", "spread", "decisions"]
@@ -74,4 +75,4 @@ class Windows:
     def quantiles(self, columns: int, freedom: float) -> tuple[Any, float]:
         """How many standard errors each window may stray, and how many deviations a lot."""
         of_windows = RISK * RISK_SHARES / (2 * LOOKS * columns * self.parts.shape[1])
-        return -ndtri(of_windows), -float(stdtrit(freedom, RISK / (2 * LOTS * columns)))
+        return -ndtri(of_windows), -float(stdtrit(max(freedom, LEAST_FREEDOM), RISK / (2 * LOTS * columns)))
