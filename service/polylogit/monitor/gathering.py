@@ -3,7 +3,7 @@
 import json
 import logging
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import chain
 
@@ -20,6 +20,7 @@ from polylogit.store.store import Store
 
 # A model, scores, decisions, sites and the time.
 Observation = tuple[LoadedModel, Matrix, Indices, Sequence[Site] | None, float]
+SCORES_AT_ONCE = 2**20
 _log = logging.getLogger("polylogit.monitor")
 
 
@@ -78,7 +79,9 @@ class Gathering:
         for model, own in by_model.items():
             try:
                 stream = self._stream(model)
-                new = stream.periods(own)
+                new: list[Period] = []
+                for batch in _batches(own):
+                    new = compacted(stream.periods(batch) + new)
             except Exception as error:  # The parts have their answers, whatever happens here.
                 _complain(model.id, error)
                 continue
@@ -100,6 +103,25 @@ class Gathering:
             except Exception as error:
                 _complain(f"{reference.stored.name}:{reference.stored.version}", error)
         return True
+
+
+def _batches(observations: Sequence[Observation]) -> Iterator[list[Observation]]:
+    """The same parts, in batches that are small enough to copy."""
+    most, batch, rows = max(1, SCORES_AT_ONCE // len(observations[0][1])), [], 0
+    for observation in observations:
+        model, scores, decisions, sites, time = observation
+        for start in range(0, len(decisions), most):
+            own = slice(start, start + most)
+            whole = len(decisions) <= most
+            batch.append(
+                observation if whole else (model, scores[:, own], decisions[own], sites and sites[own], time)
+            )
+            rows += min(most, len(decisions) - start)
+            if rows >= most:
+                yield batch
+                batch, rows = [], 0
+    if batch:
+        yield batch
 
 
 def _complain(model: str | None, error: Exception) -> None:

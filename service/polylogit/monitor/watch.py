@@ -17,7 +17,9 @@ if TYPE_CHECKING:
 
 WRITE_SECONDS = 1.0
 FLUSH_SECONDS = 3.0
-MOST_WAITING_SCORES = 2**25  # Past this, while a write hangs, parts go uncounted.
+HUNG_SECONDS = (
+    15.0  # While a write hangs for longer, parts go uncounted, so that they cannot fill the memory.
+)
 
 
 @cache
@@ -30,7 +32,7 @@ class Watch:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._waiting: deque[Observation] = deque()
-        self._waiting_scores = 0
+        self._writing_since = 0.0
         self._flushes: SimpleQueue[threading.Event] = SimpleQueue()
         self._summing, self._started = threading.Lock(), threading.Lock()
         self._failing = False
@@ -45,9 +47,9 @@ class Watch:
         at: float | None = None,
     ) -> None:
         """`scores` is [features, rows], and must not change afterwards. `at` is a time other than now."""
-        if self._waiting_scores < MOST_WAITING_SCORES:
-            self._waiting_scores += scores.size
-            self._waiting.append((model, scores, decisions, sites, at or time.time()))
+        now = time.time()
+        if not 0 < self._writing_since < now - HUNG_SECONDS:
+            self._waiting.append((model, scores, decisions, sites, at or now))
         if self._started.acquire(blocking=False):
             threading.Thread(target=self._run, name="monitor", daemon=True).start()
 
@@ -65,7 +67,10 @@ class Watch:
                 written = self._flushes.get(timeout=WRITE_SECONDS)
             except Empty:
                 written = threading.Event()
-            self._failing = not self._sum().write()
+            gathering = self._sum()
+            self._writing_since = time.time()
+            self._failing = not gathering.write()
+            self._writing_since = 0.0
             written.set()
 
     def _sum(self) -> "Gathering":
@@ -73,6 +78,5 @@ class Watch:
 
         with self._summing:
             self._gathering = self._gathering or Gathering(self._settings)
-            self._waiting_scores = 0
             self._gathering.add([self._waiting.popleft() for _ in range(len(self._waiting))])
             return self._gathering
