@@ -81,7 +81,9 @@ def _cross_validate(
 
 
 def _ours(validate: bool, parts: Parts, held_out: np.ndarray) -> tuple[float, np.ndarray]:
-    train = partial(polylogit.train, validate=validate, policy={"out_of_range": "extrapolate"})
+    train = partial(
+        polylogit.train, basis="polynomial", validate=validate, policy={"out_of_range": "extrapolate"}
+    )
     seconds, model = once(lambda: train(parts.scores, parts.labels))
     return seconds, model.predict(held_out).probability
 
