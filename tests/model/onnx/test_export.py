@@ -8,6 +8,7 @@ import pytest
 import polylogit
 from polylogit.errors import MissingExtra
 from tests.examples import awkward, oval, with_sites
+from tests.model.lines import blended_model, mixed_line, mixed_model
 
 POLICIES = [
     {},
@@ -59,3 +60,20 @@ def test_a_missing_extra_says_what_to_install(monkeypatch):
 def test_no_parts_give_no_answers():
     session = onnxruntime.InferenceSession(polylogit.train(*oval(), degree=2, lambda_=1).to_onnx())
     assert [len(output) for output in session.run(None, {"scores": np.empty((0, 2))})] == [0, 0]
+
+
+@pytest.mark.parametrize("policy", POLICIES)
+def test_transforms_and_piecewise_terms_export(policy):
+    model = mixed_model().with_policy(**{"out_of_range": "review"} | policy | {"limits": {}})
+    columns = mixed_line(100_000, seed=1)[0]
+    tensor = model.read(columns).scores.T.copy()
+    centre, scale = np.median(tensor, 0), tensor.std(0)
+    tensor[::2, [0, 1, 3]] = (centre + scale * awkward(50_000, 9))[:, [0, 1, 3]]
+    assert_same(model, tensor, dict(zip(columns, tensor.T, strict=True)) | {"site": columns["site"]})
+    session = onnxruntime.InferenceSession(model.to_onnx())
+    assert [len(output) for output in session.run(None, {"scores": tensor[:0]})] == [0, 0]
+
+
+def test_a_blend_exports():
+    scores = awkward(5000, 30)
+    assert_same(blended_model()[0], scores, scores)

@@ -11,6 +11,7 @@ NORMAL_SCORES = np.linspace(-2.5, 2.5, 11)  # where a transform has its knots
 QUANTILE_ROWS = 4000  # leaves 25 rows beyond each outer knot
 REACH = 6.0  # No normal score lies farther out, so no transformed one does.
 SKEW = 1.5  # A score is skewed if one tail is this many times as long as the other.
+LIGHT_TAIL = 3.0  # deviations, within which the outer knots of a score with normal tails lie
 FEW_ROWS = 48  # Up to here, one call of np.interp for each feature takes longer than all their segments.
 
 
@@ -63,12 +64,18 @@ def fit_transforms(typical: Matrix, low: Vector, high: Vector) -> tuple[Vector, 
     far_left, left, middle, right, far_right = ordered[:, places[1::2]].T  # at −2, −1, 0, 1 and 2
     tails = np.array([middle - far_left, far_right - middle])
     symmetric = tails.max(0) < SKEW * tails.min(0)
-    near = np.maximum(high - centre, centre - low) < REACH * np.minimum(scale, (right - left) / 2)
+    robust = (right - left) / 2
+    near = np.maximum(high - centre, centre - low) < REACH * np.minimum(scale, robust)
+    light_tails = np.abs(ordered[:, places[[0, -1]]].T - middle).max(0) < LIGHT_TAIL * robust
     two_valued = ((ordered == low[:, None]) | (ordered == high[:, None])).all(1)
-    transforms = {
-        feature: _onto_normal_scores(ordered[feature], places, low[feature], high[feature])
-        for feature in np.flatnonzero(~(two_valued | (symmetric & near))).tolist()
-    }
+    transforms, ends = {}, np.array([-REACH, REACH])
+    for feature in np.flatnonzero(~(two_valued | (symmetric & near))).tolist():
+        if (
+            symmetric[feature] and light_tails[feature]
+        ):  # Well behaved but for a few parts, which it pulls in.
+            transforms[feature] = Transform(middle[feature] + robust[feature] * ends, ends)
+        else:
+            transforms[feature] = _onto_normal_scores(ordered[feature], places, low[feature], high[feature])
     scale = np.where(two_valued, high - low, scale)
     scale[~(scale > 0)] = 1
     # Four figures of the scale are plenty, and keep the formula short.

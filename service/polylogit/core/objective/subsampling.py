@@ -29,7 +29,7 @@ def warm_start_sample(parts: Dataset, degree: int, size: int) -> Block:
 
 
 def sample_by(parts: Dataset, pilot: Block, interest: Callable[[Block], Vector], size: int) -> Block:
-    """About `size` weighted rows: half of them spread evenly over each class, and half by their `interest`."""
+    """About `size` weighted rows: half spread evenly over each class, and half by their `interest`."""
     weight, good = parts.counts.weight, float(pilot.weights @ (pilot.signs > 0))
     per_class = size / 4 / np.array([weight - good, good])
     interests = interest(pilot)

@@ -8,7 +8,6 @@ from polylogit.core.dataset import Dataset
 from polylogit.core.features.piecewise import PiecewiseScaling
 from polylogit.core.selection.importance import importance
 from polylogit.model.terms.factors import piecewise_fields
-from polylogit.model.training.choosing.setting import prepared
 from polylogit.model.training.rating import Rated
 from polylogit.model.training.steps import Learnt
 from polylogit.schemas.card import HeldOutRates, Selection
@@ -39,11 +38,11 @@ def model_fields(learnt: Learnt, options: TrainOptions) -> dict[str, Any]:
 
 
 def _importance(learnt: Learnt) -> dict[str, float]:
-    sample, rows = learnt.sample, max(QUICK_ROWS, QUICK_CELLS // learnt.polynomial.terms.size)
+    sample, rows = learnt.fitted_sample, max(QUICK_ROWS, QUICK_CELLS // learnt.polynomial.terms.size)
     if not learnt.setting.search and sample.rows > rows:
         sample = Dataset.of(sample).sample(rows)
     shares = importance(
-        learnt.polynomial, sample._replace(scores=prepared(learnt.preprocessor, sample.scores))
+        learnt.polynomial, sample._replace(scores=learnt.preprocessor.prepared(sample.scores))
     )
     features = learnt.data.plan.features
     return {features[at]: float(shares[at]) for at in np.argsort(-shares, kind="stable").tolist()}

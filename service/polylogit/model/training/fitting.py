@@ -7,7 +7,6 @@ import numpy as np
 
 from polylogit.core.arrays import Matrix, Vector
 from polylogit.core.dataset import Dataset
-from polylogit.core.decision.envelope import ALL_PARTS, Envelope
 from polylogit.core.features.polynomial import Polynomial
 from polylogit.core.features.terms import padded
 from polylogit.core.objective.objective import Objective
@@ -52,9 +51,15 @@ def objectives_of(parts: Dataset, setting: Setting) -> list[Objective]:
 
 def fit_setting(parts: Dataset, setting: Setting, options: TrainOptions, progress: Progress) -> Fitted:
     objectives, fits, hessians = objectives_of(parts, setting), [], []
+    if not setting.terms.terms:  # Without a bad part the intercept has no optimum, so it stays as it is.
+        constant = setting.rough_polynomial()
+        fit = Fit(
+            constant.coefficients, objectives[0].at(constant.coefficients, hessian=True), converged=True
+        )
+        return Fitted(constant, [fit], [final_hessian(objectives[0], fit)], fit.sums.cost, 1 - fit.sums.wrong)
     for objective, member in zip(objectives, setting.members, strict=True):
         if options.scaling == "none" and options.solver != "gradient_descent":
-            _check_digits(objective, setting.preprocessor.envelope)
+            _check_digits(objective, setting.preprocessor.low, setting.preprocessor.high)
         fits.append(_trusted_fit(objective, options, progress, member.start if setting.piecewise else None))
         hessians.append(final_hessian(objective, fits[-1]))
     polynomial, sums = setting.polynomial([fit.coefficients for fit in fits]), fits[0].sums
@@ -99,11 +104,10 @@ def run_solver(
     return (tnc if options.solver == "tnc" else solve)(objective, progress)
 
 
-def _check_digits(objective: Objective, envelope: Envelope) -> None:
+def _check_digits(objective: Objective, low: Vector, high: Vector) -> None:
     """Unscaled, a term of scores far from zero varies only in digits that rounding takes. A solver cannot
     see that it has missed such a term, and would call its fit converged.
     """
-    low, high = envelope.low[ALL_PARTS], envelope.high[ALL_PARTS]
     middle, half_range = (high + low) / 2, (high - low) / 2
     offsets = np.fmax(1, np.abs(middle) / np.where(half_range > 0, half_range, np.inf))
     factors = padded(objective.terms.terms)

@@ -4,7 +4,6 @@ import time
 from contextlib import ExitStack
 from dataclasses import replace
 from datetime import UTC, datetime
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +29,7 @@ from polylogit.schemas.options import TrainOptions
 from polylogit.schemas.policy import Policy
 from polylogit.schemas.stored import FORMAT, StoredModel
 from polylogit.settings import Settings
+from polylogit.tables.shapes.files import paths_of
 from polylogit.tables.source import in_pieces, table_from
 from polylogit.tables.training.training_data import TrainingData, training_data_of
 from polylogit.tables.values import text_of
@@ -61,7 +61,8 @@ def train_on(
             data = training_data_of(table, labels, options, policy, settings.max_features, previous)
         task = Task(options, policy, settings.max_terms)
         learnt = learn(data, task, progress)
-        rated, levels = rate(learnt.data, learnt), _stored_levels(learnt, previous)
+        rated = rate(learnt.data, learnt)
+        levels = _stored_levels(learnt, rated, previous)
         selection = _selection(data, task, learnt, rated)
         block = rated.kept.block._replace(scores=storing.renumbered(rated.kept.block.scores, levels))
         kept = replace(rated.kept, block=block).packed()
@@ -70,14 +71,16 @@ def train_on(
             "kept_digest": digest(kept),
             "source": _file_names(source),
             "selection": selection,
-            "baseline": stored_baseline(stored, block),
+            "baseline": stored_baseline(
+                stored, block if block.lots is None else block._replace(groups=block.lots)
+            ),
         }
         return Model(stored.model_copy(update=more), _plotted(learnt.sample, levels), kept)
 
 
 def _selection(data: TrainingData, task: Task, learnt: Learnt, rated: Rated) -> Selection | None:
     """If `select` dropped features, a model of them all is validated too."""
-    if learnt.data is data or not learnt.validated:
+    if learnt.data.plan is data.plan or not learnt.validated:
         return None
     try:
         whole = rate(data, learn(data, unselected(task), unreported))
@@ -87,19 +90,19 @@ def _selection(data: TrainingData, task: Task, learnt: Learnt, rated: Rated) -> 
 
 
 def _file_names(source: Any) -> list[str]:
-    paths = (
-        source if isinstance(source, list) and source and isinstance(source[0], str | PathLike) else [source]
-    )
-    return [text_of(Path(path).name) for path in paths if isinstance(path, str | PathLike)]
+    return [text_of(Path(path).name) for path in paths_of(source)]
 
 
-def _stored_levels(learnt: Learnt, previous: Description | None) -> dict[int, Vector]:
-    """Each category's codes: those that training saw, and those whose numbers the stations already send."""
-    before = previous.categories if previous else {}
-    return {
-        feature: np.union1d(np.arange(len(before.get(learnt.data.plan.features[feature], ()))), codes)
-        for feature, codes in learnt.preprocessor.scaling.levels.items()
-    }
+def _stored_levels(learnt: Learnt, rated: Rated, previous: Description | None) -> dict[int, Vector]:
+    """Each category's codes: those that training saw, if only beyond a limit, and those already sent."""
+    before, levels = previous.categories if previous else {}, {}
+    for feature, fitted in learnt.preprocessor.scaling.levels.items():
+        sent = np.arange(len(before.get(learnt.data.plan.features[feature], ())))
+        codes = np.concatenate(
+            [sent, fitted, learnt.sample.scores[feature], rated.kept.block.scores[feature]]
+        )
+        levels[feature] = np.unique(codes[~np.isnan(codes)])
+    return levels
 
 
 def _stored(

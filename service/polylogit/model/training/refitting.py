@@ -10,8 +10,8 @@ from polylogit.core.features.polynomial import Polynomial
 from polylogit.core.preprocessing.preprocessor import Preprocessor, typical_rows
 from polylogit.core.solvers.newton import OPTIMUM, newton, unreported
 from polylogit.core.solvers.solve import solve, solve_from
-from polylogit.model.training.choosing.auto import choose, preprocessor_for
-from polylogit.model.training.choosing.features import kept_features, narrowed
+from polylogit.model.training.choosing.auto import preprocessor_for
+from polylogit.model.training.choosing.choice import choose
 from polylogit.model.training.choosing.polynomial import polynomial_setting
 from polylogit.model.training.choosing.setting import Setting, Task
 from polylogit.model.training.fitting import Fitted, objectives_of, run_solver
@@ -38,17 +38,15 @@ Refit = Callable[[Block], Refitted]
 def refitter(data: TrainingData, task: Task, setting: Setting, fitted: Fitted) -> Refit:
     """`setting` and `fitted` are those of all the rows, and serve only where the options fix the map."""
     options = task.options
-    fixed_map = options.select is None and bool(options.terms or options.degree != "auto")
+    fixed_map = task.map_given and options.select is None
 
     def refit(block: Block) -> Refitted:
         fold = replace(data, parts=Dataset.of(block))
-        features = kept_features(fold, task)
-        fold = narrowed(fold, features)
+        if not (fixed_map and fold.parts.counts.bad):
+            fold, features, _, own, _ = choose(fold, task, unreported)
+            return Refitted(_fit(fold, own, options), own.preprocessor, features)
+        features = list(range(len(block.scores)))
         preprocessor = preprocessor_for(fold, fold.parts.sample(typical_rows(len(features))), options)
-        if not fixed_map:
-            return Refitted(
-                _fit(fold, choose(fold, preprocessor, task, unreported), options), preprocessor, features
-            )
         # The indicators stay as they are, even for a level that these parts lack.
         scaling = replace(preprocessor.scaling, levels=setting.preprocessor.scaling.levels)
         own = polynomial_setting(
@@ -62,7 +60,7 @@ def refitter(data: TrainingData, task: Task, setting: Setting, fitted: Fitted) -
 
 
 def _fit(fold: TrainingData, setting: Setting, options: TrainOptions) -> Polynomial:
-    if setting.settled and options.solver != "gradient_descent":
+    if not setting.terms.terms or (setting.settled and options.solver != "gradient_descent"):
         return setting.rough_polynomial()
     fits = []
     for objective, member in zip(objectives_of(fold.parts, setting), setting.members, strict=True):

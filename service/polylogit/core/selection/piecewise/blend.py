@@ -19,6 +19,7 @@ from polylogit.core.selection.search import MOST_TERMS, noise_in
 SHARES = (0.0, 0.25, 0.5, 0.75, 1.0)  # of the sparse model
 SMALL_BLOCK, MANY_VARIABLES = 100, 16  # A block is worth a try if it is small, or if many variables matter.
 GAIN_TO_GO_ON = 0.01  # of the loss, for a higher degree to be tried without showing promise
+BARELY = 1.5  # prices, that a term gains
 ANY_TERMS = 2  # prices that a model must gain over the yield; at 1, coin flips get terms one time in ten
 
 
@@ -100,11 +101,11 @@ def _try_blends(sample: Sample, sparse: RoughFit, dense: RoughFit, products: boo
 def _blends(
     sample: Sample, sparse: RoughFit, sparse_left_out: Vector, dense: RoughFit, shares: tuple[float, ...]
 ) -> Iterator[Blend]:
-    """Leave-one-out does not see the choice of terms, whose optimism is about their prices. Being a
-    covariance (Efron, 2004), that grows in step with the share.
+    """Leave-one-out does not see the choice of terms, so its optimism is added. Being a covariance
+    (Efron, 2004), that grows in step with the share.
     """
     weight, dense_left_out = sample.weights.sum(), left_out(sample, dense)
-    optimism = sum(map(sample.price, sparse.terms[1:])) / weight
+    optimism = _optimism(sample, sparse) / weight
     for share in shares if sparse.terms[1:] else (0.0,):
         members = [
             Member(own, fit.terms, fit.point.coefficients, fit.point.design.penalties)
@@ -115,6 +116,13 @@ def _blends(
         losses = np.fmin(each.loss, WORST_LOSS) + share * optimism
         residuals = -sample.weights * each.slope
         yield Blend(members, share, residuals, losses, float(losses @ sample.weights / weight))
+
+
+def _optimism(sample: Sample, sparse: RoughFit) -> float:
+    """A term that barely pays may be there by chance, and flatters by its price. A clear one, by less."""
+    prices = np.array([sample.price(term) for term in sparse.terms[1:]])
+    gains = (sparse.point.coefficients**2 / sparse.variances / 2)[1:]
+    return float(prices @ np.minimum(1, BARELY * prices / gains))
 
 
 def _smallest(sample: Sample, tried: list[Blend], best: Blend) -> Blend:

@@ -7,7 +7,7 @@ from polylogit.core.solvers.newton import Progress
 from polylogit.model.training.choosing.maps import candidate_maps, check_terms
 from polylogit.model.training.choosing.piecewise import piecewise_setting
 from polylogit.model.training.choosing.polynomial import polynomial_setting
-from polylogit.model.training.choosing.setting import Setting, Task
+from polylogit.model.training.choosing.setting import Setting, Task, categories_of
 from polylogit.model.vocabulary import Vocabulary
 from polylogit.schemas.options import TrainOptions
 from polylogit.tables.training.training_data import TrainingData
@@ -18,10 +18,10 @@ FEWEST_ROWS = 100  # With fewer, a real signal often cannot pay the price of a c
 SECOND_OPINION = 100
 
 
-def choose(data: TrainingData, preprocessor: Preprocessor, task: Task, progress: Progress) -> Setting:
+def searched(data: TrainingData, preprocessor: Preprocessor, task: Task, progress: Progress) -> Setting:
     options, counts, scaling = task.options, data.parts.counts, preprocessor.scaling
     few = counts.rows < FEWEST_ROWS or min(counts.good, counts.bad) < FEWEST_OF_A_CLASS
-    if options.basis == "piecewise" or (options.basis == "auto" and not (few or _names_polynomial(options))):
+    if options.basis == "piecewise" or (options.basis == "auto" and not (few or _names_polynomial(task))):
         check_terms(len(scaling.indicators[0]), task.max_terms, "The categories' levels give")
         setting = piecewise_setting(data, preprocessor, task, progress)
         if setting.terms.terms or options.basis == "piecewise" or scaling.width > SECOND_OPINION:
@@ -30,21 +30,27 @@ def choose(data: TrainingData, preprocessor: Preprocessor, task: Task, progress:
     return polynomial_setting(data, preprocessor, maps, wide, options, progress)
 
 
-def _names_polynomial(options: TrainOptions) -> bool:
+def _names_polynomial(task: Task) -> bool:
     """These options have their meaning on the polynomial maps, so giving one asks for those."""
-    given = options.degree, options.lambda_, options.solver
-    return bool(options.terms) or options.scaling == "none" or any(value != "auto" for value in given)
+    options = task.options
+    return (
+        task.map_given or options.scaling == "none" or options.lambda_ != "auto" or options.solver != "auto"
+    )
 
 
 def preprocessor_for(data: TrainingData, sample: Block, options: TrainOptions) -> Preprocessor:
     return fit_preprocessor(
         data.parts,
         sample,
-        [feature for feature, name in enumerate(data.plan.features) if name in data.plan.levels],
+        categories_of(data),
         standard=options.scaling == "standard",
         fills=data.left_out.filled > 0,
         curved=options.degree != 1,
     )
+
+
+def varies(preprocessor: Preprocessor) -> bool:
+    return bool((preprocessor.low < preprocessor.high).any())
 
 
 def vocabulary_of(data: TrainingData, preprocessor: Preprocessor) -> Vocabulary:

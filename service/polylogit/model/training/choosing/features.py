@@ -5,15 +5,15 @@ from operator import itemgetter
 
 import numpy as np
 
-from polylogit.core.preprocessing.preprocessor import typical_rows
 from polylogit.core.selection.importance import importance
 from polylogit.core.solvers.newton import unreported
-from polylogit.model.training.choosing.auto import choose, preprocessor_for
-from polylogit.model.training.choosing.setting import Task, prepared
+from polylogit.model.training.choosing.auto import preprocessor_for, searched, varies
+from polylogit.model.training.choosing.setting import Task
 from polylogit.schemas.options import TrainOptions
 from polylogit.tables.roles.detection import Role
 from polylogit.tables.training.training_data import TrainingData
 
+RANKING_ROWS = 5000
 _OF_THE_FIT = ("select", "degree", "lambda_", "scaling", "solver")
 
 
@@ -23,18 +23,31 @@ def unselected(task: Task) -> Task:
     return task._replace(options=task.options.model_copy(update=defaults))
 
 
-def kept_features(data: TrainingData, task: Task) -> list[int]:
+def kept_features(data: TrainingData, task: Task, learnable: bool) -> list[int]:
     """In the table's order: those with a hard limit, and up to `select` others that add something."""
     names, most = data.plan.features, task.options.select
     limited = [feature for feature, name in enumerate(names) if name in task.policy.limits]
     if most is None or len(names) - len(limited) <= most:
         return list(range(len(names)))
-    ranker, sample = unselected(task), data.parts.sample(typical_rows(1))
-    setting = choose(data, preprocessor_for(data, sample, ranker.options), ranker, unreported)
+    ranked = (
+        [feature for feature in _ranked(data, unselected(task)) if feature not in limited]
+        if learnable
+        else []
+    )
+    return sorted(limited + ranked[:most]) or list(range(most))
+
+
+def _ranked(data: TrainingData, task: Task) -> list[int]:
+    sample = data.parts.sample(RANKING_ROWS)
+    preprocessor = preprocessor_for(data, sample, task.options)
+    if not varies(preprocessor):
+        return []
+    setting = searched(data, preprocessor, task, unreported)
+    if not setting.terms.terms:
+        return []
     polynomial = setting.rough_polynomial()
-    shares = importance(polynomial, sample._replace(scores=prepared(setting.preprocessor, sample.scores)))
-    ranked = [at for at in np.argsort(-shares, kind="stable").tolist() if shares[at] and at not in limited]
-    return sorted(limited + ranked[:most])
+    shares = importance(polynomial, sample._replace(scores=setting.preprocessor.prepared(sample.scores)))
+    return [at for at in np.argsort(-shares, kind="stable").tolist() if shares[at]]
 
 
 def narrowed(data: TrainingData, features: list[int]) -> TrainingData:

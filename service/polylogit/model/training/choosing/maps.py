@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from polylogit.core.decision.envelope import ALL_PARTS
 from polylogit.core.features.terms import TermMap, count_monomials, full_map
 from polylogit.core.preprocessing.preprocessor import Preprocessor
 from polylogit.core.selection.search import MOST_DEGREE, MOST_TERMS, MOST_TERMS_AT_DEGREE_2
@@ -17,13 +16,11 @@ def candidate_maps(
     """The one map that the options ask for, or those that `auto` may try, simplest first; and whether the
     features are so many that `auto` should try only what shows promise.
     """
-    scaling, envelope = preprocessor.scaling, preprocessor.envelope
+    scaling = preprocessor.scaling
     features = len(scaling.centre)
-    varying = np.flatnonzero(envelope.low[ALL_PARTS] < envelope.high[ALL_PARTS]).tolist()
+    varying = np.flatnonzero(preprocessor.low < preprocessor.high).tolist()
     scores = tuple(1 + feature for feature in varying if feature not in scaling.levels)
     indicators = tuple(range(1 + features, 1 + scaling.width))
-    if not scores and not indicators:
-        raise InvalidInput("Every feature has one value in all rows, so there is nothing to learn from.")
     if options.terms:
         check_terms(len(options.terms), max_terms, "The map has")
         usable = {*scores, *indicators}

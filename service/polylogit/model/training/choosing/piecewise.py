@@ -15,7 +15,6 @@ from polylogit.core.features.transforms import QUANTILE_ROWS, REACH, fit_transfo
 from polylogit.core.loss import Pointwise
 from polylogit.core.objective.subsampling import sample_by
 from polylogit.core.preprocessing.preprocessor import Preprocessor
-from polylogit.core.selection.metrics import skill
 from polylogit.core.selection.piecewise.blend import Blend, Blends, search_blends
 from polylogit.core.selection.piecewise.sample import Term
 from polylogit.core.solvers.newton import Progress
@@ -24,8 +23,9 @@ from polylogit.model.training.choosing.setting import (
     Member,
     Setting,
     Task,
-    prepared,
+    evidence_in,
     rows_searched,
+    units_of,
 )
 from polylogit.schemas.card import Candidate, Search
 from polylogit.tables.table import plural
@@ -56,12 +56,12 @@ def piecewise_setting(
 
 def _surprise(preprocessor: Preprocessor, polynomial: Polynomial, block: Block) -> Vector:
     """|y − p|"""
-    return np.abs(Pointwise(polynomial.log_odds(prepared(preprocessor, block.scores)), block.signs).slope)
+    return np.abs(Pointwise(polynomial.log_odds(preprocessor.prepared(block.scores)), block.signs).slope)
 
 
 def _searched(data: TrainingData, sample: Block, preprocessor: Preprocessor, task: Task) -> Setting:
     options, counts = task.options, data.parts.counts
-    sample = sample._replace(scores=prepared(preprocessor, sample.scores))
+    sample = units_of(data, sample)._replace(scores=preprocessor.prepared(sample.scores))
     plain = _plain_scaling(sample, preprocessor)
     variables = sample._replace(scores=plain.variables(sample.scores)[1:])
     blends = search_blends(variables, options.basis != "piecewise", task.max_terms)
@@ -92,7 +92,7 @@ def _searched(data: TrainingData, sample: Block, preprocessor: Preprocessor, tas
         TermMap(list(dict.fromkeys(listed)), scaling.width),
         members,
         search,
-        skill(chosen.losses, sample) if chosen.size else 0.0,
+        evidence_in(chosen.losses, sample, data.parts) if chosen.size else 0.0,
         settled=whole and options.lambda_ == "auto",
     )
 
@@ -101,7 +101,7 @@ def _plain_scaling(sample: Block, preprocessor: Preprocessor) -> PiecewiseScalin
     """A factor for each score, and for each level of a category; of two levels, one says it all."""
     levels = preprocessor.scaling.levels
     centre, scale, transforms = fit_transforms(
-        sample.typical(QUANTILE_ROWS), preprocessor.envelope.low[0], preprocessor.envelope.high[0]
+        sample.typical(QUANTILE_ROWS), preprocessor.low, preprocessor.high
     )
     factors = [Factor(feature) for feature in range(len(centre)) if feature not in levels]
     for feature, codes in levels.items():

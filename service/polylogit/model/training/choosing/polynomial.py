@@ -5,10 +5,16 @@ from collections.abc import Sequence
 from polylogit.core.features.terms import TermMap
 from polylogit.core.preprocessing.preprocessor import Preprocessor
 from polylogit.core.selection.folds import FEWEST_OF_A_CLASS, folds_of
-from polylogit.core.selection.metrics import skill
 from polylogit.core.selection.search import Selection, select
 from polylogit.core.solvers.newton import Progress
-from polylogit.model.training.choosing.setting import SEARCH_ROWS, Member, Setting, rows_searched
+from polylogit.model.training.choosing.setting import (
+    SEARCH_ROWS,
+    Member,
+    Setting,
+    evidence_in,
+    rows_searched,
+    units_of,
+)
 from polylogit.schemas.card import Candidate, Search
 from polylogit.schemas.options import TrainOptions
 from polylogit.tables.training.training_data import TrainingData
@@ -31,7 +37,7 @@ def polynomial_setting(
     if given is None and min(parts.counts.good, parts.counts.bad) < FEWEST_OF_A_CLASS:
         given = UNTUNED_LAMBDA
     sample = parts.sample(min(SEARCH_ROWS, max(5_000, 4_000_000 // maps[-1].size)))
-    sample = sample._replace(scores=preprocessor.variables(sample.scores))
+    sample = units_of(data, sample)._replace(scores=preprocessor.variables(sample.scores))
     selection = select(sample, maps, given, wide, progress)
     # A sample's weights stand for all the rows; a lambda that suits its own rows suits them all.
     stretch = parts.counts.rows / sample.rows
@@ -57,7 +63,9 @@ def polynomial_setting(
     search = Search(method=f"{method} on {rows}", candidates=candidates, reason=_reason(selection))
     chosen = selection.chosen
     member = Member(chosen.terms, restated(chosen.lambda_), chosen.fit.coefficients)
-    return Setting(preprocessor, chosen.terms, [member], search, skill(chosen.losses, sample), stretch == 1)
+    return Setting(
+        preprocessor, chosen.terms, [member], search, evidence_in(chosen.losses, sample, parts), stretch == 1
+    )
 
 
 def _reason(selection: Selection) -> str:

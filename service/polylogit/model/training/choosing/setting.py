@@ -6,16 +6,22 @@ from typing import NamedTuple
 import numpy as np
 
 from polylogit.core.arrays import Vector
-from polylogit.core.dataset import Dataset
+from polylogit.core.dataset import Block, Dataset
 from polylogit.core.features.piecewise import PiecewiseScaling
 from polylogit.core.features.polynomial import Polynomial
 from polylogit.core.features.terms import TermMap
 from polylogit.core.preprocessing.preprocessor import Preprocessor
+from polylogit.core.selection.folds import in_units
+from polylogit.core.selection.metrics import evidence
 from polylogit.schemas.card import Search
 from polylogit.schemas.options import TrainOptions
 from polylogit.schemas.policy import Policy
+from polylogit.tables.training.training_data import TrainingData
 
 SEARCH_ROWS = 20_000
+# The held-out log-likelihood must beat the yield's by this much. The best of a search on coin flips
+# rarely does, while real but weak signals do.
+LEAST_EVIDENCE = 2.5
 
 
 class Task(NamedTuple):
@@ -24,6 +30,10 @@ class Task(NamedTuple):
     options: TrainOptions
     policy: Policy
     max_terms: int
+
+    @property
+    def map_given(self) -> bool:
+        return bool(self.options.terms) or self.options.degree != "auto"
 
 
 @dataclass(frozen=True)
@@ -39,7 +49,7 @@ class Member:
 
 @dataclass(frozen=True)
 class Setting:
-    """`terms` are those of all the members. After a search, `skill` is the gain over predicting the yield.
+    """`terms` are those of all the members. `evidence` is the log-likelihood that a search gained.
 
     If `settled`, the search saw every row, so that the members' starts are as good as their optima.
     """
@@ -48,7 +58,7 @@ class Setting:
     terms: TermMap
     members: list[Member]
     search: Search | None = None
-    skill: float = 0.0
+    evidence: float = 0.0
     settled: bool = False
 
     @property
@@ -72,8 +82,18 @@ class Setting:
         return self.polynomial([member.start for member in self.members if member.start is not None])
 
 
-def prepared(preprocessor: Preprocessor, scores: Vector) -> Vector:
-    return np.where(np.isnan(scores), preprocessor.envelope.medians[:, None], scores)
+def units_of(data: TrainingData, sample: Block) -> Block:
+    """The sample, with a group for the rows that are not independent of each other."""
+    return in_units(sample, categories_of(data), data.plan.group is not None)
+
+
+def categories_of(data: TrainingData) -> list[int]:
+    return [feature for feature, name in enumerate(data.plan.features) if name in data.plan.levels]
+
+
+def evidence_in(losses: Vector, sample: Block, parts: Dataset) -> float:
+    """From held-out losses on a sample, with a row of the usual weight as one part."""
+    return evidence(losses, sample) * parts.counts.rows / parts.counts.weight
 
 
 def rows_searched(rows: int, parts: Dataset) -> str:
