@@ -91,7 +91,7 @@ def survey(
         medians,
         (OUTWARD * np.maximum(OUTWARD * widened, OUTWARD * bounds), accepted),
         gaps,
-        neighbours_of(spread, gaps, apart, good.groups),
+        neighbours_of(spread, gaps, apart, good.groups if good.lots is None else good.lots),
         alike,
         np.isin(np.arange(features), optional) if optional else None,
     )

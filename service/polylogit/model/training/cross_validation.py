@@ -121,10 +121,10 @@ def _causes(predictor: Predictor, block: Block, outcome: Indices, features: Sequ
 
 
 def _evidence(judged: Judged, block: Block, inside: Mask) -> float:
-    """The model cannot judge a part that the checks always stop, so those parts' own yield stands in."""
+    """Where the checks stop parts that are mostly bad, such as opens, their yield stands in for the model."""
     good, probability = block.signs > 0, judged.probability.copy()
     stopped = inside & (decisions_of(judged, np.inf, np.inf) == REVIEW)
-    if np.count_nonzero(stopped) >= FEWEST_OF_A_CLASS:
+    if np.count_nonzero(stopped) >= FEWEST_OF_A_CLASS and good[stopped].mean() < good.mean() / 2:
         probability[stopped] = (np.count_nonzero(good[stopped]) + 0.5) / (np.count_nonzero(stopped) + 1)
     losses = metrics.log_losses(probability[inside], good[inside])
     return metrics.evidence(losses, block.take(inside)) if inside.any() else 0.0

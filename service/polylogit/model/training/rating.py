@@ -7,6 +7,7 @@ import numpy as np
 
 from polylogit.core.decision.policy import REVIEW, Rules
 from polylogit.core.loss import sigmoid
+from polylogit.core.selection.folds import last_tests
 from polylogit.core.selection.held_out import decisions_of, rejudged
 from polylogit.model import report
 from polylogit.model.kept_parts import KeptParts
@@ -29,7 +30,7 @@ class Rated:
 
 def rate(data: TrainingData, learnt: Learnt) -> Rated:
     policy, preprocessor, validated = learnt.policy, learnt.preprocessor, learnt.validated
-    block = validated.sample if validated else learnt.sample
+    block = validated.sample if validated else learnt.sample.take(last_tests(learnt.sample, data.parts))
     polynomial = learnt.polynomial
     stretches = (some.scores for some in block.split(polynomial.terms.rows_at_once))
     log_odds = np.concatenate([polynomial.log_odds(preprocessor.prepared(some)) for some in stretches])
