@@ -11,8 +11,7 @@ import numpy as np
 from polylogit.core.arrays import UNREADABLE, Vector
 from polylogit.errors import InvalidInput
 from polylogit.tables.table import Column
-from polylogit.tables.unit_names import parse_unit, same_unit, stated_unit
-from polylogit.tables.unit_names import same_kind as same_kind
+from polylogit.tables.unit_names import parse_unit, same_kind, same_unit, stated_unit
 
 # Could be one and a bit, or a thousand and more.
 AMBIGUOUS = r"[+\-−]?[1-9][0-9]{0,2}[.,][0-9]{3}"
