@@ -130,6 +130,16 @@ export function outlet(element = html.div({ class: "stack", "aria-live": "polite
 /** For what a button has set going. It stays in view wherever the button is, and outlasts a refreshed view. */
 export const progress = outlet(document.getElementById("progress"));
 
+/** Buttons that turn the pages of a list that has the newest first. `total` is null if it is not known. */
+export function pager(name, offset, size, total, show) {
+  const last = total ?? Infinity;
+  const turn = (text, to) =>
+    button(text, () => show(to), { id: `${name}-${text}`, disabled: to < 0 || to >= last });
+  return (
+    last > size && html.div({ class: "row" }, turn("Newer", offset - size), turn("Older", offset + size))
+  );
+}
+
 /** A dialog, and whether the user agreed. */
 export function ask(title, agree, ...content) {
   const buttons = html.div(

@@ -1,18 +1,25 @@
 // Deciding a whole file.
 
 import { call, modelPath, send, upload } from "../api.js";
-import { hint, stat, warnings } from "../controls.js";
+import { choice, hint, warnings } from "../controls.js";
 import { html } from "../dom.js";
 import { blobAddress, fileTask } from "../files.js";
-import { count, listing, percent, whole } from "../format.js";
+import { listing } from "../format.js";
+import { decisionStats } from "./rates.js";
 
-const OUTCOMES = { accept: "Accepted", reject: "Rejected", review: "For review" };
 const MOST_KEPT_BYTES = 2 ** 21; // a browser gives a tab about 5 MB to keep across a reload
 
-export function fileTab(card, { address, moved }) {
+export function fileTab(card, { entry, address, moved }) {
+  const record = html.input({ type: "checkbox", checked: card.id === entry.serving });
+
   async function decide(files, options) {
     const { id } = await call("GET", modelPath(address));
-    const response = await send("POST", "predict", upload(files, { ...options, model: id }), "text/csv");
+    const response = await send(
+      "POST",
+      "predict",
+      upload(files, { ...options, model: id, record: record.checked }),
+      "text/csv",
+    );
     const header = (name) => JSON.parse(response.headers.get(`polylogit-${name}`));
     const blob = await response.blob();
     const small = blob.size <= MOST_KEPT_BYTES;
@@ -27,26 +34,19 @@ export function fileTab(card, { address, moved }) {
     hint(
       `The file needs these columns: ${listing(card.features)}. It comes back with each part’s decision beside it.`,
     ),
+    html.div(
+      { class: "choices" },
+      choice(record, "These are the line’s parts", "they go into its record and monitor; untick for a trial"),
+    ),
     fileTask(`file:${card.name}`, "A file of parts to decide", decide, decided),
   ];
-}
-
-export function decisionCounts(counts) {
-  const total = Object.keys(OUTCOMES).reduce((sum, decision) => sum + counts[decision], 0);
-  const outcome = ([decision, name]) =>
-    stat(
-      name,
-      whole(counts[decision]),
-      total > 0 && `${percent(counts[decision] / total)} of ${count(total, "part")}`,
-    );
-  return Object.entries(OUTCOMES).map(outcome);
 }
 
 function decided({ id, name, blob, text, counts, notes }) {
   const content = blob instanceof Blob ? blob : text && new Blob([text], { type: "text/csv" });
   return [
     warnings(notes),
-    html.dl({ class: "stats" }, decisionCounts(counts)),
+    html.dl({ class: "stats" }, decisionStats(counts)),
     html.div(
       { class: "row" },
       content

@@ -2,11 +2,11 @@
 
 import { facts, panel, warnings } from "../controls.js";
 import { html } from "../dom.js";
-import { count, date, figure, listing, percent, range, threshold } from "../format.js";
+import { count, date, figure, listing, percent, range, threshold, whole } from "../format.js";
+import { tradeOffPanel } from "../policy/trade-off.js";
 import { inPageWords, REMEDIES } from "../words.js";
 import { plotPanel } from "./plot.js";
 import { rates } from "./rates.js";
-import { tradeOffPanel } from "./trade-off.js";
 
 export const overviewTab = (card) => [
   warnings(card.warnings),
@@ -14,6 +14,9 @@ export const overviewTab = (card) => [
   html.div({ class: "pair" }, plotPanel(card), tradeOffPanel(card)),
   html.div({ class: "pair" }, panel("Training", facts(training(card))), panel("Policy", facts(policy(card)))),
 ];
+
+const caught = ({ limits, checks, model }) =>
+  `${whole(limits)} stopped by the hard limits, ${whole(checks)} by the checks and ${whole(model)} by the model`;
 
 const training = ({ training: { rows, accepted }, validation, ...card }) => [
   ["Saved", [date(card.created_at), card.by && ` by ${card.by}`]],
@@ -28,6 +31,7 @@ const training = ({ training: { rows, accepted }, validation, ...card }) => [
     `${card.basis === "piecewise" ? "piecewise" : `degree ${card.degree}`}, ${count(card.terms.length, "term")}, lambda ${figure(card.lambda, 3)}`,
   ],
   ["Validation", validation && `${validation.method}; AUC ${figure(validation.auc, 3)}`],
+  ["Bad parts", validation?.caught && caught(validation.caught)],
 ];
 
 function policy({ units, policy: { costs, limits, out_of_range, missing, automatic, ...given } }) {

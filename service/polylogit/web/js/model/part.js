@@ -57,7 +57,7 @@ export async function partTab(card, { moved }) {
     } catch (error) {
       return notice("error", error.message);
     }
-    const reply = await call("POST", "predict", { model: card.id, scores, explain: true });
+    const reply = await call("POST", "predict", { model: card.id, scores, explain: true, record: false });
     return explained(reply, new Map(card.features.map((name, at) => [name, scores[at]])), card, ranges);
   }
 

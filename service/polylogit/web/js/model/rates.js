@@ -2,7 +2,22 @@
 
 import { hint, stat, table } from "../controls.js";
 import { html } from "../dom.js";
-import { bounds, percent, whole } from "../format.js";
+import { bounds, count, percent, whole } from "../format.js";
+
+const OUTCOMES = { accept: "Accepted", reject: "Rejected", review: "For review" };
+
+/** `expected` has each decision's share in validation. */
+export function decisionStats(counts, expected) {
+  const total = counts.accept + counts.reject + counts.review;
+  return Object.entries(OUTCOMES).map(([decision, name]) =>
+    stat(
+      name,
+      whole(counts[decision]),
+      total > 0 && `${percent(counts[decision] / total)} of ${count(total, "part")}`,
+      expected && `${percent(expected[decision])} in validation`,
+    ),
+  );
+}
 
 export const rateCell = (rate) => [percent(rate?.value), rate && html.small(bounds(rate.low, rate.high))];
 

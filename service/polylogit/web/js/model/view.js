@@ -4,23 +4,27 @@ import { call, modelPath } from "../api.js";
 import { badge, notice } from "../controls.js";
 import { html } from "../dom.js";
 import { downloadButton } from "../files.js";
+import { lineTab } from "../line/view.js";
 import { modelPlace, refresh, trainPlace } from "../places.js";
+import { policyTab } from "../policy/editor.js";
 import { differ, onModels, readEntry } from "../serving.js";
+import { compareTab } from "../versions/compare.js";
+import { versionsTab } from "../versions/list.js";
 import { evaluateTab } from "./evaluate.js";
 import { fileTab } from "./file.js";
 import { overviewTab } from "./overview.js";
 import { partTab } from "./part.js";
-import { policyTab } from "./policy.js";
 import { testsTab } from "./tests.js";
-import { versionsTab } from "./versions.js";
 
 const TABS = new Map([
+  ["line", { title: "Line", content: lineTab }],
   ["", { title: "Overview", content: overviewTab }],
   ["tests", { title: "Tests", content: testsTab }],
   ["policy", { title: "Policy", content: policyTab }],
   ["part", { title: "Try a part", content: partTab }],
   ["file", { title: "Decide a file", content: fileTab }],
   ["evaluate", { title: "Evaluate", content: evaluateTab }],
+  ["compare", { title: "Compare", content: compareTab }],
   ["versions", { title: "Versions", content: versionsTab, withoutCard: true }],
 ]);
 

@@ -19,10 +19,10 @@ import {
 import { html } from "../dom.js";
 import { range, threshold, typedNumber } from "../format.js";
 import { recall, remember } from "../memory.js";
+import { rateTable } from "../model/rates.js";
 import { go } from "../places.js";
 import { differences } from "../serving.js";
 import { REMEDIES } from "../words.js";
-import { rateTable } from "./rates.js";
 import { preview, savePolicy } from "./saving.js";
 
 const TYPING_MS = 300;

@@ -1,7 +1,7 @@
 // Every write to a name: when, who and why.
 
 import { call, modelPath, query } from "../api.js";
-import { badge, button, hint, outlet, panel, table, warnings } from "../controls.js";
+import { badge, hint, outlet, pager, panel, table, warnings } from "../controls.js";
 import { html } from "../dom.js";
 import { count, date, UNKNOWN } from "../format.js";
 import { changeList } from "../serving.js";
@@ -23,12 +23,10 @@ export function historyPanel(name) {
       const path = modelPath(name, `/history${query({ limit: PAGE, offset })}`);
       const { events, total, unreadable } = await call("GET", path);
       if (!total) return hint("Nothing has been written since the service began to keep a history.");
-      const turn = (text, to) => button(text, () => show(to), { id: text, disabled: to < 0 || to >= total });
       return [
         unreadable > 0 && warnings([`${count(unreadable, "damaged line")} of the history cannot be shown.`]),
         table("events", ["When", "What", "Who and why"], events.map(row)),
-        total > PAGE &&
-          html.div({ class: "row" }, turn("Newer", offset - PAGE), turn("Older", offset + PAGE)),
+        pager("history", offset, PAGE, total, show),
       ];
     });
   show(0);

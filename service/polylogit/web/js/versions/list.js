@@ -4,10 +4,10 @@ import { all, modelPath } from "../api.js";
 import { badge, button, hint, table } from "../controls.js";
 import { html } from "../dom.js";
 import { date, figure, percent, threshold, UNKNOWN, whole } from "../format.js";
+import { rateCell } from "../model/rates.js";
 import { modelPlace } from "../places.js";
 import { historyPanel } from "./history.js";
 import { changeProduction } from "./promotion.js";
-import { rateCell } from "./rates.js";
 
 const NAMES = [
   "Version",
