@@ -84,12 +84,12 @@ class Reference:
     def notes(self) -> list[str]:
         """What cannot be told of this version."""
         notes = []
-        if self.learnt is None:
+        if self.learnt is None and self.stored.training.rows >= FEWEST:
             notes.append(
                 "This version's file has only each score's mean and deviation, so a stuck reading, a "
                 "change of spread and the usual differences between lots and sites are unknown; retrain it."
             )
-        elif not self.learnt.lots_named:
+        elif self.learnt and not self.learnt.lots_named:
             notes.append("Training named too few lots, so stretches of its rows stand in for them.")
         if self.expected is None:
             notes.append("This version was not validated, so decisions are compared only between sites.")

@@ -14,6 +14,7 @@ from polylogit.core.arrays import Indices, Mask, Matrix, Vector
 from polylogit.core.drift.tally import QUANTILES, Ruler, first_of_runs
 
 TINY = 1e-6
+MOST_SITES_OF_A_LOT = 0.6
 MOST_LOT_YIELD = 2.0  # so that one score that is constant in each lot does not decide the mean
 
 
@@ -99,10 +100,11 @@ def baseline_of(scores: Matrix, bad: Mask, lots: Indices, sites: Indices) -> Bas
     spreads = np.log(np.maximum(_ratio(by_lot(residual), lot_readings - 1) / within, 0.1))
     spread_squares = (np.maximum(lot_readings - 1, 0) * spreads**2).sum(0)
     lot_spread = _component(spread_squares, lot_count - 1, kurtosis - 1, readings / lot_count)[0]
-    interaction = lot_variance * (site_count > 1)  # if no lot ran on two sites
+    # Where a lot ran on only some of the sites, as with two testers, sites may differ as lots do.
+    interaction = lot_variance * (len(starts) <= MOST_SITES_OF_A_LOT * lot_count * site_count)
     if (free := len(starts) - lot_count - site_count + 1) > 0:
         cell_squares = _ratio((first - count * fitted) ** 2, count).sum(0)
-        interaction = _component(cell_squares, free, within, readings / len(starts))[0]
+        interaction += _component(cell_squares, free, within, readings / len(starts))[0]
 
     pairs = present[:, 1:] & present[:, :-1] & (cells[1:] == cells[:-1])
     paired, steps = np.count_nonzero(pairs, 1), np.diff(normal) * pairs

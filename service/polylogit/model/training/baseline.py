@@ -1,18 +1,20 @@
 """What the monitor will hold a line against, from a sample of the training parts."""
 
-from dataclasses import fields
+from typing import Any
 
 import numpy as np
 
 from polylogit.core.arrays import Indices, Vector
 from polylogit.core.dataset import Block, spread_rows
-from polylogit.core.drift.baseline import Baseline, baseline_of
+from polylogit.core.drift.baseline import baseline_of
+from polylogit.core.drift.tally import FEWEST
 from polylogit.schemas.card import Description
 from polylogit.schemas.monitoring.baseline import StoredBaseline
 from polylogit.tables.roles.identity import tags_of
 
 ROWS_OF_A_SITE, FEWEST_ROWS, MOST_ROWS = 750, 1500, 6000
 FEWEST_LOTS, SMALLEST_LOT = 3, 4
+DECIMALS = 6
 STRETCH, MOST_STRETCHES = 50, 40
 
 
@@ -22,13 +24,15 @@ def site_feature(model: Description) -> int | None:
     return None if name is None else model.features.index(name)
 
 
-def stored_baseline(model: Description, sample: Block) -> StoredBaseline:
-    """`sample` numbers the categories as the model does."""
+def stored_baseline(model: Description, sample: Block) -> StoredBaseline | None:
+    """`sample` numbers the categories as the model does. Too few parts give none."""
     site = site_feature(model)
     levels = [] if site is None else model.categories[model.features[site]]
     rows = _unweighted(sample.weights, min(MOST_ROWS, max(FEWEST_ROWS, ROWS_OF_A_SITE * len(levels))))
     if site is not None:
         rows = rows[np.isfinite(sample.scores[site, rows])]
+    if len(rows) < FEWEST:
+        return None
     block = sample.take(rows)
     codes, sites = np.unique(np.zeros(len(rows)) if site is None else block.scores[site], return_inverse=True)
     named = block.lots if model.validation else block.groups  # Validation makes its own units the groups.
@@ -40,8 +44,14 @@ def stored_baseline(model: Description, sample: Block) -> StoredBaseline:
     return StoredBaseline.model_construct(
         sites=[levels[int(code)] for code in codes] if levels else [],
         lots_named=lots is not None,
-        **{field.name: np.asarray(getattr(baseline, field.name)).tolist() for field in fields(Baseline)},
+        **{name: _plain(name, value) for name, value in vars(baseline).items()},
     )
+
+
+def _plain(name: str, value: Any) -> Any:
+    """Only the ruler is in the scores' own units. The rest needs few digits, and the file stays small."""
+    array = np.asarray(value)
+    return (array if name in ("knots", "scale") else array.round(DECIMALS)).tolist()
 
 
 def _unweighted(weights: Vector, most: int) -> Indices:
