@@ -19,6 +19,7 @@ from benchmarks.run import Run
 SUITES = (
     "training",
     "auto",
+    "trees",
     "predict",
     "stations",
     "serving",

@@ -16,6 +16,7 @@ REQUIREMENTS = {
     "libraries": [
         *_COMMON,
         "glum==3.4.1",
+        "lightgbm==4.7.0",
         "pandas==3.1.2",
         "pyarrow==27.0.0",
         "skl2onnx==1.20.0",
