@@ -37,7 +37,8 @@ def predictor_of(stored: StoredModel) -> Predictor:
         monomials = [vocabulary.monomial(term) for term in stored.terms]
     coefficients = np.array([stored.intercept, *stored.weights])
     polynomial = Polynomial(scaling, TermMap(monomials, scaling.width), coefficients)
-    return Predictor(polynomial, vocabulary.rules(stored.policy, envelope_of(stored.envelope), levels))
+    envelope = envelope_of(stored.envelope, [name in stored.optional for name in stored.features])
+    return Predictor(polynomial, vocabulary.rules(stored.policy, envelope, levels))
 
 
 def _numbers(levels: list[str], wanted: set[str]) -> Vector:

@@ -59,7 +59,7 @@ def train_on(
         else:
             table = table_from(source, options, (), settings)
             data = training_data_of(table, labels, options, policy, settings.max_features, previous)
-        task = Task(options, policy, settings.max_terms)
+        task = Task(options, data.policy, settings.max_terms)
         learnt = learn(data, task, progress)
         rated = rate(learnt.data, learnt)
         levels = _stored_levels(learnt, rated, previous)
@@ -129,6 +129,7 @@ def _stored(
         "categories": categories,
         "retired_levels": retired,
         "units": plan.units,
+        **data.described(plan.features),
         "roles": plan.roles,
         "ignored": plan.ignored,
         "label": plan.label,
@@ -139,6 +140,7 @@ def _stored(
             "rows": counts.rows,
             "accepted": counts.good,
             "left_out": data.left_out.rows,
+            "left_out_by_class": data.left_out.by_class,
             "cost": fitted.cost,
             "accuracy": fitted.accuracy,
             "solver": options.solver,

@@ -19,7 +19,6 @@ from polylogit.model.training.refitting import refitter
 from polylogit.model.training.stray_notes import stray_notes
 from polylogit.model.vocabulary import Vocabulary
 from polylogit.schemas.policy import Policy
-from polylogit.tables.roles.questions import gaps_question
 from polylogit.tables.training.training_data import TrainingData
 
 
@@ -99,8 +98,6 @@ def _notes(choice: Choice, fitted: Fitted, task: Task) -> list[str]:
 
 def _check_rows(data: TrainingData, policy: Policy) -> None:
     counts, left_out = data.parts.counts, data.left_out
-    if question := gaps_question(left_out.gaps_by_feature, left_out.gapped, counts.rows + left_out.unusable):
-        raise InvalidInput.asking(question)
     if not counts.good or not (counts.bad or inside_limits(data, policy).suffice):
         lost = "".join(f" {warning}" for warning in left_out.warnings())
         raise UntrustedFit(

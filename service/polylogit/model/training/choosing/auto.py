@@ -43,6 +43,7 @@ def preprocessor_for(data: TrainingData, sample: Block, options: TrainOptions) -
         data.parts,
         sample,
         categories_of(data),
+        [feature for feature, name in enumerate(data.plan.features) if name in data.plan.optional],
         standard=options.scaling == "standard",
         fills=data.left_out.filled > 0,
         curved=options.degree != 1,

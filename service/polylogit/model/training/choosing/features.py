@@ -55,12 +55,13 @@ def narrowed(data: TrainingData, features: list[int]) -> TrainingData:
     if len(features) == len(plan.features):
         return data
     names = tuple(plan.features[feature] for feature in features)
-    dropped = [name for name in plan.features if name not in set(names)]
+    dropped = [name for name in plan.features if name not in names]
     plan = replace(
         plan,
         features=names,
         levels={name: plan.levels[name] for name in names if name in plan.levels},
         units={name: plan.units[name] for name in names if name in plan.units},
+        optional=tuple(name for name in plan.optional if name in names),
         ignored=plan.ignored | dict.fromkeys(dropped, Role.NOT_SELECTED.value),
         roles=plan.roles.model_copy(update={"ignore": [*plan.roles.ignore, *dropped]}),
     )
