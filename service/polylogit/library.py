@@ -11,6 +11,7 @@ from polylogit.schemas.base import Label
 from polylogit.schemas.options import TrainOptions
 from polylogit.schemas.policy import Policy
 from polylogit.settings import default_settings
+from polylogit.tables.shapes.files import with_verdicts
 
 
 def train(
@@ -18,6 +19,7 @@ def train(
     labels: ArrayLike | None = None,
     *,
     name: str | None = None,
+    verdicts: Any = None,
     label: str | None = None,
     id: str | None = None,
     accept_label: Label | Sequence[Label] | None = None,
@@ -47,22 +49,30 @@ def train(
     decimal: Literal[".", ","] | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
+    shape: Literal["wide", "long"] | None = None,
     scheduler: str | None = None,
     progress: Callable[[float], None] = lambda fraction: None,
     **api_options: Any,
 ) -> Model:
-    """Learn from past parts: arrays, lists, a data frame or a file's path.
+    """Learn from past parts: arrays, lists, a data frame, or files and folders.
 
     The options are those of `POST /train`, and None leaves one at its default. `api_options` takes them as
     the API spells them, such as `**{"lambda": 1}`.
 
-    A pattern such as `history/*.parquet`, or a Dask data frame, is read piece by piece: on the workers of
-    `scheduler` if there is one. `progress` is told the fraction done.
+    `verdicts` is a second file or frame, whose verdicts are joined to the parts. Large files, and a Dask data
+    frame, are read piece by piece: on the workers of `scheduler` if there is one.
+    `progress` is told the fraction done.
     """
     given = {option: value for option, value in locals().items() if option in _OPTIONS and value is not None}
     options = TrainOptions.check(given | api_options)
     return train_on(
-        scores, labels, options, Policy().changed(options.policy), default_settings(), progress, scheduler
+        with_verdicts(scores, verdicts),
+        labels,
+        options,
+        Policy().changed(options.policy),
+        default_settings(),
+        progress,
+        scheduler,
     )
 
 

@@ -21,11 +21,17 @@ ROWS = 240_000
 FIXED = {"degree": 4, "lambda_": 1}
 
 
+@pytest.fixture(autouse=True)
+def every_file_is_large(monkeypatch):
+    monkeypatch.setattr("polylogit.tables.source.LARGE_FILE_BYTES", 100)
+
+
 @pytest.fixture(scope="module")
 def frame():
     """Sorted by label, with a gap, an overload code and a level that only one part has."""
     columns, labels = with_sites(ROWS)
-    columns["a"][5], columns["b"][9], columns["site"][77] = np.nan, 9.91e37, "east"
+    gap, overload = np.flatnonzero(labels)[[5, 9]]
+    columns["a"][gap], columns["b"][overload], columns["site"][77] = np.nan, 9.91e37, "east"
     return pl.DataFrame(columns | {"result": np.where(labels, "PASS", "FAIL")}).sort("result")
 
 
@@ -134,8 +140,7 @@ def test_folders_named_key_and_value_give_columns(frame, tmp_path, source):
     assert west == pytest.approx(whole.predict(some.filter(site="west")).probability, abs=1e-5)
 
 
-def test_a_large_file_takes_its_labels_apart(frame, tmp_path, monkeypatch):
-    monkeypatch.setattr("polylogit.tables.source.LARGE_FILE_BYTES", 100)
+def test_a_large_file_takes_its_labels_apart(frame, tmp_path):
     some = frame.sample(500, seed=1)
     some.drop("result").write_csv(tmp_path / "parts.csv")
     model = polylogit.train(tmp_path / "parts.csv", some["result"].to_list(), **FIXED)

@@ -132,10 +132,11 @@ async def spool(
     if kind == "json":
         refuse_options_beside_json(fields)
     content_type, files = request.headers.get("content-type", ""), [File(path, "")]
+    verdicts: list[File] = []
     with disk_errors():
         if kind == "form":
-            form = await Form(request, workspace.folder).read()
-            files, content_type, fields = form.files, form.content_type, fields + form.options
+            options, files, verdicts, content_type = await Form(request, workspace.folder).read()
+            fields += options
         elif kind == "json" and charset_of(content_type):
             path.write_bytes(await asyncio.to_thread(as_utf8, await read_all(receive), headers))
         else:
@@ -144,4 +145,4 @@ async def spool(
                     file.write(chunk)
     if (charset := charset_of(content_type)) and "encoding" not in dict(fields):
         fields.append(("encoding", charset))
-    return Upload(files, None if kind == "json" else fields)
+    return Upload(files, None if kind == "json" else fields, verdicts)

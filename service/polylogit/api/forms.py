@@ -14,7 +14,7 @@ from polylogit.tables.shapes.files import MOST_FILES, File
 MOST_OPTION_BYTES = 2**20
 HEADER_BYTES = 1024  # what each file part may add to that, for its name and type
 FILE_PARTS = 'The form needs at least one file part named "file".'
-_FILE_FIELDS = ("file",)
+_FILE_FIELDS = ("file", "verdicts")
 
 
 class Parts(NamedTuple):
@@ -22,6 +22,7 @@ class Parts(NamedTuple):
 
     options: list[tuple[str, str]]
     files: list[File]
+    verdicts: list[File]
     content_type: str
 
 
@@ -60,7 +61,7 @@ class Form(MultiPartParser):
             for field, paths in self._paths.items()
         }
         types = {getattr(part, "content_type", None) or "" for part in form.getlist("file")}
-        return Parts(options, files["file"], types.pop() if len(types) == 1 else "")
+        return Parts(options, files["file"], files["verdicts"], types.pop() if len(types) == 1 else "")
 
     def on_header_value(self, data: bytes, start: int, end: int) -> None:
         self._count(end - start)

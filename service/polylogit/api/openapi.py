@@ -76,11 +76,15 @@ def _describe_body(operation: dict[str, Any], body: str, options: dict[str, Any]
     if options is None:
         return
     fields = {name: _as_text(schema) for name, schema in options["properties"].items()}
-    form = {
+    form: dict[str, Any] = {
         "type": "object",
         "required": ["file"],
         "properties": {"file": {"type": "array", "items": _FILE}, **fields},
     }
+    if "label" in fields:
+        form["properties"]["verdicts"] = _FILE | {
+            "description": "A second file, whose verdicts are joined by part."
+        }
     content["multipart/form-data"] = {"schema": form}
     content.update({media: {"schema": _FILE} for media in (FILE_TYPES[0], *FILE_TYPES[2:4])})
     operation.setdefault("parameters", []).extend(

@@ -16,6 +16,7 @@ from polylogit.schemas.policy import PolicyChange
 from polylogit.schemas.replies import Evaluation
 from polylogit.settings import Settings
 from polylogit.store.store import Store
+from polylogit.tables.shapes.files import with_verdicts
 
 
 class Local(LocalRecord, LocalMonitoring):
@@ -38,19 +39,24 @@ class Local(LocalRecord, LocalMonitoring):
         *,
         progress: Callable[[float], None] = lambda fraction: None,
         scheduler: str | None = None,
+        verdicts: Any = None,
         **options: Any,
     ) -> WrittenCard:
         fields, write = split_write(options)
         checked = TrainOptions.check(fields)
-        model, policy = self._operations.learn(scores, labels, checked, progress, scheduler)
+        model, policy = self._operations.learn(
+            with_verdicts(scores, verdicts), labels, checked, progress, scheduler
+        )
         return self._operations.add_trained(model, policy, checked, write)
 
     def decide(self, model: str, scores: Any, csv: bool = True, **options: Any) -> Decided:
         reply = self._operations.decide(scores, PredictOptions.check(options | {"model": model}), csv)
         return Decided(reply.body, reply.warnings)
 
-    def evaluate(self, model: str, scores: Any, **options: Any) -> Evaluation:
-        return self._operations.evaluate(model, scores, None, LabelOptions.check(options))
+    def evaluate(self, model: str, scores: Any, verdicts: Any = None, **options: Any) -> Evaluation:
+        return self._operations.evaluate(
+            model, with_verdicts(scores, verdicts), None, LabelOptions.check(options)
+        )
 
     def change_policy(self, model: str, **options: Any) -> WrittenCard:
         fields, write = split_write(options)

@@ -46,7 +46,9 @@ Delimiter = Annotated[str | None, text('One character, "tab" or "space".')]
 Decimal = Annotated[str | None, text('The decimal mark, "." or ",".')]
 Encoding = Annotated[str | None, text("Such as utf-8 or cp1252.")]
 Sheet = Annotated[str | None, text("A workbook's sheet, by name.")]
+Shape = Annotated[str | None, text("wide has a row for each part, and long one for each measurement.")]
 
+Verdicts = Annotated[Path | None, text("Take the verdicts from this file, by part.", metavar="FILE")]
 Label = Annotated[str | None, text("The column of verdicts.", metavar="COLUMN")]
 AcceptLabel = Annotated[
     list[str] | None, text("A label that means accept; repeat for more.", metavar="VALUE")

@@ -26,6 +26,7 @@ def train(
     context: Context,
     files: Files,
     name: Annotated[str, o.text("Training under an existing name adds a version.")],
+    verdicts: o.Verdicts = None,
     label: o.Label = None,
     accept_label: o.AcceptLabel = None,
     reject_label: o.RejectLabel = None,
@@ -61,6 +62,7 @@ def train(
     decimal: o.Decimal = None,
     encoding: o.Encoding = None,
     sheet: o.Sheet = None,
+    shape: o.Shape = None,
     scheduler: Annotated[str | None, o.text("Train on this Dask cluster.", metavar="ADDRESS")] = None,
     max_features: o.MaxFeatures = None,
     max_terms: o.MaxTerms = None,
@@ -85,7 +87,7 @@ def train(
         raise InvalidInput("A scheduler works on the models folder; leave out --url.")
     with terminal.progress_bar("Training") as progress:
         # Following the job, watched or not, lets an interrupt cancel it.
-        card = backend.train(files, progress=progress, **options)
+        card = backend.train(files, verdicts=verdicts, progress=progress, **options)
     views.show(card, views.card, as_json)
 
 
@@ -110,6 +112,7 @@ def predict(
     decimal: o.Decimal = None,
     encoding: o.Encoding = None,
     sheet: o.Sheet = None,
+    shape: o.Shape = None,
     url: o.Url = None,
     models_dir: o.ModelsDir = None,
     api_key: o.ApiKey = None,
@@ -138,6 +141,7 @@ def evaluate(
     context: Context,
     model: o.ModelId,
     files: Files,
+    verdicts: o.Verdicts = None,
     label: o.Label = None,
     accept_label: o.AcceptLabel = None,
     reject_label: o.RejectLabel = None,
@@ -149,6 +153,7 @@ def evaluate(
     decimal: o.Decimal = None,
     encoding: o.Encoding = None,
     sheet: o.Sheet = None,
+    shape: o.Shape = None,
     url: o.Url = None,
     models_dir: o.ModelsDir = None,
     api_key: o.ApiKey = None,
@@ -159,5 +164,7 @@ def evaluate(
     from polylogit.schemas.options import LabelOptions
 
     with terminal.progress_bar("Evaluating"):
-        result = o.backend(context).evaluate(model, files, **o.given(context, LabelOptions))
+        result = o.backend(context).evaluate(
+            model, files, verdicts=verdicts, **o.given(context, LabelOptions)
+        )
     views.show(result, views.evaluation, as_json)

@@ -7,6 +7,8 @@ from contextlib import suppress
 from os import PathLike
 from typing import Any, Literal
 
+import numpy as np
+
 from polylogit.client.connection import PATIENT, given, opened, path_of, query_of
 from polylogit.client.monitoring import MonitorClient
 from polylogit.client.record import RecordClient
@@ -16,6 +18,8 @@ from polylogit.model.prediction import Decided, Prediction
 from polylogit.schemas.card import ModelCard, WrittenCard
 from polylogit.schemas.history import History, PublishOptions, WriteOptions, split_write
 from polylogit.schemas.replies import Evaluation, Inspection, Job, JobList, ModelList, VersionList
+from polylogit.tables.alignment import index_of
+from polylogit.tables.cells import is_data_frame
 from polylogit.tables.sending import as_json
 
 POLL_SECONDS = 0.1
@@ -79,7 +83,13 @@ class Client(RecordClient, MonitorClient):
 
     def predict(self, model: str, scores: Any, **options: Any) -> Prediction:
         """The same answers as `Model.predict`."""
-        return Prediction.from_json(self._send_parts("/predict", scores, options | {"model": model}).content)
+        reply = self._send_parts("/predict", scores, options | {"model": model})
+        prediction = Prediction.from_json(reply.content)
+        if is_data_frame(scores) and index_of(scores) is not None:
+            prediction.index = scores.index[
+                np.array(prediction.row, int) - 1
+            ]  # A long frame has fewer parts.
+        return prediction
 
     def decide(self, model: str, scores: Any, csv: bool = True, **options: Any) -> Decided:
         """The table with the decisions beside it, as CSV; or else the JSON reply as it came."""

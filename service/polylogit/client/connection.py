@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from contextlib import ExitStack
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, BinaryIO, Self
 from urllib.parse import quote
 
 import httpx
@@ -16,7 +16,7 @@ from polylogit.schemas.problem import Problem
 from polylogit.schemas.text import as_text
 from polylogit.tables.cells import is_data_frame, unwrapped
 from polylogit.tables.sending import as_json, as_parquet
-from polylogit.tables.shapes.files import files_in, paths_of, shared_folder
+from polylogit.tables.shapes.files import files_in, paths_of, scores_of, shared_folder, with_verdicts
 
 # Training and files take as long as they take.
 PATIENT = httpx.Timeout(None, connect=5)
@@ -54,25 +54,33 @@ class Connection:
         **request: Any,
     ) -> httpx.Response:
         options = {name.rstrip("_"): value for name, value in given(options).items()}
-        is_frame = is_data_frame(scores)
-        if not is_frame and not paths_of(scores):
+        verdicts = options.pop("verdicts", None)
+        if not is_data_frame(scores) and not paths_of(scores) and verdicts is None:
             body = as_json(options | {"scores": unwrapped(scores)})
             return self._send("POST", path, headers, content=body, **request)
         with ExitStack() as stack:
-            parts = [("data frame", as_parquet(scores, options))] if is_frame else _file_parts(scores, stack)
-            request |= {
-                "data": as_text(json.loads(as_json(options))),
-                "files": [("file", part) for part in parts],
-            }
-            return self._send("POST", path, headers, **request | {"timeout": PATIENT})
+            files = [("file", part) for part in _parts(with_verdicts(scores, verdicts), options, stack)]
+            files += [] if verdicts is None else [("verdicts", part) for part in _parts(verdicts, {}, stack)]
+            request |= {"data": as_text(json.loads(as_json(options))), "files": files, "timeout": PATIENT}
+            return self._send("POST", path, headers, **request)
 
     def _send(
-        self, method: str, path: str, headers: Mapping[str, str] = {}, **request: Any
+        self,
+        method: str,
+        path: str,
+        headers: Mapping[str, str] = {},
+        into: BinaryIO | None = None,
+        **request: Any,
     ) -> httpx.Response:
+        """With `into`, a successful reply's body is written there as it comes."""
         if "content" in request:
             headers = {**headers, "Content-Type": "application/json"}
         try:
-            reply = self._http.request(method, path, headers=headers, **request)
+            with self._http.stream(method, path, headers=headers, **request) as reply:
+                if into is not None and reply.is_success:
+                    into.writelines(reply.iter_bytes())
+                else:
+                    reply.read()
         except httpx.HTTPError as error:
             raise Unavailable(f"The service at {self._http.base_url} did not answer: {error}.") from error
         if reply.is_success:
@@ -98,9 +106,13 @@ def given(fields: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if value is not None}
 
 
-def _file_parts(source: Any, stack: ExitStack) -> list[tuple[str, Any]]:
+def _parts(source: Any, options: dict[str, Any], stack: ExitStack) -> list[tuple[str, Any]]:
     """Of the folders above all the files, only those that may give a column are sent in the names."""
-    files = files_in(paths_of(source))
+    if is_data_frame(scores_of(source)):
+        return [("data frame", as_parquet(scores_of(source), options))]
+    if not paths_of(source):
+        raise InvalidInput('With "verdicts", give both those and the scores as files or as data frames.')
+    files = files_in(source)
     start = shared_folder(files)
     above = "".join(f"{folder}/" for folder in start.split("/") if "=" in folder)
     return [(above + file.name.removeprefix(start), _content(file.path, stack)) for file in files]

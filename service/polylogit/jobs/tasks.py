@@ -10,13 +10,12 @@ from polylogit.errors import Cancelled, InvalidInput, TooLarge
 from polylogit.jobs.lifeline import watch
 from polylogit.jobs.records import Records
 from polylogit.jobs.upload import Upload
-from polylogit.model.reply import Reply
 from polylogit.operations.log import start_logging
 from polylogit.operations.operations import Operations
 from polylogit.operations.report import report as report_of
 from polylogit.schemas.card import Standing, WrittenCard
 from polylogit.schemas.history import PublishOptions
-from polylogit.schemas.options import LabelOptions, PredictOptions, TrainOptions
+from polylogit.schemas.options import LabelOptions, TrainOptions
 from polylogit.schemas.replies import Evaluation, Inspection
 from polylogit.schemas.requests import EvaluateRequest, TrainRequest
 from polylogit.settings import Settings
@@ -80,16 +79,15 @@ def evaluate(settings: Settings, model_id: str, upload: Upload) -> Evaluation:
     return operations.evaluate(model_id, *upload.source(options, expected), options)
 
 
-def predict(settings: Settings, upload: Upload, csv: bool) -> Reply:
-    operations, options = _operations(settings), PredictOptions.from_text(upload.fields or ())
-    scores, _ = upload.source(options)
-    return operations.decide(scores, options, csv)
-
-
 def plot(
-    settings: Settings, model_id: str, x: str | None, y: str | None, kind: Literal["svg", "png"]
+    settings: Settings,
+    model_id: str,
+    x: str | None,
+    y: str | None,
+    kind: Literal["svg", "png"],
+    narrow: bool = False,
 ) -> bytes:
-    return _operations(settings).plot(model_id, x, y, kind)
+    return _operations(settings).plot(model_id, x, y, kind, narrow)
 
 
 def report(settings: Settings, model_id: str) -> bytes:

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
+from polylogit.errors import InvalidInput
 from polylogit.schemas.arrays import parse_with_arrays
-from polylogit.schemas.options import FileOptions
+from polylogit.schemas.options import FileOptions, LabelOptions
 from polylogit.settings import Settings
 from polylogit.tables.cells import table_of
-from polylogit.tables.shapes.files import File
-from polylogit.tables.source import Uploaded, table_from
+from polylogit.tables.shapes.files import File, Uploaded, with_verdicts
+from polylogit.tables.source import table_from
 from polylogit.tables.table import Table
 
 Options = TypeVar("Options", bound=FileOptions)
@@ -22,6 +23,7 @@ class Upload:
 
     files: Sequence[File]
     fields: Sequence[tuple[str, str]] | None
+    verdicts: Sequence[File] = ()
 
     @property
     def path(self) -> Path:
@@ -43,7 +45,10 @@ class Upload:
         """The scores as `Operations` takes them, and the labels if they came apart from those."""
         if self.fields is None:
             return table_of(options.scores, expected), options.labels
-        return Uploaded(self.files, self.path.parent), None
+        if self.verdicts and not isinstance(options, LabelOptions):
+            raise InvalidInput('A "verdicts" part is only for training and evaluating; leave it out here.')
+        verdicts = Uploaded(self.verdicts, self.path.parent) if self.verdicts else None
+        return with_verdicts(Uploaded(self.files, self.path.parent), verdicts), None
 
     def data(self, options: Any, settings: Settings, expected: Sequence[str] = ()) -> tuple[Table, Any]:
         """The same, with the scores as one table."""

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from polylogit.core.arrays import Indices, Matrix
 from polylogit.core.decision.one_part import OnePart
-from polylogit.core.decision.policy import DECISIONS, REVIEW
+from polylogit.core.decision.policy import DECISIONS, REJECT, REVIEW
 from polylogit.core.decision.predictor import Answers, Predictor, reason_names
 from polylogit.model.explanation import Explainer
 from polylogit.model.prediction import Prediction
@@ -49,7 +49,7 @@ class LoadedModel:
 
     @cached_property
     def reasons(self) -> NDArray[np.object_]:
-        return np.array(reason_names(self.stored.features), object)
+        return np.array([*reason_names(self.stored.features), "tester"], object)
 
     @cached_property
     def explainer(self) -> Explainer:
@@ -110,7 +110,14 @@ class LoadedModel:
         return Answers(np.array([decision]), np.array([probability]), np.array([int(decision == REVIEW)]))
 
     def answers_for(self, batch: Batch) -> Answers:
-        return self.decide(batch.scores)
+        """As `decide`; but a part that the tester failed or aborted goes to review, unless it is rejected."""
+        answers = self.decide(batch.scores)
+        failed = batch.table.declared.failed if batch.table else None
+        if failed is not None:
+            held = failed & (answers.decision != REJECT)
+            for field, value in zip(answers, (REVIEW, np.nan, len(self.reasons) - 1), strict=True):
+                field[held] = value
+        return answers
 
     def prediction(self, batch: Batch, answers: Answers, explain: bool, words: NDArray[Any]) -> Prediction:
         """The answers in words. `words` is DECISIONS, as the kind of array that is wanted."""
@@ -125,9 +132,9 @@ class LoadedModel:
             self.id, words.take(decision), probability, self._reasons_of(reason), *explained
         )
         if (table := batch.table) is not None:
-            prediction.warnings = table.warnings
+            prediction.warnings, prediction.index = table.warnings, table.index
             if origins := getattr(table, "origins", None):
-                prediction.file, prediction.row = (cells.to_list() for cells in origins())
+                prediction.file, prediction.row = (cells.to_list() for cells in origins().get_columns())
             elif table.from_file:
                 prediction.row = list(map(table.line, range(table.rows)))
         return prediction

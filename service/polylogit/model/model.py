@@ -22,7 +22,7 @@ from polylogit.schemas.policy import PolicyChange
 from polylogit.schemas.replies import Evaluation
 from polylogit.schemas.stored import StoredModel
 from polylogit.tables.cells import unwrapped
-from polylogit.tables.shapes.files import paths_of
+from polylogit.tables.shapes.files import paths_of, with_verdicts
 
 _DECISIONS = np.array(DECISIONS)
 _NO_OPTIONS = FileOptions.model_construct()
@@ -73,12 +73,16 @@ class Model(LoadedModel):
             [self.prediction(batch, self.answers_for(batch), explain, _DECISIONS) for batch in batches]
         )
 
-    def evaluate(self, scores: Any, labels: Any = None, **options: Any) -> Evaluation:
+    def evaluate(
+        self, scores: Any, labels: Any = None, *, verdicts: Any = None, **options: Any
+    ) -> Evaluation:
         """The figures of `card.validation`, on these parts."""
         from polylogit.model.evaluation import evaluate
 
         checked = LabelOptions.check(options)
-        return evaluate(self, self.table_to_evaluate(scores, checked), labels, checked)
+        return evaluate(
+            self, self.table_to_evaluate(with_verdicts(scores, verdicts), checked), labels, checked
+        )
 
     def with_policy(self, **fields: Any) -> "Model":
         """The same weights, with these policy fields changed."""
@@ -92,14 +96,15 @@ class Model(LoadedModel):
         x: str | None = None,
         y: str | None = None,
         format: str | None = None,
+        narrow: bool = False,
     ) -> bytes:
         """The training parts and the decision boundary, also written to `path` if there is one.
 
-        The format is that of the path's suffix, or else SVG.
+        The format is that of the path's suffix, or else SVG. `narrow` suits a phone.
         """
         from polylogit.model.plot.drawing import draw
 
-        image = draw(self, x, y, format or Path(path or "").suffix[1:].lower() or "svg")
+        image = draw(self, x, y, format or Path(path or "").suffix[1:].lower() or "svg", narrow)
         if path is not None:
             write_whole(path, image)
         return image

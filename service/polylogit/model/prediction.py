@@ -1,7 +1,8 @@
 """A model's answers."""
 
+import sys
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -20,6 +21,7 @@ class Prediction:
     of the features is the log-odds. For many parts these are lists, with None where there is no probability.
     For a file, `row` is each part's row, as an editor numbers it; for several, `file` names its file.
     `id` repeats the parts' identifiers, and `recorded` says whether the service has recorded them.
+    `index` is that of the pandas frame or series that held the scores.
     """
 
     model: str | None
@@ -34,6 +36,7 @@ class Prediction:
     file: list[str] | None = None
     id: str | list[str | None] | None = None
     recorded: bool | None = None
+    index: Any = field(default=None, repr=False)
 
     def __eq__(self, other: object) -> bool:
         """As JSON, arrays compare whole, and one missing probability equals another."""
@@ -50,6 +53,41 @@ class Prediction:
         if self.warnings:
             reply["warnings"] = self.warnings
         return orjson.dumps(reply, np.ndarray.tolist, orjson.OPT_SERIALIZE_NUMPY)
+
+    def to_frame(self) -> Any:
+        """One row a part: a pandas frame with the scores' index if they had one, else a polars frame."""
+        import polars as pl
+
+        single = isinstance(self.decision, str)
+        columns: dict[str, Any] = {}
+        for name in (
+            "id",
+            "decision",
+            "probability",
+            "reason",
+            "file",
+            "row",
+            "interval",
+            "baseline",
+            "contributions",
+        ):
+            values = getattr(self, name)
+            if values is not None or name == "reason":
+                columns[name] = (
+                    [values] if single else values.tolist() if name in ("decision", "reason") else values
+                )
+        intervals, shares = columns.pop("interval", None), columns.pop("contributions", [])
+        for end, name in enumerate(("interval_low", "interval_high") if intervals else ()):
+            columns[name] = np.array([interval and interval[end] for interval in intervals], float)
+        if "baseline" in columns:
+            columns["baseline"] = np.array(columns.pop("baseline"), float)
+        for name in next(filter(None, shares), ()):
+            columns[f"contribution:{name}"] = np.array([part and part[name] for part in shares], float)
+        if self.index is not None:
+            return sys.modules["pandas"].DataFrame(columns, index=self.index)
+        return pl.DataFrame(columns, schema_overrides={"decision": pl.String, "reason": pl.String}).fill_nan(
+            None
+        )
 
     @classmethod
     def from_json(cls, content: bytes) -> "Prediction":

@@ -12,7 +12,7 @@ from polylogit.core.decision.policy import DECISIONS
 from polylogit.core.decision.predictor import Answers
 from polylogit.model.loaded import Batch, LoadedModel
 from polylogit.model.prediction import Prediction, few_of
-from polylogit.tables.table import Column, Table
+from polylogit.tables.table import Column
 
 # A model's name, a decision, a reason, and how many parts got them.
 Count = tuple[str | None, str, str | None, int]
@@ -25,12 +25,6 @@ class Reply(NamedTuple):
     counts: Sequence[Count]
     warnings: Sequence[str] = ()
     recorded: bool | None = None
-
-
-def decide_table(model: LoadedModel, table: Table, explain: bool, csv: bool) -> Reply:
-    batch = Batch(model.scores_in(table), table=table)
-    answers = model.answers_for(batch)
-    return Reply(written(model, batch, answers, explain, csv), counts_of(model, answers), table.warnings)
 
 
 def joined_reply(replies: Sequence[Reply], csv: bool) -> Reply:

@@ -5,8 +5,9 @@ from typing import Any, Literal
 
 from polylogit.errors import InvalidInput, NotFound
 from polylogit.model.model import Model
-from polylogit.model.reply import Reply, decide_table, joined_reply
+from polylogit.model.reply import Reply
 from polylogit.model.revision import revised
+from polylogit.operations.deciding import decide_tables
 from polylogit.operations.previews import policy_base
 from polylogit.operations.writer import writing
 from polylogit.schemas.card import WrittenCard
@@ -137,7 +138,7 @@ class Operations:
     def decide(self, scores: Any, options: PredictOptions, csv: bool) -> Reply:
         model = self.store.get(options.model)
         tables = model.tables_in(scores, options, self.settings)
-        return joined_reply([decide_table(model, table, options.explain, csv) for table in tables], csv)
+        return decide_tables(self.settings, model, tables, options, csv)[0]
 
     def evaluate(self, model_id: str, scores: Any, labels: Any, options: LabelOptions) -> Evaluation:
         from polylogit.model.evaluation import evaluate
@@ -145,8 +146,10 @@ class Operations:
         model = self.store.get(model_id)
         return evaluate(model, model.table_to_evaluate(scores, options, self.settings), labels, options)
 
-    def plot(self, model_id: str, x: str | None, y: str | None, format: Literal["svg", "png"]) -> bytes:
-        return self.store.with_parts(model_id).plot(x=x, y=y, format=format)
+    def plot(
+        self, model_id: str, x: str | None, y: str | None, format: Literal["svg", "png"], narrow: bool = False
+    ) -> bytes:
+        return self.store.with_parts(model_id).plot(x=x, y=y, format=format, narrow=narrow)
 
     def export(self, model_id: str, format: Literal["json", "onnx"]) -> bytes:
         model = self.store.get(model_id)

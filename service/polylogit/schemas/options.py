@@ -61,6 +61,9 @@ class FileOptions(TextInput):
     decimal: Literal[".", ","] | None = Field(None, description="The decimal mark.")
     encoding: str | None = Field(None, description="Such as utf-8 or cp1252.")
     sheet: str | None = Field(None, description="A workbook's sheet, by name.")
+    shape: Literal["wide", "long"] | None = Field(
+        None, description="wide has a row for each part, and long one for each measurement."
+    )
 
 
 class PartOptions(Input):

@@ -19,7 +19,7 @@ def decided_csv(table: Table, answers: Mapping[str, Any]) -> bytes:
     """The columns as they came, then the answers: each a Column, an array, or one text for all rows."""
     style = table.style if isinstance(table, SeriesTable) else Style()
     if isinstance(table, SeriesTable) and table.origins:
-        files, lines = table.origins()
+        files, lines = table.origins().get_columns()
         answers = {**answers, "file": _as_text(files), "row": lines}
     columns = [_as_it_came(table, place) for place in range(len(table.names))]
     columns += [_of_answer(answer, table.rows) for answer in answers.values()]

@@ -31,13 +31,13 @@ class Style:
 class SeriesTable(Table):
     """A table of a file or a frame. `series` gives a column's cells as they came, in its `notations`.
 
-    `origins` gives each row's file and its row in that file, where there are several files.
+    `origins` gives each row's `file`, and its `row` in that file, where there are several files.
     """
 
     series: Callable[[int], pl.Series]
     notations: Sequence[Notation]
     style: Style
-    origins: Callable[[], tuple[pl.Series, pl.Series]] | None = None
+    origins: Callable[[], pl.DataFrame] | None = None
 
     def with_column(self, name: str, cells: pl.Series) -> "SeriesTable":
         """The table with one more column."""

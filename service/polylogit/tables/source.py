@@ -2,32 +2,25 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
-from polylogit.schemas.options import FileOptions
+from polylogit.errors import InvalidInput
+from polylogit.schemas.options import FileOptions, LabelOptions
 from polylogit.settings import Settings, default_settings
 from polylogit.tables.cells import is_data_frame, table_of, unwrapped
-from polylogit.tables.shapes.files import File, files_in, paths_of, shared_folder
+from polylogit.tables.shapes.files import Uploaded, WithVerdicts, files_in, paths_of, scores_of, shared_folder
 from polylogit.tables.table import Table
 
 if TYPE_CHECKING:
-    from polylogit.tables.shapes.reading import TableFiles
+    from polylogit.tables.series import SeriesTable
+    from polylogit.tables.shapes.reading import Piece, TableFiles
 
 LARGE_FILE_BYTES = 2**28
 
 
-@dataclass(frozen=True)
-class Uploaded:
-    """A request's files, and the folder that holds them."""
-
-    files: Sequence[File]
-    folder: Path
-
-
 def are_files(source: Any) -> bool:
-    return isinstance(source, Uploaded) or bool(paths_of(source))
+    return isinstance(scores_of(source), Uploaded) or bool(paths_of(source))
 
 
 def opened(
@@ -40,10 +33,10 @@ def opened(
     """With `shared`, archives are unpacked beside the files, where a cluster's workers see them."""
     from polylogit.tables.shapes.reading import table_files
 
-    max_bytes = (settings or default_settings()).max_upload_bytes
-    if isinstance(source, Uploaded):
-        return table_files(source.files, options, expected, max_bytes, source.folder)
-    files = files_in(paths_of(source))
+    max_bytes, scores = (settings or default_settings()).max_upload_bytes, scores_of(source)
+    if isinstance(scores, Uploaded):
+        return table_files(scores.files, options, expected, max_bytes, scores.folder)
+    files = files_in(source)
     return table_files(files, options, expected, max_bytes, Path(shared_folder(files)) if shared else None)
 
 
@@ -53,9 +46,9 @@ def are_large(source: Any, files: "TableFiles") -> bool:
         large = files.files[0].path.stat().st_size > LARGE_FILE_BYTES
     else:
         large = files.unpacked_bytes > min(LARGE_FILE_BYTES, files.max_bytes)
-    if large and isinstance(source, Uploaded):
+    if large and isinstance(scores_of(source), Uploaded):
         files.check_size()
-    return large
+    return large and (files.unpacked_bytes > files.max_bytes or not files.are_long())
 
 
 def table_from(
@@ -72,18 +65,23 @@ def table_from(
     """
     if isinstance(source, Table):
         return source
+    scores = scores_of(source)
     if are_files(source):
-        with opened(source, options, expected, settings) as files:
-            return (
-                files.narrowed(required, needed)
-                if needed and are_large(source, files)
-                else files.whole(required)
-            )
-    if is_data_frame(source):
-        from polylogit.tables.frames import table_of_frame
+        from polylogit.tables.shapes.large import narrowed
 
-        return table_of_frame(source, expected)
-    return table_of(unwrapped(source, expected), expected)
+        with opened(source, options, expected, settings) as files:
+            large = needed and are_large(source, files)
+            table = narrowed(files, required, needed) if large else files.whole(required)
+    elif is_data_frame(scores):
+        from polylogit.tables.frames import table_of_frame
+        from polylogit.tables.shapes.long.pivot import widened
+
+        table = widened(table_of_frame(scores, expected), options.shape, expected)
+    elif scores is source:
+        return table_of(unwrapped(source, expected), expected)
+    else:
+        raise InvalidInput('With "verdicts", give the scores as files or as a data frame.')
+    return with_any_verdicts(table, source, options, settings)
 
 
 def tables_from(
@@ -97,8 +95,44 @@ def tables_from(
     if not are_files(source):
         yield table_from(source, options, expected, settings)
         return
+    from polylogit.tables.shapes.large import in_turn
+
     with opened(source, options, expected, settings) as files:
-        yield from files.in_turn(required) if are_large(source, files) else [files.whole(required)]
+        yield from in_turn(files, required) if are_large(source, files) else [files.whole(required)]
+
+
+def with_any_verdicts(
+    table: "SeriesTable", source: Any, options: FileOptions, settings: Settings | None
+) -> "SeriesTable":
+    if not isinstance(source, WithVerdicts):
+        return table
+    from polylogit.tables.shapes.verdicts import join_of
+
+    assert isinstance(options, LabelOptions)
+    return join_of(table, _verdicts(source, options, settings), options).added_to(table)
+
+
+def pieces_of(
+    files: "TableFiles", source: Any, options: LabelOptions, settings: Settings
+) -> "tuple[list[Piece], list[str]]":
+    """The pieces with any verdicts, and the warnings that belong to no one piece."""
+    if not isinstance(source, WithVerdicts):
+        return files.pieces(), list(files.warnings)
+    from polylogit.tables.shapes.large import pieces_with_verdicts
+
+    pieces, join = pieces_with_verdicts(files, _verdicts(source, options, settings), options)
+    return pieces, [*files.warnings, *join.warnings]
+
+
+def _verdicts(source: WithVerdicts, options: LabelOptions, settings: Settings | None) -> "SeriesTable":
+    """Something is always expected, since an STDF file then keeps the parts that have no results."""
+    from polylogit.tables.shapes.headers import naming
+
+    if not (are_files(source.verdicts) or is_data_frame(source.verdicts)):
+        raise InvalidInput('"verdicts" must be a file or a data frame; values for each row go in "labels".')
+    own = FileOptions(decimal=options.decimal, sheet=options.sheet)
+    with naming("The verdicts"):
+        return cast("SeriesTable", table_from(source.verdicts, own, [options.label or "verdict"], settings))
 
 
 def in_pieces(source: Any, scheduler: str | None) -> bool:

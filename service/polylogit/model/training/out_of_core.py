@@ -1,10 +1,12 @@
 """Training on more than fits in memory. Each pass reads the pieces afresh, so no worker holds state."""
 
+import pickle
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import partial
 from itertools import chain
+from pathlib import Path
 from typing import Any, NamedTuple, cast
 
 import numpy as np
@@ -20,8 +22,9 @@ from polylogit.settings import Settings
 from polylogit.tables.declared import merged
 from polylogit.tables.roles.plan import Plan, make_plan
 from polylogit.tables.series import SeriesTable
-from polylogit.tables.shapes.stacking import Header, file_warnings, joint_columns, respelt, stacked
-from polylogit.tables.source import are_files, are_large, opened
+from polylogit.tables.shapes.headers import Header, file_warnings, joint_columns, respelt
+from polylogit.tables.shapes.stacking import stacked
+from polylogit.tables.source import are_files, are_large, opened, pieces_of, with_any_verdicts
 from polylogit.tables.table import Column, Table, canonical, is_number, plural
 from polylogit.tables.training.cleaning import Cleaned, Cleaner
 from polylogit.tables.training.excerpt import excerpt_of, joined
@@ -72,14 +75,14 @@ def training_data_in_pieces(
             adder, bind = stack.enter_context(cluster.adder_on(scheduler)), cluster.bind
         if hasattr(source, "npartitions"):
             reads = cluster.partitions(source)
-            names, passed_over = [""] * len(reads), []
+            names, passed_over = [""] * len(reads), list[str]()
         elif are_files(source):
             files = stack.enter_context(opened(source, options, (), settings, shared=scheduler is not None))
             if scheduler is None and (apart or not are_large(source, files)):
-                table = files.whole([options.label] if options.label else [])
+                table = with_any_verdicts(files.whole(), source, options, settings)
                 yield training_data_of(table, labels, options, policy, settings.max_features, previous)
                 return
-            pieces, passed_over = files.pieces(), list(files.warnings)
+            pieces, passed_over = pieces_of(files, source, options, settings)
             names, reads = [piece.file for piece in pieces], [piece.read for piece in pieces]
         else:
             raise InvalidInput("A scheduler's workers read their own data; give files or a Dask data frame.")
@@ -97,6 +100,8 @@ def training_data_in_pieces(
             bind(partial(_cleaned, name, sample.names, cleaner), read)
             for name, read in zip(names, reads, strict=True)
         ]
+        if scheduler is None and are_files(source) and files.are_slow_to_read():
+            clean = [partial(_kept, files.scratch() / f"piece-{at}", piece) for at, piece in enumerate(clean)]
         counted = adder(_counted, clean)
         parts = Dataset([bind(_blocks, piece) for piece in clean], counted.counts, adder)
         told = (
@@ -125,7 +130,7 @@ def _planned(
     ]
     if not found:
         raise InvalidInput(NO_PARTS)
-    names, left_out = joint_columns([header for _, header in found], keep_all=False)
+    names, left_out = joint_columns([header for _, header in found], keep_all=False, label=options.label)
     sample = replace(
         joined([_with_gaps(excerpt.columns, names) for excerpt, _ in found], named=found[0][1].named),
         index_columns=found[0][0].index_columns,
@@ -158,6 +163,21 @@ def _cleaned(file: str, names: Sequence[str], cleaner: Cleaner, read: Read) -> C
         table = stacked([file], [cast(SeriesTable, table)], names, ())
     labels = table.column(cleaner.plan.label or "")
     return cleaner.clean(table, planned_scores(table, cleaner.plan), labels, add_in_turn)
+
+
+def _kept(path: Path, clean: Callable[[], Cleaned]) -> Cleaned:
+    """Parsed once, and from then on read back from the scratch folder, if that has room."""
+    if path.exists():
+        with path.open("rb") as file:
+            cleaned: Cleaned = pickle.load(file)
+        return cleaned
+    cleaned = clean()
+    try:
+        with path.open("wb") as file:
+            pickle.dump(cleaned, file, pickle.HIGHEST_PROTOCOL)
+    except OSError:
+        path.unlink(missing_ok=True)
+    return cleaned
 
 
 def _counted(clean: Callable[[], Cleaned]) -> Cleaned:

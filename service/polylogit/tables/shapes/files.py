@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from glob import glob
 from pathlib import Path, PurePosixPath
@@ -35,8 +35,33 @@ class File:
     name: str
 
 
+@dataclass(frozen=True, slots=True)
+class Uploaded:
+    """A request's files, and the folder that holds them."""
+
+    files: Sequence[File]
+    folder: Path
+
+
+@dataclass(frozen=True, slots=True)
+class WithVerdicts:
+    """Scores whose verdicts are in a second file or frame. These are no option, which a request could set."""
+
+    scores: Any
+    verdicts: Any
+
+
+def with_verdicts(scores: Any, verdicts: Any) -> Any:
+    return scores if verdicts is None else WithVerdicts(scores, verdicts)
+
+
+def scores_of(source: Any) -> Any:
+    return source.scores if isinstance(source, WithVerdicts) else source
+
+
 def paths_of(source: Any) -> Sequence[str | os.PathLike[str]]:
     """The paths that a caller gave, if any. A list of text may also be one part's scores."""
+    source = scores_of(source)
     if isinstance(source, str | os.PathLike):
         return [source]
     if not isinstance(source, list | tuple) or not source or not isinstance(source[0], str | os.PathLike):
@@ -48,17 +73,23 @@ def paths_of(source: Any) -> Sequence[str | os.PathLike[str]]:
     return source if all(path.lower().islower() and os.path.lexists(path) for path in source) else []
 
 
-def files_in(sources: Iterable[str | os.PathLike[str]]) -> list[File]:
-    """Each file once, in the order given, and by name within a folder or a pattern."""
+def files_in(source: Any) -> list[File]:
+    """Each file once, in the order given, and by name within a folder or a pattern.
+
+    The verdicts may lie in the same folder, and are not among them.
+    """
     files: list[File] = []
-    seen: set[Path] = set()
-    for source in [os.fspath(path) for path in sources]:
-        matches = [source] if os.path.lexists(source) else sorted(glob(source, recursive=True))  # noqa: PTH207
-        if not matches and not any(sign in source for sign in "*?["):
-            raise InvalidInput(f'There is no file "{source}"; check its name and folder.')
+    verdicts = paths_of(source.verdicts) if isinstance(source, WithVerdicts) else []
+    seen = {file.path for file in files_in(verdicts) if file.path} if verdicts else set()
+    for path in [os.fspath(path) for path in paths_of(source)]:
+        matches = [path] if os.path.lexists(path) else sorted(glob(path, recursive=True))  # noqa: PTH207
+        if not matches and not any(sign in path for sign in "*?["):
+            raise InvalidInput(f'There is no file "{path}"; check its name and folder.')
         files += [file for match in matches for file in _files_under(Path(match), seen)]
         if not matches or not files:
-            raise InvalidInput(f"No file matches {source}.")
+            raise InvalidInput(
+                f"No file matches {path}{', but that of the verdicts' if matches and verdicts else ''}."
+            )
     return files
 
 

@@ -3,22 +3,20 @@
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import NamedTuple, cast
 
-import numpy as np
-import polars as pl
-
 from polylogit.errors import InvalidInput, TooLarge
 from polylogit.schemas.options import FileOptions
-from polylogit.tables.notation import Notation
-from polylogit.tables.readers.files import pieces, read_table, unpacked_bytes
-from polylogit.tables.series import SeriesTable, table_of_series
+from polylogit.tables.readers.files import format_of, pieces, read_table, unpacked_bytes
+from polylogit.tables.series import SeriesTable
 from polylogit.tables.shapes.archives import Unpacker
 from polylogit.tables.shapes.files import File, Values, folder_values, shared_folder
-from polylogit.tables.shapes.stacking import Header, file_warnings, joint_columns, naming, stacked
+from polylogit.tables.shapes.headers import Header, file_warnings, joint_columns, naming
+from polylogit.tables.shapes.long.pivot import widened
+from polylogit.tables.shapes.stacking import stacked
 from polylogit.tables.shapes.strays import is_stray
 from polylogit.tables.table import Table, canonical, listing
 
@@ -40,13 +38,17 @@ class Piece(NamedTuple):
 
 @dataclass(frozen=True)
 class TableFiles:
-    """Files that each hold a table. `expected` has the names that a model will look for."""
+    """Files that each hold a table. `expected` has the names that a model will look for.
+
+    `scratch` gives a private folder, which lasts as long as the files do.
+    """
 
     files: Sequence[TableFile]
     warnings: Sequence[str]
     options: FileOptions
     expected: Sequence[str]
     max_bytes: int
+    scratch: Callable[[], Path] = Path
 
     @cached_property
     def unpacked_bytes(self) -> int:
@@ -66,55 +68,69 @@ class TableFiles:
     def whole(self, required: Sequence[str] = ()) -> SeriesTable:
         """All the parts as one table. Each of several files must have the `required` columns."""
         if len(self.files) == 1 and not self.files[0].name:
-            return self._shaped(self.files[0], self._reader(self.files[0], self.max_bytes))
+            return self._all_of(self.files[0])
         self.check_size()
-        tables, room = [], self.max_bytes
+        files, tables, room = [file.name for file in self.files], [], self.max_bytes
         for file in self.files:
-            tables.append(self._shaped(file, self._reader(file, room)))
+            tables.append(self._with_values(file, self._reader(file, room)))
             room -= tables[-1].rows * len(tables[-1].names)  # A workbook's size shows only now.
-        return self._joined([file.name for file in self.files], tables, required)
+        if len({frozenset(map(canonical, table.names)) for table in tables}) == 1:
+            # Long tables of one kind are joined first, since a part may go on in the next file.
+            table = self._wide("", self.joined(files, tables, ()))
+            header_of(files[0], table, required)
+            return table
+        return self.joined(files, list(map(self._wide, files, tables)), required)
 
-    def narrowed(self, required: Sequence[str], needed: Sequence[str]) -> SeriesTable:
-        """The same from pieces, of which only the `needed` scores are kept, as numbers."""
-        pieces = self.pieces()
-        tables = [_narrowed(piece.read(), required, needed) for piece in pieces]
-        return self._joined([piece.file for piece in pieces], tables, required)
-
-    def _joined(
+    def joined(
         self, files: Sequence[str], tables: Sequence[SeriesTable], required: Sequence[str]
     ) -> SeriesTable:
-        headers = [_header(file, table, required) for file, table in zip(files, tables, strict=True)]
-        names, left_out = joint_columns(headers, keep_all=bool(self.expected))
+        headers = [header_of(file, table, required) for file, table in zip(files, tables, strict=True)]
+        names, left_out = joint_columns(
+            headers, keep_all=bool(self.expected), label=getattr(self.options, "label", None)
+        )
         told = file_warnings(files, [table.warnings for table in tables])
         return stacked(files, tables, names, [*self.warnings, *told, *left_out])
 
-    def in_turn(self, required: Sequence[str]) -> Iterator[SeriesTable]:
-        """The pieces, one at a time, each with the columns and the style of the first."""
-        first, style, warnings = None, None, list(self.warnings)
-        for file, read in self.pieces():
-            table = read()
-            header = _header(file, table, required)
-            first, style = first or header, style or table.style
-            names, _ = joint_columns([first, header], keep_all=True)
-            if more := names[len(first.names) :]:
-                warnings.append(f"{file}: {first.file} has no column {listing(more)}, so that is left out.")
-            warnings += file_warnings([file], [table.warnings])
-            yield replace(stacked([file], [table], first.names, warnings), style=style)
-            warnings = []
+    def are_slow_to_read(self) -> bool:
+        return any(format_of(file.path) != "parquet" for file in self.files)
+
+    def are_long(self) -> bool:
+        """Whether the first file has a row for each measurement."""
+        return self._is_long(self.files[0], self._reads(self.files[0])[0])
 
     def pieces(self) -> list[Piece]:
+        """A long table is one piece, since a part's measurements may be anywhere in it."""
         found = []
         for file in self.files:
-            with naming(file.name):
-                reads = pieces(file.path, self.options, expected=self.expected)
-            alone = replace(self, files=[file])  # A piece is pickled, and need not carry all the names.
-            found += [Piece(file.name, partial(alone._shaped, file, read)) for read in reads]
+            alone = TableFiles([file], (), self.options, self.expected, self.max_bytes)  # to be pickled
+            reads = self._reads(file)
+            if len(reads) == 1 or self._is_long(file, reads[0]):
+                found.append(
+                    Piece(file.name, partial(alone._all_of, file, reads[0] if len(reads) == 1 else None))
+                )
+            else:
+                found += [Piece(file.name, partial(alone._with_values, file, read)) for read in reads]
         return found
+
+    def _reads(self, file: TableFile) -> list[Callable[[], Table]]:
+        with naming(file.name):
+            return pieces(file.path, self.options, expected=self.expected)
 
     def _reader(self, file: TableFile, max_bytes: int) -> Callable[[], Table]:
         return partial(read_table, file.path, self.options, max_bytes=max_bytes, expected=self.expected)
 
-    def _shaped(self, file: TableFile, read: Callable[[], Table]) -> SeriesTable:
+    def _is_long(self, file: TableFile, read: Callable[[], Table]) -> bool:
+        table = self._with_values(file, read)
+        return self._wide(file.name, table) is not table
+
+    def _all_of(self, file: TableFile, read: Callable[[], Table] | None = None) -> SeriesTable:
+        return self._wide(file.name, self._with_values(file, read or self._reader(file, self.max_bytes)))
+
+    def _wide(self, file: str, table: SeriesTable) -> SeriesTable:
+        with naming(file):
+            return widened(table, self.options.shape, self.expected)
+
+    def _with_values(self, file: TableFile, read: Callable[[], Table]) -> SeriesTable:
         with naming(file.name):
             table = cast(SeriesTable, read())
         for name, value in file.values.items():
@@ -123,38 +139,11 @@ class TableFiles:
         return table
 
 
-def _header(file: str, table: Table, required: Sequence[str]) -> Header:
+def header_of(file: str, table: Table, required: Sequence[str]) -> Header:
     lacking = [f'"{name}"' for name in required if table.named and name not in table]
     if lacking and file:
         raise InvalidInput(f"{file} has no column {listing(lacking)}; it has {listing(table.names)}.")
     return Header(file, table.names, table.named, table.declared)
-
-
-def _narrowed(table: SeriesTable, features: Sequence[str], needed: Sequence[str]) -> SeriesTable:
-    """A column that is not needed stays unless it holds fractions: it may be the label, or name the part."""
-    features, needed = list(map(canonical, features)), list(map(canonical, needed))
-    names, cells, notations = [], [], []
-    for place, name in enumerate(table.names):
-        column = table.convert(place)
-        measured = (
-            column.codes is None and not column.worded and len(np.unique(column.numbers[:1000] % 1)) > 100
-        )
-        if not measured or canonical(name) in needed or not table.named:
-            as_numbers = measured and canonical(name) in features
-            names.append(name)
-            cells.append(pl.Series(column.numbers) if as_numbers else table.series(place))
-            notations.append(Notation() if as_numbers else table.notations[place])
-    lines = np.fromiter(map(table.line, range(table.rows)), np.intp, table.rows)
-    return table_of_series(
-        names,
-        table.rows,
-        cells.__getitem__,
-        notations,
-        named=table.named,
-        line=lines.item,
-        warnings=table.warnings,
-        declared=table.declared,
-    )
 
 
 @contextmanager
@@ -185,7 +174,7 @@ def table_files(
         warnings = (
             [f"Passed over what is hidden or holds no table: {listing(passed_over, 20)}."] if strays else []
         )
-        yield TableFiles(files, warnings, options, expected, max_bytes)
+        yield TableFiles(files, warnings, options, expected, max_bytes, folder)
 
 
 def _columns_of_folders(names: Sequence[str], expected: Sequence[str]) -> list[Values]:

@@ -1,0 +1,71 @@
+"""The facts about a table's columns from which its shape follows."""
+
+from collections.abc import Callable
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from polylogit.core.arrays import Indices
+from polylogit.tables.notation import looks_numeric
+from polylogit.tables.roles.profile import most
+from polylogit.tables.series import SeriesTable, numbers_or_text
+from polylogit.tables.table import Column
+from polylogit.tables.tally import sample
+from polylogit.tables.unit_names import parse_unit
+from polylogit.tables.units import without_unit
+
+GLANCE = 50
+
+
+class Cells:
+    """A table's cells as they came, and how its columns depend on each other."""
+
+    def __init__(self, table: SeriesTable) -> None:
+        self.table, self.places = table, range(len(table.names))
+        self._groups: dict[tuple[int, ...], Indices] = {}
+
+    def __getitem__(self, place: int) -> pl.Series:
+        cells = numbers_or_text(self.table.series(place)).alias(str(place))
+        return cells.fill_nan(None) if cells.dtype.is_float() else cells
+
+    @cached_property
+    def samples(self) -> list[Column]:
+        return [sample(self.table, place) for place in self.places]
+
+    def named(self, *tests: Callable[[str], bool]) -> list[int]:
+        return [place for place in self.places if any(fits(self.table.names[place]) for fits in tests)]
+
+    def groups(self, *places: int) -> Indices:
+        """For each row, the first row that has the same cells in these columns."""
+        if not places:
+            return np.zeros(self.table.rows, np.intp)
+        if places not in self._groups:
+            frame = pl.DataFrame([self[place] for place in places])
+            first = frame.with_row_index().select(pl.col("index").first().over(frame.columns))
+            self._groups[places] = first.to_series().to_numpy().astype(np.intp)
+        return self._groups[places]
+
+    def count(self, *places: int) -> int:
+        return int(np.count_nonzero(self.groups(*places) == np.arange(self.table.rows)))
+
+    def follows(self, place: int, groups: Indices) -> bool:
+        """Whether a column has one value in each group."""
+        return self[place].gather(groups).eq_missing(self[place]).all()
+
+    def is_numeric(self, place: int) -> bool:
+        """Whether most cells are numbers, with or without a unit."""
+        column = self.samples[place]
+        texts = [
+            str(column.value(row)) for row in np.flatnonzero(~np.isnan(column.numbers))[:GLANCE].tolist()
+        ]
+        return most([looks_numeric(without_unit(text)) for text in texts])
+
+    def variety(self, place: int) -> int:
+        column = self.samples[place]
+        return len(np.unique(column.numbers[np.isfinite(column.numbers)])) + len(column.words)
+
+    def holds_units(self, place: int, tests: Indices) -> bool:
+        """Whether a column has a unit for each test, and not the same for all."""
+        words = self.samples[place].words
+        return len(words) > 1 and most(list(map(parse_unit, words[:GLANCE]))) and self.follows(place, tests)
