@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from contextlib import ExitStack
 from os import PathLike
 from pathlib import Path
-from typing import Any, BinaryIO, Self
+from typing import Any, Self
 from urllib.parse import quote
 
 import httpx
@@ -69,7 +69,8 @@ class Connection:
         method: str,
         path: str,
         headers: Mapping[str, str] = {},
-        into: BinaryIO | None = None,
+        *,
+        into: Any = None,
         **request: Any,
     ) -> httpx.Response:
         """With `into`, a successful reply's body is written there as it comes."""

@@ -124,7 +124,7 @@ def test_one_part_is_decided_from_its_measurements(lot, train, tmp_path):
 def test_a_faulty_row_is_named(widen, last, complaint):
     with pytest.raises(InvalidInput, match=complaint):
         widen(
-            f"part,test,value,unit\nA,vdd,1.8,V\nA,idd,40,mA\nB,vdd,1.7,V\nB,idd,41,mA\nC,vdd,1.9,V\n{last}\n"
+            f"part,test,value,unit\nA,vdd,1.8,V\nA,idd,40,mA\nB,vdd,1.7,V\nB,idd,41,mA\nC,vdd,1.9,V\n{last}\nD,vdd,1.9,V\n"
         )
 
 

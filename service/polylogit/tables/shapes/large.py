@@ -32,6 +32,8 @@ def in_turn(files: TableFiles, required: Sequence[str]) -> Iterator[SeriesTable]
         if more := names[len(first.names) :]:
             warnings.append(f"{file}: {first.file} has no column {listing(more)}, so that is left out.")
         warnings += file_warnings([file], [table.warnings])
+        if table.style.decimal != style.decimal:
+            table = _narrowed(table, table.names, table.names)
         yield replace(stacked([file], [table], first.names, warnings), style=style)
         warnings = []
 
@@ -70,7 +72,12 @@ def _narrowed(table: SeriesTable, features: Sequence[str], needed: Sequence[str]
         fractions = column.numbers[:1000][np.isfinite(column.numbers[:1000])] % 1
         is_score = name in table.declared.tests or len(np.unique(fractions)) > MANY_FRACTIONS
         if not is_score or canonical(name) in wanted or not table.named:
-            as_numbers = is_score and canonical(name) in scores and column.codes is None and not column.worded
+            as_numbers = (
+                canonical(name) in scores
+                and (is_score or fractions.any())
+                and column.codes is None
+                and not column.worded
+            )
             names.append(name)
             cells.append(pl.Series(column.numbers) if as_numbers else table.series(place))
             notations.append(Notation() if as_numbers else table.notations[place])

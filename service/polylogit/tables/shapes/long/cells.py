@@ -65,7 +65,9 @@ class Cells:
         column = self.samples[place]
         return len(np.unique(column.numbers[np.isfinite(column.numbers)])) + len(column.words)
 
-    def holds_units(self, place: int, tests: Indices) -> bool:
+    def holds_units(self, place: int) -> bool:
+        return most(list(map(parse_unit, self.samples[place].words[:GLANCE])))
+
+    def gives_units(self, place: int, tests: Indices) -> bool:
         """Whether a column has a unit for each test, and not the same for all."""
-        words = self.samples[place].words
-        return len(words) > 1 and most(list(map(parse_unit, words[:GLANCE]))) and self.follows(place, tests)
+        return self.variety(place) > 1 and self.holds_units(place) and self.follows(place, tests)

@@ -94,6 +94,7 @@ def _tests(cells: Cells, value: int) -> list[int]:
         for place in worded
         if 1 < cells.variety(place) < len(cells.samples[place].numbers) * 0.9 or cells.table.rows < 100
     ]
+    repeated.sort(key=cells.variety)
     named = sorted(cells.named(of_test), key=lambda place: place not in worded)
     return [
         place for place in dict.fromkeys([*named, *cells.named(of_test_number), *repeated]) if place != value
@@ -105,6 +106,8 @@ def _part(cells: Cells, test: int, scores: Sequence[int]) -> list[int]:
     tests, rows = cells.groups(test), cells.table.rows
 
     def may_be(place: int) -> bool:
+        if of_unit(cells.table.names[place]) and cells.holds_units(place):  # A "unit" may also be a part.
+            return False
         return place != scores[0] and not cells.follows(place, tests) and cells.count(place) < rows
 
     named = list(filter(may_be, cells.named(*OF_PARTS, *OF_PLACES)))
@@ -127,7 +130,8 @@ def _has_fractions(column: Column) -> bool:
 
 def _has_several_tests(cells: Cells, found: Long) -> bool:
     """Whether parts have several tests, mostly once each; though identifiers may start again."""
-    pairs, table = cells.count(*found.part, found.test), cells.table
+    numbers = cells.named(of_test_number)
+    pairs, table = cells.count(*found.part, *dict.fromkeys([found.test, *numbers])), cells.table
     by_name = of_test(table.names[found.test]) and of_value(table.names[found.value])
     once = pairs >= 0.8 * table.rows or (by_name and not set(found.part).isdisjoint(cells.named(*OF_PARTS)))
     return bool(found.part) and once and pairs >= FEWEST_TESTS * cells.count(*found.part)
@@ -143,7 +147,7 @@ def _is_meant(cells: Cells, found: Long, scores: Sequence[int]) -> bool:
         if signs < 2:
             return False
         signs = 0
-    signs += 2 * any(cells.holds_units(place, tests) for place in cells.places if place != found.test)
+    signs += 2 * any(cells.gives_units(place, tests) for place in cells.places if place != found.test)
     signs += bool(cells.named(of_low, of_high))
     if signs >= 2 or (signs == 1 and _are_far_apart(cells, found)):
         return True

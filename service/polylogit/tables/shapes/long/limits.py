@@ -24,7 +24,7 @@ def declared_by(
     free = [place for place in cells.places if place not in (*found.part, found.test, found.value)]
     groups = np.unique(test_of, return_index=True)[1][test_of]
     of_units = [place for place in cells.named(of_unit) if place in free]
-    of_units = of_units or [place for place in free if cells.holds_units(place, groups)]
+    of_units = of_units or [place for place in free if cells.gives_units(place, groups)]
     units = _units(cells, of_units[0], tests, test_of) if of_units else {}
     sides = [cells.named(of_low), cells.named(of_high)]
     if not any(sides):
