@@ -18,9 +18,9 @@ from polylogit.model.prediction import Decided, Prediction
 from polylogit.schemas.card import ModelCard, WrittenCard
 from polylogit.schemas.history import History, PublishOptions, WriteOptions, split_write
 from polylogit.schemas.replies import Evaluation, Inspection, Job, JobList, ModelList, VersionList
-from polylogit.tables.alignment import index_of
 from polylogit.tables.cells import is_data_frame
 from polylogit.tables.sending import as_json
+from polylogit.tables.values import index_of
 
 POLL_SECONDS = 0.1
 

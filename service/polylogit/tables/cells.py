@@ -8,9 +8,16 @@ from typing import Any
 import numpy as np
 
 from polylogit.errors import InvalidInput
-from polylogit.tables.alignment import aligned, index_of
 from polylogit.tables.table import Column, Table, canonical, is_number, plural, positional_names
-from polylogit.tables.values import all_numbers, are_positions, column_of, name_of, unmasked
+from polylogit.tables.values import (
+    aligned,
+    all_numbers,
+    are_positions,
+    column_of,
+    index_of,
+    name_of,
+    unmasked,
+)
 
 # Rows as objects need not write their gaps, so a small body could stand for a vast table.
 SPARSE_CELLS = 10_000_000

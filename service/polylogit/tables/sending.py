@@ -7,10 +7,9 @@ import numpy as np
 from pydantic_core import to_json
 
 from polylogit.errors import InvalidInput
-from polylogit.tables.alignment import aligned, index_of
 from polylogit.tables.cells import unwrapped
 from polylogit.tables.table import Column
-from polylogit.tables.values import column_of, is_gap, name_of
+from polylogit.tables.values import aligned, column_of, index_of, is_gap, name_of
 
 # The option that holds the values, the one that names a column, and that column. In "passed", 1 means accept.
 _PER_ROW = (

@@ -7,13 +7,12 @@ import xxhash
 
 from polylogit.core.arrays import Indices, Vector
 from polylogit.errors import InvalidInput
-from polylogit.tables.alignment import aligned
 from polylogit.tables.encode import level_key
 from polylogit.tables.roles.detection import OUTCOME
 from polylogit.tables.roles.labels import BAD, GOOD, UNLABELLED, Verdicts
 from polylogit.tables.roles.plan import Plan
 from polylogit.tables.table import Column, Table, plural
-from polylogit.tables.values import column_of
+from polylogit.tables.values import aligned, column_of
 
 HEAVIEST = 1e30
 
