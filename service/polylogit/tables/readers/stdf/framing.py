@@ -5,7 +5,6 @@ record lacks, up to 65,535 of them for a false count. So it is given only what h
 """
 
 import os
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -27,8 +26,8 @@ FLAGS_END, FIXED_END = 8, 12
 FAR, MRR, PIR, PRR, PTR, MPR = 0x000A, 0x0114, 0x050A, 0x0514, 0x0F0A, 0x0F0F
 # The fewest and most bytes after the header. No record is of type 0, subtype 0.
 _LENGTHS = {0: (1, 0), FAR: (2, 2), PIR: (2, 4), PRR: (7, 785), PTR: (8, 2**16), MPR: (8, 2**16)}
-# The type of a PIR, its head and site, and the header of a record that can follow it.
-_AFTER_PIR_LENGTH = rb"\x05\x0a(?=....(?:\x05[\x0a\x14]|\x0f[\x0a\x0f\x14]|\x14\x0a|\x32[\x0a\x1e]))"
+# What can follow a PIR: the above, or an FTR, BPS, GDR or DTR.
+_AFTER_PIR = (PIR, PRR, PTR, MPR, 0x0F14, 0x140A, 0x320A, 0x321E)
 
 
 @dataclass(frozen=True)
@@ -73,8 +72,10 @@ def blocks_of(path: Path) -> Iterator[Block]:
             file.seek(offset)
             data = bytearray(min(BLOCK_BYTES, size - offset))
             file.readinto(data)
-            block = _with_bounds(Block(data, offset, np.zeros(1, np.intp), far), written - offset)
-            _check_no_part_is_hidden(block)
+            block = Block(data, offset, np.zeros(1, np.intp), far)
+            ptrs, pirs = _lookalikes(data)
+            block = replace(block, bounds=_bounds(block, ptrs, written - offset))
+            _check_no_part_is_hidden(block, pirs)
             # Zeros may end the file's last record, but only if they end exactly where it does.
             end = len(data) if offset + block.bounds[-1] == size else written - offset
             whole = block.bounds[block.bounds <= min(end, len(data))]
@@ -111,16 +112,22 @@ def _before_last_zeros(file: BinaryIO, size: int) -> int:
     return size
 
 
-def _with_bounds(block: Block, stop: int) -> Block:
+def _lookalikes(data: bytearray) -> tuple[Indices, Indices]:
+    """Wherever the bytes could be the header of a PTR, and of a PIR. The two have one subtype."""
+    codes = np.frombuffer(data, np.uint8)
+    starts = np.flatnonzero(codes[3:] == PTR & 0xFF)
+    types = codes[starts + 2]
+    return starts[types == PTR >> 8], starts[types == PIR >> 8]
+
+
+def _bounds(block: Block, ptrs: Indices, stop: int) -> Indices:
     """Follows the lengths up to `stop`. The last record may end beyond the block.
 
-    Nearly all records are PTRs. So whatever looks like one is found first, and the walk passes in one step
-    over each run in which every one ends where the next starts.
+    Nearly all records are PTRs, so the walk passes in one step over each run of their lookalikes in which
+    every one ends where the next starts.
     """
     data, stop = block.data, min(stop, len(block.data) - HEADER + 1)
-    codes = np.frombuffer(data, np.uint8)
-    likely = np.flatnonzero(codes[2 : max(0, stop) + 2] == PTR >> 8)
-    likely = likely[codes[likely + 3] == PTR & 0xFF]
+    likely = ptrs[ptrs < stop]
     ends = likely + HEADER + block.numbers("u2")[likely]
     lasts = np.flatnonzero(ends != np.append(likely[1:], -1))
     firsts = np.append(0, lasts + 1)[:-1]
@@ -134,15 +141,15 @@ def _with_bounds(block: Block, stop: int) -> Block:
     walked = np.array([*steps, at])
     passed = np.repeat(np.isin(likely[firsts], walked), lasts - firsts + 1)
     passed[firsts] = False
-    return replace(block, bounds=np.sort(np.concatenate([walked, likely[passed]]), kind="stable"))
+    return np.sort(np.concatenate([walked, likely[passed]]), kind="stable")
 
 
-def _check_no_part_is_hidden(block: Block) -> None:
+def _check_no_part_is_hidden(block: Block, pirs: Indices) -> None:
     """A false length that passes over the start of a part would give one part's results to another."""
     bounds = block.bounds
-    pattern = re.compile(Struct(f"{block.order}H").pack(2) + _AFTER_PIR_LENGTH, re.DOTALL)
-    found = np.array([match.start() for match in pattern.finditer(block.data)], np.intp)
-    found = found[found < bounds[-1]]
+    found = pirs[pirs < min(bounds[-1], len(block.data) - 2 * HEADER - 1)]
+    follower = block.numbers(">u2")[found + HEADER + 4]
+    found = found[(block.numbers("u2")[found] == 2) & np.isin(follower, _AFTER_PIR)]
     holders = bounds[np.searchsorted(bounds, found, "right") - 1]
     if (holders != found).any():
         raise damaged(block.offset + holders[holders != found][0], "a record runs on into the next part")

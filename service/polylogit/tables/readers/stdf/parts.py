@@ -23,29 +23,30 @@ _ABORTED, _FAILED, _NO_VERDICT = 0b100, 0b1000, 0b10000
 
 def parts_of(frames: dict[str, pl.DataFrame]) -> tuple[pl.DataFrame, pl.Series]:
     """The columns that any part has, and which parts failed or were aborted."""
-    wafers = _wafers(frames["WIR"], frames["WRR"])
-    parts = (
+    wafers = _wafers(frames["WIR"].lazy(), frames["WRR"].lazy())
+    joined = (
         frames["PRR"]
-        .join_asof(frames["MIR"], on="byte_offset")
+        .lazy()
+        .join_asof(frames["MIR"].lazy(), on="byte_offset")
         .join_asof(wafers, on="byte_offset", by="HEAD_NUM", check_sortedness=False)
         .join_asof(wafers.select("byte_offset", of_any_head="WAFER_ID"), on="byte_offset")
     )
     flags = pl.col("PART_FLG")
     failed = flags & (_FAILED | _NO_VERDICT) == _FAILED
     passed = flags & (_ABORTED | _FAILED | _NO_VERDICT) == 0
-    parts = parts.with_columns(
+    parts = joined.with_columns(
         *(pl.col(name).replace(missing, None) for name, missing in _MISSING.items()),
         _text("PART_ID"),
         _text("LOT_ID"),
         pl.coalesce("WAFER_ID", "of_any_head"),
         verdict=pl.when(failed).then(pl.lit("fail")).when(passed).then(pl.lit("pass")),
         stopped=failed | (flags & _ABORTED != 0),
-    )
+    ).collect(engine="in-memory")
     given = [name for name in (*DUTIES.values(), *BOOKKEEPING) if parts[name].count() or name == "verdict"]
     return parts[given], parts["stopped"]
 
 
-def _wafers(starts: pl.DataFrame, ends: pl.DataFrame) -> pl.DataFrame:
+def _wafers(starts: pl.LazyFrame, ends: pl.LazyFrame) -> pl.LazyFrame:
     """A wafer that its WIR leaves unnamed has the name in its WRR, or else its number in the file."""
     bounds = pl.concat([starts.with_columns(opens=True), ends.with_columns(opens=False)]).sort("byte_offset")
     at_end = pl.when(~pl.col("opens")).then(_text("WAFER_ID")).shift(-1).over("HEAD_NUM")

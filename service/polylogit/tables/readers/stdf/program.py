@@ -1,7 +1,7 @@
 """The test program, as far as the records show it: each result's column, limits and unit."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from math import isfinite
 from typing import Any, NamedTuple
@@ -10,21 +10,10 @@ import numpy as np
 import polars as pl
 
 from polylogit.tables.declared import Declared, declared_limits
+from polylogit.tables.readers.stdf.records import SETUP_FIELDS
 from polylogit.tables.series import column_names
 from polylogit.tables.table import canonical, check_width
 
-# The fields that a test's first record gives, and its later ones may leave off.
-SETUP_FIELDS = [
-    "TEST_NUM",
-    "turn",
-    "TEST_TXT",
-    "OPT_FLAG",
-    "LO_LIMIT",
-    "HI_LIMIT",
-    "UNITS",
-    "RSLT_CNT",
-    "RTN_INDX",
-]
 # Bits of OPT_FLAG: the limit is that of the test's first record; the test has no such limit.
 _DEFAULT_LOW, _DEFAULT_HIGH, _NO_LOW, _NO_HIGH = 0x10, 0x20, 0x40, 0x80
 
@@ -52,9 +41,10 @@ class Program:
         for index, *names in pins.drop("byte_offset").iter_rows():
             self._pins.setdefault(index, next(filter(None, map(tidied, names)), str(index)))
 
-    def setup_of(self, record: Sequence[Any]) -> Setup:
-        """For the SETUP_FIELDS of a record. `turn` counts the earlier records of its number in its part."""
-        number, turn, text, flags, low, high, unit, results, pins = record
+    def setup_of(self, record: Mapping[str, Any], turn: int) -> Setup:
+        """`turn` counts the earlier records of this test number in the same part."""
+        number, text, flags, low, high, unit = (record[name] for name in SETUP_FIELDS)
+        results, pins = record.get("RSLT_CNT"), record.get("RTN_INDX")
         given = _limit("low", low, flags, _DEFAULT_LOW, _NO_LOW) | _limit(
             "high", high, flags, _DEFAULT_HIGH, _NO_HIGH
         )

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from polylogit.core.arrays import GAP, Mask
 from polylogit.errors import InvalidInput
@@ -18,7 +19,7 @@ from polylogit.tables.readers.stdf.parts import BOOKKEEPING, DUTIES, parts_of
 from polylogit.tables.readers.stdf.records import records_of
 from polylogit.tables.readers.stdf.results import Collector, Results, check_cells
 from polylogit.tables.series import table_of_series
-from polylogit.tables.table import Table, canonical, plural
+from polylogit.tables.table import Column, Table, canonical, plural
 
 # A file up to this size is one piece, and is read again for each pass. A larger one is read once, and its
 # results are held in single precision, which takes a fraction of the file's size and of the time.
@@ -74,10 +75,10 @@ def _datalog_of(path: Path) -> Datalog:
     for block in blocks_of(path):
         records = records_of(block)
         blocks.append(collector.collect(records))
-        closed, parts_read = block.closed, parts_read + records["PRR"].height
+        closed, parts_read = block.closed, parts_read + records.frames["PRR"].height
         check_cells(parts_read * len(collector.program.names), path.stat().st_size)
         for kind, frames in kept.items():
-            frames.append(records[kind])
+            frames.append(records.frames[kind])
     if not parts_read:
         raise InvalidInput("The STDF file has no finished part (PRR); give one in which parts were tested.")
     if not collector.program.names:
@@ -121,22 +122,26 @@ def _table(datalog: Datalog, expected: Sequence[str]) -> Table:
         without_results={} if expected or logged.all() else unlogged,
     )
     names = [*parts.columns, *datalog.tests]
-    unrun = _unrun_tests(names, expected)
+    names += _unrun_tests(names, expected)
 
-    def series(place: int) -> pl.Series:
-        if place < parts.width:
-            return parts.to_series(place)
+    def results(place: int) -> NDArray[np.float32]:
         test = place - parts.width
-        return pl.Series(scores[test] if test < len(scores) else np.full(len(rows), GAP))
+        return scores[test] if test < len(scores) else np.full(len(rows), GAP, np.float32)
 
-    return table_of_series(
-        [*names, *unrun],
+    def convert(place: int) -> Column:
+        if place < parts.width:
+            return table.convert(place)
+        return Column(names[place], results(place).astype(np.float64))
+
+    table = table_of_series(
+        names,
         len(rows),
-        series,
+        lambda place: parts.to_series(place) if place < parts.width else pl.Series(results(place)),
         line=lambda row: datalog.before + int(rows[row]) + 1,
         warnings=datalog.warnings,
         declared=declared,
     )
+    return replace(table, convert=convert)
 
 
 def _unrun_tests(names: Sequence[str], expected: Sequence[str]) -> list[str]:

@@ -3,6 +3,7 @@
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -13,7 +14,8 @@ from polylogit.core.arrays import UNREADABLE, Indices
 from polylogit.tables.readers.stdf.framing import FIXED_END, FLAGS_END, HEADER, PTR, Block, damaged
 
 _SITE = ["HEAD_NUM", "SITE_NUM"]
-_SETUP = ["TEST_NUM", "TEST_TXT", "OPT_FLAG", "LO_LIMIT", "HI_LIMIT", "UNITS"]
+SETUP_FIELDS = ["TEST_NUM", "TEST_TXT", "OPT_FLAG", "LO_LIMIT", "HI_LIMIT", "UNITS"]
+_PINS = ["RSLT_CNT", "RTN_INDX"]
 _RUN = [*_SITE, "TEST_FLG", "PARM_FLG"]
 _FIELDS = {
     "MIR": ["LOT_ID"],
@@ -32,18 +34,24 @@ _FIELDS = {
         "NUM_TEST",
         "TEST_T",
     ],
-    "PTR": _SETUP,
-    "MPR": [*_SETUP, *_RUN, "RSLT_CNT", "RTN_INDX", "RTN_RSLT"],
+    "PTR": SETUP_FIELDS,
+    "MPR": [*SETUP_FIELDS, *_PINS, *_RUN, "RTN_RSLT"],
 }
 
 
-def records_of(block: Block) -> dict[str, pl.DataFrame]:
+class Records(NamedTuple):
     """A frame for each kind of record, with its `byte_offset` in the file.
 
-    Records of tests also have `setup`: the offset of the first one that differs only in its site, flags and
-    results. A test's PTRs are nearly all alike in that way, so these fields are taken out of the block, and
-    the library decodes each distinct record once. That takes a fifth of the time.
+    A PTR or MPR has only its number, site, flags and results. For the rest, its `setup` is a key of `setups`:
+    the offset of the first record that differs in nothing else.
     """
+
+    frames: dict[str, pl.DataFrame]
+    setups: dict[int, dict[str, Any]]
+
+
+def records_of(block: Block) -> Records:
+    """A test's PTRs are alike but for a few bytes. With those taken out, the library decodes just one."""
     runs = _take_runs(block)
     starts, bounds = block.bounds[:-1], pyarrow.py_buffer(block.bounds.astype(np.int32))
     records = pyarrow.Array.from_buffers(
@@ -51,15 +59,21 @@ def records_of(block: Block) -> dict[str, pl.DataFrame]:
     )
     encoded = records.dictionary_encode()
     distinct = encoded.indices.to_numpy()
-    tables = _decoded(block, encoded.dictionary)
+    firsts = starts[np.diff(np.maximum.accumulate(distinct), prepend=-1) > 0] + block.offset
     frames = {kind: _no_records(kind) for kind in _FIELDS}
-    for kind, table in tables.items():
-        row_of = np.full(len(encoded.dictionary), -1)
-        row_of[table["sequence_number"].to_numpy() - 1] = np.arange(len(table))
+    setups: dict[int, dict[str, Any]] = {}
+    for kind, table in _decoded(block, encoded.dictionary).items():
+        places = table["sequence_number"].to_numpy() - 1  # The FAR comes first.
+        frame, found = _frame(table, kind, firsts[places])
+        row_of = np.full(len(firsts), -1)
+        row_of[places] = np.arange(len(places))
         rows = row_of[distinct]
-        frames[kind] = _frame(table, kind, rows[rows >= 0], starts[rows >= 0] + block.offset)
+        frames[kind] = frame[rows[rows >= 0]].hstack(
+            [pl.Series("byte_offset", starts[rows >= 0] + block.offset)]
+        )
+        setups |= found
     frames["PTR"] = frames["PTR"].hstack(runs)
-    return frames
+    return Records(frames, setups)
 
 
 def _take_runs(block: Block) -> pl.DataFrame:
@@ -86,20 +100,23 @@ def _decoded(block: Block, records: pyarrow.BinaryArray) -> dict[str, pyarrow.Ta
             raise damaged(block.offset, "a record after it cannot be decoded") from None
 
 
-def _frame(table: pyarrow.Table, kind: str, rows: Indices, offsets: Indices) -> pl.DataFrame:
-    """These rows of the library's table, with its flags as numbers."""
+def _frame(
+    table: pyarrow.Table, kind: str, offsets: Indices
+) -> tuple[pl.DataFrame, dict[int, dict[str, Any]]]:
+    """The library's table with its flags as numbers, and the setups that are taken out of it."""
     frame = pl.DataFrame(table.select(_FIELDS[kind]))
     if pl.Binary in frame.dtypes:
         frame = frame.with_columns(pl.col(pl.Binary).bin.reinterpret(dtype=pl.UInt8))
-    if kind in ("PTR", "MPR"):
-        # The distinct records are in the order in which they first came.
-        firsts = offsets[np.diff(np.maximum.accumulate(rows), prepend=-1) > 0]
-        alike = _SETUP if kind == "PTR" else [*_SETUP, "RSLT_CNT", "RTN_INDX"]
-        frame = frame.with_columns(setup=firsts).with_columns(pl.col("setup").first().over(alike))
-    return frame[rows].hstack([pl.Series("byte_offset", offsets)])
+    if kind not in ("PTR", "MPR"):
+        return frame, {}
+    alike = SETUP_FIELDS + _PINS * (kind == "MPR")
+    frame = frame.with_columns(setup=offsets).with_columns(pl.col("setup").first().over(alike))
+    distinct = frame.filter(frame["setup"].to_numpy() == offsets)
+    setups = dict(zip(distinct["setup"], distinct[alike].to_dicts(), strict=True))
+    return frame.drop(set(alike) - {"TEST_NUM", "RSLT_CNT"}), setups
 
 
 @cache
 def _no_records(kind: str) -> pl.DataFrame:
     none = np.empty(0, np.intp)
-    return _frame(stdf_convert.schema(kind).empty_table(), kind, none, none)
+    return _frame(stdf_convert.schema(kind).empty_table(), kind, none)[0].with_columns(byte_offset=none)

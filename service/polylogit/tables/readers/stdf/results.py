@@ -1,6 +1,7 @@
 """From PTRs and MPRs, among which the sites interleave, to a column for each test and a row for each part."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -10,7 +11,9 @@ from numpy.typing import NDArray
 from polylogit.core.arrays import GAP, UNREADABLE, Indices, Mask
 from polylogit.errors import TooLarge
 from polylogit.tables.readers.stdf.framing import BLOCK_BYTES, damaged
-from polylogit.tables.readers.stdf.program import SETUP_FIELDS, Program
+from polylogit.tables.readers.stdf.program import Program, Setup
+from polylogit.tables.readers.stdf.records import Records
+from polylogit.tables.table import canonical
 
 # The parts that are being tested at one time have fewer records than this.
 MOST_WAITING = 2_000_000
@@ -20,8 +23,6 @@ SPARSE_CELLS = 50_000_000
 # TEST_FLG: alarm, invalid, unreliable, timeout, aborted. PARM_FLG: scale error, drift, oscillation.
 _TEST_INVALID, _PARM_INVALID, _NOT_EXECUTED = 0b101111, 0b111, 0b10000
 _OFFSET_BITS = 40
-_SITE = pl.col("HEAD_NUM").cast(pl.Int64) * 256 + pl.col("SITE_NUM")
-_BY_SITE = _SITE * 2**_OFFSET_BITS + pl.col("byte_offset")
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,7 @@ class Collector:
         self.program = Program()
         self.unowned = 0
         self._waiting = pl.DataFrame()
+        self._setups: dict[int, dict[str, Any]] = {}
         self._executed: set[int] = set()
 
     @property
@@ -46,24 +48,32 @@ class Collector:
         """How many records still wait for the end of their part."""
         return self._waiting.height
 
-    def collect(self, frames: dict[str, pl.DataFrame]) -> Results:
+    def collect(self, records: Records) -> Results:
         """The results of the parts that end in this block."""
+        frames, setups = records.frames, self._setups | records.setups
         self.program.add_pins(frames["PMR"])
         tests = pl.concat([self._waiting, frames["PTR"], frames["MPR"]], how="diagonal")
         if frames["MPR"].height:
             tests = tests.sort("byte_offset")
         rows, waits, runs = _owners(tests, frames["PIR"], frames["PRR"])
         self._waiting = tests.filter(waits)
+        self._setups = {key: setups[key] for key in self._waiting["setup"].unique()}
         if self.waiting > MOST_WAITING:
             raise damaged(self._waiting["byte_offset"][0], "the results from here on belong to no part")
         numbers = tests["TEST_NUM"].to_numpy().astype(np.intp)
-        executed = tests["TEST_FLG"].to_numpy() & _NOT_EXECUTED == 0
+        executed = _executed(tests)
         self.unowned += int(np.count_nonzero(executed & (rows < 0) & ~waits))
         counted = ~self._only_defaults(numbers, executed, waits)
         turns = np.zeros(tests.height, np.intp)
         turns[counted] = _repeats((runs << 32 | numbers)[counted])
-        tests = tests.with_columns(turn=turns)
-        return self._results(tests, np.where(counted, rows, -1), executed, frames["PRR"].height)
+        # Records that are set up alike are looked at once.
+        keys = tests["setup"].to_numpy()
+        alike, firsts = _factorized(turns << _OFFSET_BITS | keys)
+        read = [
+            self.program.setup_of(setups[key], turn)
+            for key, turn in zip(keys[firsts].tolist(), turns[firsts].tolist(), strict=True)
+        ]
+        return self._results(tests, read, alike, np.where(counted, rows, -1), frames["PRR"].height)
 
     def _only_defaults(self, numbers: Indices, executed: Mask, waits: Mask) -> Mask:
         """The records that set a test up before it first runs. A later skipped one keeps its turn."""
@@ -75,21 +85,22 @@ class Collector:
         has_run = pl.col("executed").cum_sum().over("number") > 0
         return ~records.select(has_run | pl.col("number").is_in(earlier)).to_series().to_numpy()
 
-    def _results(self, tests: pl.DataFrame, rows: Indices, executed: Mask, parts: int) -> Results:
-        # Records that are set up alike are looked at once. A slot is one result of one such setup.
-        alike, firsts = _factorized(tests["turn"].to_numpy() << _OFFSET_BITS | tests["setup"].to_numpy())
-        setups = list(map(self.program.setup_of, tests[firsts, SETUP_FIELDS].iter_rows()))
+    def _results(
+        self, tests: pl.DataFrame, setups: list[Setup], alike: Indices, rows: Indices, parts: int
+    ) -> Results:
+        """`alike` is each record's place among the setups. A slot is one result of one setup."""
         slots = [(name, setup) for setup in setups for name in setup.names]
-        counts = tests["RSLT_CNT"].fill_null(1).to_numpy().astype(np.intp)
-        first_slot = np.cumsum(counts[firsts]) - counts[firsts]
+        sizes = np.array([len(setup.names) for setup in setups], np.intp)
+        first_slot, counts = np.cumsum(sizes) - sizes, sizes[alike]
 
         # From here on, arrays have an entry for each result.
         slot = np.repeat(first_slot[alike] - np.cumsum(counts) + counts, counts) + np.arange(counts.sum())
         owned = np.repeat(rows >= 0, counts)
         slot, row, values = slot[owned], np.repeat(rows, counts)[owned], _values(tests, counts)[owned]
-        same_name = np.unique([name.casefold() for name, _ in slots], return_inverse=True)[1]
+        names: dict[str, int] = {}
+        same_name = np.array([names.setdefault(canonical(name), len(names)) for name, _ in slots], np.intp)
         repeat = _repeats(row * len(slots) + same_name[slot])
-        ran = np.repeat(executed, counts)[owned]
+        ran = np.repeat(_executed(tests), counts)[owned]
         keys = (repeat * len(slots) + slot)[ran]
         kind, examples = _factorized(keys)
         columns = [
@@ -110,9 +121,21 @@ def check_cells(cells: int, size: int) -> None:
         raise TooLarge("Nearly every result of this STDF file is absent; split it by test program.")
 
 
+def _executed(tests: pl.DataFrame) -> Mask:
+    return np.asarray(tests["TEST_FLG"].to_numpy() & _NOT_EXECUTED == 0)
+
+
+def _by_site(records: pl.DataFrame) -> Indices:
+    """Keys that sort records by head, site and place in the file."""
+    head, site, offset = (
+        records[name].to_numpy().astype(np.intp) for name in ("HEAD_NUM", "SITE_NUM", "byte_offset")
+    )
+    return (head << 8 | site) << _OFFSET_BITS | offset
+
+
 def _owners(tests: pl.DataFrame, starts: pl.DataFrame, ends: pl.DataFrame) -> tuple[Indices, Mask, Indices]:
     """Each record's part among `ends` or -1, whether its part is yet to end, and its run of records."""
-    keys, *bounds = (frame.select(_BY_SITE).to_series().to_numpy() for frame in (tests, starts, ends))
+    keys, *bounds = map(_by_site, (tests, starts, ends))
     marks = np.concatenate([*bounds, [np.iinfo(np.int64).max]])
     order = np.argsort(marks)
     following = np.searchsorted(marks[order], keys)
