@@ -22,6 +22,7 @@ def envelope_of(kept: StoredEnvelope, optional: Sequence[bool] = ()) -> Envelope
         [np.array(region.bounds) for region in regions] if kept.all.bounds and kept.good.bounds else None,
         InsideGaps(gaps[:, 0].astype(np.intp), gaps[:, 1:2], gaps[:, 2:]) if kept.gaps else None,
         FarFromNeighbours(_ellipsoid_of(near), np.array(near.points), near.reach) if near else None,
+        np.array(kept.frontier) if kept.frontier else None,
         optional=np.array(optional) if any(optional) else None,
     )
 
@@ -40,6 +41,8 @@ def envelope_fields(envelope: Envelope) -> dict[str, Any]:
             "farthest": envelope.farthest[side],
             "bounds": envelope.ranges(side).tolist(),
         }
+    if envelope.frontier is not None:
+        fields["frontier"] = envelope.frontier.tolist()
     if gaps := envelope.gaps:
         fields["gaps"] = np.column_stack([gaps.features, gaps.low, gaps.high]).tolist()
     if near := envelope.neighbours:

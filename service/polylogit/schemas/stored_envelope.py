@@ -39,13 +39,17 @@ class StoredNeighbours(StoredEllipsoid):
 
 
 class StoredEnvelope(Schema):
-    """Each of `gaps` is a feature's number, and the ends of a stretch in which no good part lay."""
+    """Each of `gaps` is a feature's number, and the ends of a stretch in which no good part lay.
+
+    `frontier` has the scores below which only bad parts lay, then those above which they did.
+    """
 
     all: StoredRegion
     good: StoredRegion
     medians: list[Score]
     gaps: list[tuple[Annotated[int, Field(ge=0)], float, float]] = Field(default_factory=list)
     neighbours: StoredNeighbours | None = None
+    frontier: tuple[list[float], list[float]] | None = None
 
     def check_shape(self, features: int) -> None:
         regions = self.all, self.good
@@ -55,7 +59,7 @@ class StoredEnvelope(Schema):
         ]
         rows += [row for ellipsoid in ellipsoids for row in ellipsoid.rows()]
         too_many = any(len(ellipsoid.whitening) > features for ellipsoid in ellipsoids)
-        if set(map(len, [self.medians, *rows])) != {features} or too_many:
+        if set(map(len, [self.medians, *rows, *(self.frontier or ())])) != {features} or too_many:
             raise ValueError(f"Its envelope must have {features} values, one for each feature")
         if any(low > high for region in regions for low, high in zip(region.low, region.high, strict=True)):
             raise ValueError("A range of its envelope ends below its start")

@@ -24,8 +24,9 @@ class Envelope:
     """`low` and `high` are [2, features], and `farthest` is the largest T² that each ellipsoid saw.
 
     `bounds` has each pair's least and greatest scores that are in range; format 1 leaves them to be worked
-    out. `gaps` and `neighbours` find the holes among the good parts. If the parts are `alike`, no score is
-    skewed and no part lies far from the good ones. `optional` marks the features that a part may lack.
+    out. `gaps` and `neighbours` find the holes among the good parts, and beyond `frontier` only bad parts
+    lay. If the parts are `alike`, no score is skewed and no part lies far from the good ones. `optional`
+    marks the features that a part may lack.
     """
 
     low: Matrix
@@ -36,6 +37,7 @@ class Envelope:
     bounds: Sequence[Matrix] | None = None
     gaps: InsideGaps | None = None
     neighbours: FarFromNeighbours | None = None
+    frontier: Matrix | None = None
     alike: bool = True
     optional: Mask | None = None
 
@@ -51,11 +53,13 @@ class Envelope:
         return DISTANCE_MARGINS[side] * float(self.farthest[side])
 
     def for_degree(self, degree: int) -> "Envelope":
-        """A flat boundary among parts that are alike needs no ellipsoid of the good ones."""
-        if degree > 1 or not self.alike:
+        """A flat boundary cannot bend back, so it needs fewer checks against the good parts."""
+        if degree > 1:
             return self
+        if not self.alike:
+            return replace(self, frontier=None)
         ellipsoids = (
             self.ellipsoids[ALL_PARTS],
             Ellipsoid.without_directions(self.ellipsoids[ALL_PARTS].centre),
         )
-        return replace(self, ellipsoids=ellipsoids, farthest=self.farthest * [1, 0])
+        return replace(self, ellipsoids=ellipsoids, farthest=self.farthest * [1, 0], frontier=None)

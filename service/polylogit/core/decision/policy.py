@@ -79,11 +79,15 @@ class Rules:
         return checks + [check._replace(only_if_accepted=True) for check in of_good]
 
     def _hole_checks(self, decision: int) -> list[Check]:
+        """Those on places inside the good parts' margins where none of them lay."""
         checks, gaps, neighbours = [], self.envelope.gaps, self.envelope.neighbours
         if gaps:
             checks.append(Check("out_of_range", decision, gaps, gaps.features.tolist(), as_given=True))
         if neighbours:
             checks.append(Check("unusual_combination", decision, neighbours))
+        if self.envelope.frontier is not None:
+            low, high = self.envelope.frontier[..., None]
+            checks.append(Check("out_of_range", decision, OutsideBox(low, high), range(len(low))))
         return [] if self.out_of_range == "extrapolate" else checks
 
     def _envelope_checks(self, side: int, decision: int) -> tuple[list[Check], list[Check]]:

@@ -46,10 +46,13 @@ class Fences:
         return outliers
 
 
-def fences_of(scores: Matrix, good: Mask | None = None, of_rows: int = 0) -> Fences:
+def fences_of(
+    scores: Matrix, good: Mask | None = None, of_rows: int = 0, spared: Mask | None = None
+) -> Fences:
     """From a sample of `of_rows` rows, as [features, rows], that may hold gaps.
 
-    If `good` marks some of its rows, the fences are for such rows alone, and keep strays out too.
+    If `good` marks some of its rows, the fences are for such rows alone, and keep strays out too,
+    except in the features that are `spared`.
     """
     if good is None or not good.any():
         return _code_fences(np.sort(scores, 1))
@@ -60,7 +63,8 @@ def fences_of(scores: Matrix, good: Mask | None = None, of_rows: int = 0) -> Fen
         sound = np.isfinite(scores[feature]) & ~fences.outliers(feature, scores[feature])
         scores[feature, ~sound] = np.median(scores[feature, sound]) if sound.any() else 0
         ordered[feature] = np.sort(scores[feature])
-    low, high = stray_fences(scores, ordered, FOR_FIT, of_rows or len(good))
+    strays = stray_fences(scores, ordered, FOR_FIT, of_rows or len(good))
+    low, high = strays if spared is None else np.where(spared, fences.far, strays)
     return Fences(fences.near, np.array([np.maximum(fences.far[0], low), np.minimum(fences.far[1], high)]))
 
 

@@ -19,7 +19,9 @@ FEWEST_FOR_NEIGHBOURS = 100
 DIRECTIONS = 3  # With more, every part is far from its neighbours, and a hole does not stand out.
 POINTS = 64
 NEIGHBOUR_MARGIN = 1.5  # times the farthest that a good part lies from the nearest point
-LEAST_REACH = 0.3  # standard deviations, for clusters that are mere points
+SMALLEST_CLUSTER = 0.05  # of the good parts
+# In standard deviations. Clusters with a gap between them are at least two apart.
+LEAST_REACH, LEAST_REACH_BY_GAPS = 0.3, 1.0
 PROBES = 256
 HOLLOW = 0.02  # the share of the probes, made from pairs of good parts, that must lie in holes
 
@@ -77,10 +79,11 @@ def neighbours_of(
     rows = spread.scores.shape[1]
     if rows < FEWEST_FOR_NEIGHBOURS:
         return None
-    usable, gapped = np.ones(len(spread.scores), bool), np.zeros(len(spread.scores), bool)
-    usable[list(apart)], gapped[gaps.features if gaps else []] = False, True
-    by_gaps = np.count_nonzero(usable & gapped) >= 2
-    used = usable & (gapped if by_gaps else gapped | _continuous(spread.ordered))
+    used = _clustered(spread, gaps, apart)
+    by_gaps = np.count_nonzero(used) >= 2
+    if not by_gaps:
+        used |= _continuous(spread.ordered)
+        used[list(apart)] = False
     if np.count_nonzero(used) < 2:
         return None
     some = spread.scores[:, _shuffled(rows)[: POINTS + PROBES]]
@@ -102,7 +105,7 @@ def neighbours_of(
     cover, reach = _cover(parts, min(POINTS, rows // 10))
     if lots is not None:
         reach = max(reach, _between_lots(parts, lots))
-    reach = max(reach * NEIGHBOUR_MARGIN**2, LEAST_REACH**2)
+    reach = max(reach * NEIGHBOUR_MARGIN**2, (LEAST_REACH_BY_GAPS if by_gaps else LEAST_REACH) ** 2)
     if np.count_nonzero(nearest(cover, probes) > reach) <= HOLLOW * probes.shape[1]:
         return None
     return FarFromNeighbours(space, cover, reach)
@@ -130,6 +133,17 @@ def _space(some: Matrix, used: Mask, signs: Vector | None) -> Ellipsoid:
     whitening = np.zeros((len(axes), len(centre)))
     whitening[:, used] = axes / spreads
     return Ellipsoid(centre, whitening, signs)
+
+
+def _clustered(spread: Spread, gaps: InsideGaps | None, apart: Sequence[int]) -> Mask:
+    """The few features whose gaps part the good parts most evenly."""
+    smaller_side = np.zeros(len(spread.scores))
+    if gaps:
+        below = (spread.in_units(spread.scores.T).T[gaps.features] < gaps.high).mean(1)
+        np.maximum.at(smaller_side, gaps.features, np.minimum(below, 1 - below))
+        smaller_side[list(apart)] = 0
+        smaller_side[np.argsort(-smaller_side, kind="stable")[DIRECTIONS:]] = 0
+    return smaller_side >= SMALLEST_CLUSTER
 
 
 def _continuous(ordered: Matrix) -> Mask:

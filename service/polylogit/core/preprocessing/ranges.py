@@ -7,7 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from polylogit.core.arrays import Mask, Matrix, Vector
+from polylogit.core.dataset import Block
 from polylogit.core.features.ellipsoid import on_own_scale
+from polylogit.core.features.outliers import OVERLOAD
 from polylogit.core.features.strays import (
     FEWEST_ROWS,
     FOR_ENVELOPE,
@@ -22,6 +24,7 @@ SKEW = 1.5  # One tail must be this many times as long as the other, for the sca
 FOLD = 3.0  # and the scores must differ by this factor. It is also the most that a margin may multiply by.
 HEAVY = 8.0  # Quartiles from the median to an end: 5.4 deviations of a normal score.
 LIGHT_STRETCH, MOST_STRETCH = 2.5, 10.0  # times a margin, at a light tail and at a heavy one
+SHORTEST_RUN, RUN_BY_CHANCE = 5, 1e-3
 MOST_OUTSIDE = 0.003  # of new good parts; margins at heavy tails widen until no more would be out of range
 
 
@@ -87,16 +90,20 @@ class Spread:
         return np.where(heavy, stretch, min(stretch, LIGHT_STRETCH))
 
 
-def short_of_bad_parts(bounds: Matrix, ends: Matrix, bad: Matrix, bad_share: float) -> Matrix:
-    """A margin is for where no part has been. It stops where a run of bad parts lies past the good ones."""
-    run = max(5, math.ceil(math.log(1e-3) / math.log(min(max(bad_share, 0.01), 0.99))))
-    bounds = bounds.copy()
+def frontier_of(sample: Block, ends: Matrix, bounds: Matrix, categories: Sequence[int]) -> Matrix | None:
+    """The `bounds`, cut short where a run of bad parts lies past the good parts' `ends`, if any does."""
+    bad, frontier = sample.scores.compress(sample.signs < 0, 1), bounds.copy()
+    bad_share = min(max(bad.shape[1] / sample.rows, 0.01), 0.99)
+    run = max(SHORTEST_RUN, math.ceil(math.log(RUN_BY_CHANCE) / math.log(bad_share)))
     for side, outward in enumerate((-1, 1)):
         past = bad < ends[0, :, None] if side == 0 else bad > ends[1, :, None]
         for feature in np.flatnonzero(np.add.reduce(past, 1) >= run).tolist():
             last = np.partition(outward * bad[feature, past[feature]], run - 1)[run - 1]
-            bounds[side, feature] = outward * min(last, outward * bounds[side, feature])
-    return bounds
+            frontier[side, feature] = outward * min(last, outward * bounds[side, feature])
+    if np.array_equal(frontier, bounds):
+        return None
+    frontier[:, list(categories)] = OUTWARD * OVERLOAD
+    return frontier
 
 
 def spread_of(good: Matrix, categories: Sequence[int], of_rows: int) -> Spread:

@@ -13,7 +13,7 @@ from polylogit.core.features.ellipsoid import Ellipsoid, ellipsoid_of
 from polylogit.core.features.outliers import fences_of
 from polylogit.core.features.strays import FOR_ENVELOPE, OUTWARD, stray_fences
 from polylogit.core.preprocessing.holes import gaps_of, neighbours_of
-from polylogit.core.preprocessing.ranges import Spread, short_of_bad_parts, spread_of
+from polylogit.core.preprocessing.ranges import Spread, frontier_of, spread_of
 from polylogit.core.preprocessing.summary import Summary, Usual, summarise
 
 SWAMPED = 10  # times the variance of the other scores
@@ -80,8 +80,6 @@ def survey(
 
     ends = _ends(summary, ALL_PARTS)
     widened = ends + OUTWARD * RANGE_MARGIN * (ends[1] - ends[0])
-    bad = sample.scores.compress(sample.signs < 0, 1)
-    accepted = short_of_bad_parts(bounds, _ends(summary, GOOD_PARTS), bad, bad.shape[1] / sample.rows)
     gaps = gaps_of(spread, categories)
     envelope = Envelope(
         summary.low,
@@ -89,9 +87,10 @@ def survey(
         ellipsoids,
         summary.farthest,
         medians,
-        (OUTWARD * np.maximum(OUTWARD * widened, OUTWARD * bounds), accepted),
+        (OUTWARD * np.maximum(OUTWARD * widened, OUTWARD * bounds), bounds),
         gaps,
         neighbours_of(spread, gaps, apart, good.groups if good.lots is None else good.lots),
+        frontier_of(sample, _ends(summary, GOOD_PARTS), bounds, categories) if curved else None,
         alike,
         np.isin(np.arange(features), optional) if optional else None,
     )

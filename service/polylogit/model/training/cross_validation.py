@@ -12,6 +12,7 @@ from polylogit.core.arrays import Indices, Mask
 from polylogit.core.dataset import Block
 from polylogit.core.decision.policy import ACCEPT, REVIEW
 from polylogit.core.decision.predictor import Predictor, reason_names
+from polylogit.core.features.piecewise import PiecewiseScaling
 from polylogit.core.selection import metrics
 from polylogit.core.selection.drift import with_latest
 from polylogit.core.selection.folds import FEWEST_OF_A_CLASS, enough_lots, folds_of, in_units, last_tests
@@ -49,10 +50,6 @@ class Validated:
     causes: NDArray[np.object_]
     evidence: float
 
-    @property
-    def skill(self) -> float:
-        return self.evidence / float(self.sample.weights.sum())
-
 
 def validate(
     data: TrainingData, refit: Refit, vocabulary: Vocabulary, progress: Progress, policy: Policy
@@ -78,10 +75,10 @@ def validate(
     @np.errstate(all="ignore")
     def hold_out(fold: Mask) -> None:
         polynomial, preprocessor, features = refit(sample.take(~fold))
+        flat = polynomial.terms.degree == 1 and not isinstance(polynomial.scaling, PiecewiseScaling)
+        envelope = preprocessor.envelope.for_degree(1 if flat else 2)
         names, held = vocabulary.narrowed(features), sample.take(fold)
-        predictor = Predictor(
-            polynomial, names.rules(unlimited, preprocessor.envelope, preprocessor.scaling.levels)
-        )
+        predictor = Predictor(polynomial, names.rules(unlimited, envelope, preprocessor.scaling.levels))
         held = held._replace(scores=held.scores[features])
         judged.probability[fold], judged.outcome[fold] = judge(predictor, held)
         causes[fold] = _causes(predictor, held, judged.outcome[fold], names.features)

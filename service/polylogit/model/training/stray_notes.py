@@ -14,11 +14,15 @@ def stray_notes(preprocessor: Preprocessor, features: Sequence[str]) -> list[str
     summary, envelope = preprocessor.summary, preprocessor.envelope
     if not summary.strays:
         return []
-    width = np.maximum(envelope.high[GOOD_PARTS] - envelope.low[GOOD_PARTS], 1e-300)
+    ellipsoid, (low, high) = envelope.ellipsoids[GOOD_PARTS], envelope.ranges(GOOD_PARTS)
 
     def named(scores: Vector) -> str:
-        oddest = np.sort(np.argsort(-np.abs(scores - envelope.medians) / width)[:2]).tolist()
-        return "(" + ", ".join(f'"{features[at][:30]}" {scores[at]:.6g}' for at in oddest) + ")"
+        """The scores that are out of range, or else those that add most to its T²."""
+        odd = np.flatnonzero((scores < low) | (scores > high))
+        if not len(odd):
+            centred = ellipsoid.centred(scores[:, None])[:, 0]
+            odd = np.argsort(-centred * (ellipsoid.whitening @ centred @ ellipsoid.whitening))
+        return "(" + ", ".join(f'"{features[at][:30]}" {scores[at]:.6g}' for at in sorted(odd[:2])) + ")"
 
     more = ", and more" if summary.strays > len(summary.stray_scores) else ""
     return [
