@@ -81,11 +81,13 @@ def test_a_gap_alone_does_not_tell_the_model_the_verdict(options):
     assert card.training.left_out_by_class["reject"] == 0
 
 
-def test_the_same_rows_get_the_same_drawn_scores_whole_or_in_pieces(tmp_path):
+def test_the_same_rows_get_the_same_drawn_scores_whole_or_in_pieces(tmp_path, monkeypatch):
     scores, good = full_lot(1500, 0)
     frame_of(stopped(scores), good).write_parquet(tmp_path / "0.parquet")
     whole = polylogit.train(tmp_path / "0.parquet", **QUICK).card
-    pieces = polylogit.train(tmp_path / "*.parquet", **QUICK).card
+    monkeypatch.setattr("polylogit.tables.source.LARGE_FILE_BYTES", 0)
+    pieces = polylogit.train(tmp_path / "0.parquet", **QUICK).card
+    assert "from 1 piece" in pieces.warnings[0]
     assert (pieces.training.rows, pieces.weights) == (1500, pytest.approx(whole.weights))
 
 
@@ -139,13 +141,14 @@ def test_the_tester_s_bookkeeping_is_no_score_unless_it_is_kept():
     assert "X_COORD" in polylogit.train(frame, keep="X_COORD", **QUICK).card.features
 
 
-def test_a_failure_that_was_tested_three_times_counts_once():
+@pytest.mark.parametrize("serial", ["SN{:04}".format, (10**17).__add__])
+def test_a_failure_that_was_tested_three_times_counts_once(serial):
     random = np.random.default_rng(0)
     scores = random.normal(size=(1000, 8))
     good = scores[:, 0] + random.normal(0, 1, 1000) < 2
     rows = np.repeat(np.arange(1000), np.where(good, 1, 3))
     again = scores[rows] + random.normal(0, 0.01, (len(rows), 8))
-    card = polylogit.train(frame_of(again, good[rows], serial=[f"SN{row:04}" for row in rows])).card
+    card = polylogit.train(frame_of(again, good[rows], serial=list(map(serial, rows.tolist())))).card
     assert card.id_column == "serial"
     assert sum(dict(card.validation.counts.bad).values()) == (~good).sum()
 

@@ -164,7 +164,8 @@ def _are_dates(name: str, numbers: Vector, whole: bool) -> bool:
 def _are_serials(profile: Profile, verdicts: Verdicts) -> bool:
     """Being distinct is not enough, nor is a name that ends in "number": both fit many real measurements."""
     name, numbers, distinct = profile.name, profile.numbers, profile.distinct_numbers
-    many = distinct > min(len(numbers) / 2, MANY_SERIALS)
+    rounded = numbers.min() > 2**53  # so that many serials read as one
+    many = rounded or distinct > min(len(numbers) / 2, MANY_SERIALS)
     if (names.of_index(name) and profile.leads) or (names.of_identifier(name) and many):
         # Id is also a drain current.
         return is_ordered(numbers) or not (is_peaked(numbers) and predicts(profile.column.numbers, verdicts))
