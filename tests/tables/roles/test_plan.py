@@ -134,8 +134,11 @@ def test_every_open_question_is_asked_at_once(plan):
 
 
 def test_gaps_are_a_question_only_past_half_the_rows():
-    assert gaps_question({"a": 50}, 50, 100) is None
-    assert 'in "b" (51 rows), "a" (2 rows).' in gaps_question({"a": 2, "b": 51, "c": 0}, 51, 100).question
+    assert gaps_question({"a": 50}, 90, 140, 50, 100) is None
+    assert (
+        'in "b" (51 rows), "a" (2 rows).'
+        in gaps_question({"a": 2, "b": 51, "c": 0}, 51, 140, 51, 100).question
+    )
 
 
 def test_numbers_with_units_are_not_dropped_unasked(plan):

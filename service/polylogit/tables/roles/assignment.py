@@ -155,9 +155,10 @@ class Assignment:
 
     def _detected_role(self, profile: Profile, verdicts: Verdicts) -> Role:
         role = datalog_role(profile, self.table) or detect_role(profile, verdicts)
-        if role in FEATURES and profile.name not in (self.tags.get("x"), self.tags.get("y")):
+        if role is not Role.EMPTY and profile.name in (self.tags.get("x"), self.tags.get("y")):
+            role = Role.BOOKKEEPING
+        if role in FEATURES:
             return role
-        role = Role.BOOKKEEPING if role in FEATURES else role
         if profile not in self._kept:
             if role is Role.UNREAD:
                 self._doubts[profile] = (

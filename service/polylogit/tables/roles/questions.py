@@ -32,14 +32,9 @@ def accept_question(
 
 
 def gaps_question(
-    gaps_by_column: Mapping[str, int],
-    gapped: int,
-    rows: int,
-    lost: int | None = None,
-    good: int | None = None,
+    gaps_by_column: Mapping[str, int], gapped: int, rows: int, lost: int, good: int
 ) -> Question | None:
     """The question to ask if gaps would cost over half of the good parts. Bad parts are kept with theirs."""
-    lost, good = gapped if lost is None else lost, rows if good is None else good
     if 2 * lost <= good:
         return None
     worst = sorted((name for name, gaps in gaps_by_column.items() if gaps), key=lambda n: -gaps_by_column[n])

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from polylogit.core.arrays import Indices, Mask
 from polylogit.schemas.card import Description
 from polylogit.schemas.options import LabelOptions
+from polylogit.tables.roles import names
 from polylogit.tables.roles.identity import Tags, identity_of
 from polylogit.tables.table import Column, Table, canonical
 
@@ -49,13 +50,18 @@ def tell_parts_apart(table: Table, tags: Tags, good: Mask, stated_id: str | None
     ids = part_ids(table, tags)
     if ids is None:
         return False
-    if (stated_id is not None and "x" not in tags) or table.declared.duties.keys() >= {"lot", "wafer"}:
+    if "wafer" in tags or (stated_id is not None and "x" not in tags):
         return True
     passes = ids[good & (ids != NO_PART)]
     passes = passes[np.diff(passes, prepend=NO_PART) != 0]  # Tests in a row are surely of one part.
-    start_again = "x" in tags or bool((table.column(tags["id"]).numbers <= FIRST_COUNTS).any())
-    most = MOST_PASSES_REPEATED if start_again else MOST_SERIALS_REPEATED
+    most = MOST_PASSES_REPEATED if "x" in tags or _is_counter(table, tags) else MOST_SERIALS_REPEATED
     return len(np.unique(passes)) >= (1 - most) * len(passes)
+
+
+def _is_counter(table: Table, tags: Tags) -> bool:
+    if "lot" in tags or names.of_serial(tags["id"]):
+        return False
+    return bool((table.column(tags["id"]).numbers <= FIRST_COUNTS).any())
 
 
 def _bits(column: Column) -> NDArray[np.uint64]:
