@@ -46,6 +46,19 @@ def serve(
     models_dir: o.ModelsDir = None,
     api_key: o.ApiKey = None,
     predict_key: Annotated[str | None, o.text("A second key, which only predicts and reads cards.")] = None,
+    database_url: Annotated[
+        str | None,
+        o.text("PostgreSQL, for the record. Better given as POLYLOGIT_DATABASE_URL.", metavar="URL"),
+    ] = None,
+    record: Annotated[
+        bool | None,
+        Option(
+            "--record/--no-record",
+            help="--no-record turns the record and the monitor off.",
+            show_default=False,
+        ),
+    ] = None,
+    keep_days: Annotated[float | None, o.count("Drop recorded parts after this many days.")] = None,
     max_json_bytes: Annotated[int | None, o.count("The largest JSON body.")] = None,
     max_predict_bytes: Annotated[int | None, o.count("The largest JSON body to predict.")] = None,
     max_upload_bytes: Annotated[int | None, o.count("The largest file, also when unpacked.")] = None,
@@ -63,6 +76,12 @@ def serve(
         raise InvalidInput("--tls-key needs --tls-cert.")
     given = o.settings_of(context)
     settings = server.with_key_if_needed(given, host)
+    if settings.database_url:
+        from polylogit.record.database import database_of
+
+        database_of(
+            settings
+        )  # An address that can never work stops the start; a database that is down does not.
     server.check_address(host, port, tls_cert, tls_key)
     note_key_source(given)
     has_demo = demo and _with_demo(settings)
@@ -81,12 +100,12 @@ def serve(
 def _with_demo(settings: "Settings") -> bool:
     """Whether there is a demo model, after training one if the store is empty."""
     from polylogit.cli.local import Local
-    from polylogit.model.demo import FEATURES, chips
 
     local = Local(settings)
     if not local.models().total:
-        scores, good = chips()
-        local.train(scores, good.astype(int), name="demo", features=FEATURES)
+        from polylogit.operations.demo import add_demo
+
+        add_demo(local.store)
     return any(entry.name == "demo" for entry in local.models().models)
 
 

@@ -22,10 +22,8 @@ class RecordClient(Connection):
     def export_decisions(self, to: str | PathLike[str] | BinaryIO, **wanted: Any) -> None:
         """Write all that match to a CSV file, which `train` takes."""
         with opened_whole(to) as file:
-            file.write(
-                self._send(
-                    "GET", "/decisions", {"Accept": "text/csv"}, params=_query(wanted), timeout=PATIENT
-                ).content
+            self._send(
+                "GET", "/decisions", {"Accept": "text/csv"}, into=file, params=_query(wanted), timeout=PATIENT
             )
 
     def outcomes(self, name: str, source: Any = None, **options: Any) -> Joined:

@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager, contextmanager
 from datetime import UTC, datetime
 from typing import Any
 
-from polylogit.errors import Conflict, InvalidInput
+from polylogit.errors import Conflict, DiskFull, InvalidInput, Unavailable
 from polylogit.model.model import Model
 from polylogit.operations.differences import Difference, differences
 from polylogit.operations.log import log_event
@@ -122,7 +122,12 @@ class Writer:
         from polylogit.record.database import database_of
         from polylogit.record.search import names_version
 
-        if names_version(database_of(self._store.settings), self._name, version):
+        try:
+            named = names_version(database_of(self._store.settings), self._name, version)
+        except (DiskFull, Unavailable) as error:
+            doubt = f"It may name {self._id(version)}, which until then is deleted only with force."
+            raise type(error)(f"{error.detail} {doubt}") from None
+        if named:
             raise Conflict(
                 f"{self._id(version)} decided parts that are in the record, and shows how; "
                 "keep it, or delete it with force."

@@ -21,14 +21,11 @@ def copy_record(source: Database, target: Database) -> int:
         return 0
     added = 0
     with source.reading() as reading:
-        rows = reading.execute(layouts.select()).all()
-        with target.writing() as writing:
-            target.add(writing, layouts.name, tuple(layouts.c.keys()), rows)
+        target.add(layouts, tuple(layouts.c.keys()), reading.execute(layouts.select()).all())
         in_order = sql.select(*parts.c[_ALL]).order_by(parts.c.time, parts.c.number)
         for some in _batches(reading.execute(in_order.execution_options(yield_per=MOST_ROWS))):
             lacking = _lacking(target, some)
-            with target.writing() as writing:
-                target.add(writing, parts.name, _ALL, lacking)
+            target.add(parts, _ALL, lacking)
             added += len(lacking)
     return added
 
@@ -43,7 +40,7 @@ def copy_versions(source: Database, target: Database, schema: Schema) -> None:
                 rows = reading.execute(own).all()
                 with target.writing(schema, alone=True) as writing:
                     if not writing.scalar(sql.select(own.exists())):
-                        target.add(writing, table.name, tuple(table.c.keys()), rows)
+                        writing.execute(table.insert(), [row._asdict() for row in rows])
 
 
 def _batches(rows: Iterable[Row]) -> Iterator[list[Row]]:

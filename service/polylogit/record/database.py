@@ -4,7 +4,7 @@ import sqlite3
 import threading
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from functools import cache, lru_cache
 from itertools import chain
 from pathlib import Path
@@ -54,7 +54,10 @@ class Database:
     @property
     def exists(self) -> bool:
         """False if nothing was ever recorded in this models folder, so that reading need not make a file."""
-        return self._file is None or self._file.exists()
+        try:
+            return self._file is None or self._file.stat().st_size > 0
+        except (FileNotFoundError, NotADirectoryError):
+            return False
 
     @contextmanager
     def reading(self, schema: Schema = RECORD) -> Iterator[sql.Connection]:
@@ -79,18 +82,27 @@ class Database:
         """An insert that offers `on_conflict_do_update` and `on_conflict_do_nothing`."""
         return sqlite.insert(table) if self._file else postgresql.insert(table)
 
-    def add(
-        self, connection: sql.Connection, table: str, columns: tuple[str, ...], rows: Sequence[Sequence[Any]]
-    ) -> None:
-        """Insert the rows that break no unique index.
+    def add(self, table: sql.Table, columns: tuple[str, ...], rows: Sequence[Sequence[Any]]) -> None:
+        """Insert the rows that break no unique index, in a transaction of their own.
 
-        SQLAlchemy would take longer over each row than the database does, and a statement for each row would
-        queue for the interpreter's lock each time.
+        Stations wait for this, so it goes straight to the driver, in as few statements as it can:
+        SQLAlchemy would take longer than the database, and each statement queues for the interpreter's lock.
         """
-        for start in range(0, len(rows), ROWS_AT_ONCE):
-            some = rows[start : start + ROWS_AT_ONCE]
-            statement = _insert(table, columns, len(some), "?" if self._file else "%s")
-            connection.exec_driver_sql(statement, tuple(chain.from_iterable(some)))
+        in_sqlite = self._file is not None
+        chunks = [rows[start : start + ROWS_AT_ONCE] for start in range(0, len(rows), ROWS_AT_ONCE)]
+        statements = [
+            (_insert(table.name, columns, len(some), in_sqlite), [*chain.from_iterable(some)])
+            for some in chunks
+        ]
+        with self._errors():
+            self._open(RECORD)
+            with closing(self._writer.raw_connection()) as connection:
+                cursor = connection.cursor()
+                if in_sqlite and statements:  # One statement is a transaction by itself.
+                    _when_free(cursor, *statements.pop() if len(statements) == 1 else ("BEGIN IMMEDIATE", []))
+                for statement in statements:
+                    cursor.execute(*statement)
+                connection.commit()
 
     def check(self) -> None:
         """Raise now whatever would keep it from being opened."""
@@ -132,7 +144,7 @@ class Database:
     def _transaction(self, writes: bool, alone: bool = False) -> Iterator[sql.Connection]:
         with (self._writer if writes else self._reader).begin() as connection:
             if self._file:
-                _begin(connection.connection.driver_connection, "BEGIN IMMEDIATE" if writes else "BEGIN")
+                _when_free(connection.connection.cursor(), "BEGIN IMMEDIATE" if writes else "BEGIN")
             elif alone:
                 connection.execute(sql.select(sql.func.pg_advisory_xact_lock(_ALONE)))
             yield connection
@@ -142,7 +154,7 @@ class Database:
         try:
             with disk_errors():
                 yield
-        except (sql.exc.SQLAlchemyError, sqlite3.Error) as error:
+        except (sql.exc.SQLAlchemyError, self._writer.dialect.loaded_dbapi.Error) as error:
             self._migrated.clear()  # It may come back as another database.
             self.layouts.clear()
             raise _without_secrets(getattr(error, "orig", error)) from None
@@ -161,17 +173,19 @@ def _without_secrets(error: Exception) -> PolylogitError:
 
 
 @lru_cache(maxsize=1024)
-def _insert(table: str, columns: tuple[str, ...], rows: int, mark: str) -> str:
+def _insert(table: str, columns: tuple[str, ...], rows: int, in_sqlite: bool) -> str:
+    """OR FAIL spares SQLite a journal for the statement, and a sixth of its time."""
+    verb, mark = ("INSERT OR FAIL", "?") if in_sqlite else ("INSERT", "%s")
     names, row = ", ".join(f'"{name}"' for name in columns), f"({','.join([mark] * len(columns))})"
-    return f'INSERT INTO "{table}" ({names}) VALUES {",".join([row] * rows)} ON CONFLICT DO NOTHING'
+    return f'{verb} INTO "{table}" ({names}) VALUES {",".join([row] * rows)} ON CONFLICT DO NOTHING'
 
 
-def _begin(connection: Any, statement: str) -> None:
+def _when_free(cursor: Any, statement: str, values: Sequence[Any] = ()) -> None:
     """Left to itself SQLite tries ever more seldom, and a busy worker could keep another out for seconds."""
     deadline = time.monotonic() + BUSY_SECONDS
     while True:
         try:
-            connection.execute(statement)
+            cursor.execute(statement, values)
             return
         except sqlite3.OperationalError as error:
             if not error.sqlite_errorname.startswith("SQLITE_BUSY") or time.monotonic() > deadline:

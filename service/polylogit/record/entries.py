@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from itertools import repeat
 from typing import Any, NamedTuple
@@ -35,14 +35,14 @@ class Entry(NamedTuple):
 
 
 class Decided(NamedTuple):
-    """`words` are from `words_of`. `once` is the same if a proxy sends the request again."""
+    """`words` and `keys` are by row, from `words_of` and `keys_of`."""
 
     model: LoadedModel
     scores: Matrix
     answers: Answers
     identity: Identity
     words: Mapping[int, str] = {}
-    once: bytes | None = None
+    keys: Mapping[int, bytes] = {}
 
 
 def now() -> int:
@@ -51,7 +51,7 @@ def now() -> int:
 
 def entries_of(decided: Decided, at: int) -> Iterator[Entry]:
     """The parts that have an id, as decided `at` this time. Entries are a microsecond apart, for paging."""
-    model, scores, answers, identity, words, once = decided
+    model, scores, answers, identity, words, keys = decided
     (layout, site), width = _layout(model), 8 * len(scores)
     step = max(1, min(MOST_ROWS, MOST_SCORES // len(scores)))
     for start in range(0, scores.shape[1], step):
@@ -62,19 +62,16 @@ def entries_of(decided: Decided, at: int) -> Iterator[Entry]:
             repeat(None) if texts is None else texts[some] for texts in identity
         ]
         spelt = list(map(words.get, rows))
-        if site and identity.site is None:
-            sites = layout.columns(blobs, spelt, only=[site])[site]
-        keys: Iterable[bytes | None] = repeat(None)
-        if once:  # With the content, so that a key which is wrongly used again loses no other part.
-            content = zip(rows, ids, lots, wafers, blobs, strict=False)
-            keys = [xxh3_128_digest(repr((once, layout.key, part)).encode()) for part in content]
+        if site:
+            levels = layout.columns(blobs, spelt, only=[site])[site]
+            sites = [given or level for given, level in zip(sites, levels, strict=False)]
         columns = zip(
             *(ids, lots, wafers, sites, dies),
             *map(repeat, (at + start // step, layout.name, layout.version, layout.key)),
             answers.decision[some].tolist(),
             [None if math.isnan(value) else value for value in answers.probability[some].tolist()],
             model.reasons[answers.reason[some]].tolist(),
-            *(blobs, spelt, keys),
+            *(blobs, spelt, map(keys.get, rows)),
             strict=False,
         )
         yield Entry(layout, [row for row in columns if row[0] is not None])
@@ -85,8 +82,18 @@ def _layout(model: LoadedModel) -> tuple[Layout, str | None]:
     return Layout.of(model.stored), site_feature(model)
 
 
-def words_of(model: LoadedModel, scores: Matrix, table: Table | None) -> dict[int, str]:
-    """By row, as JSON: the unreadable scores and the unseen levels."""
+def keys_of(
+    once: bytes | None, model: LoadedModel, scores: Matrix, identity: Identity, first: int = 0
+) -> dict[int, bytes]:
+    """The same if a request with the key `once` comes again, but not if that key is used for other parts."""
+    if not once or identity.id is None:
+        return {}
+    request = xxh3_128_digest(repr((once, model.id, identity)).encode() + scores.tobytes())
+    return {first + row: xxh3_128_digest(request, row) for row in range(scores.shape[1])}
+
+
+def words_of(model: LoadedModel, scores: Matrix, table: Table | None, first: int = 0) -> dict[int, str]:
+    """As JSON, the unreadable scores and the unseen levels. Rows are counted from `first`."""
     if table is None:
         return {}
     stored, lost = model.stored, np.isinf(scores)
@@ -99,4 +106,4 @@ def words_of(model: LoadedModel, scores: Matrix, table: Table | None) -> dict[in
         column = column.as_categories()
         for row in np.flatnonzero(lost[place]).tolist():
             words.setdefault(row, {})[stored.features[place]] = str(column.value(row))[:MAX_TEXT]
-    return {row: orjson.dumps(cells).decode() for row, cells in words.items()}
+    return {first + row: orjson.dumps(cells).decode() for row, cells in words.items()}

@@ -99,10 +99,10 @@ class Export:
 def begin_export(database: Database, wanted: DecisionFilter) -> Export:
     if not database.exists:
         return Export(wanted, {}, [], 0)
-    latest = matching(wanted).with_only_columns(parts.c.layout, sql.func.max(parts.c.time))
     with database.reading() as connection:
-        ends = {key: end for key, end in connection.execute(latest.group_by(parts.c.layout))}  # noqa: C416
-        layouts = layouts_of(connection, ends)
+        keys = connection.scalars(matching(wanted).with_only_columns(parts.c.layout).distinct()).all()
+        end = connection.scalar(sql.select(sql.func.max(parts.c.time)))
+        layouts = layouts_of(connection, keys)
     features: dict[str, str] = {}
     units: dict[str, str] = {}
     for layout in layouts.values():
@@ -114,7 +114,7 @@ def begin_export(database: Database, wanted: DecisionFilter) -> Export:
                     f'"{name}" was recorded in {units[canonical(name)]} and in {unit}; export one '
                     f"version at a time, such as model={layout.name}:{layout.version}."
                 )
-    return Export(wanted, layouts, list(features.values()), max(ends.values(), default=0))
+    return Export(wanted, layouts, list(features.values()), end or 0)
 
 
 def _column(name: str, cells: Sequence[Any]) -> Any:

@@ -37,6 +37,18 @@ class Identity(NamedTuple):
 ANONYMOUS = Identity()
 
 
+def joined(identities: Sequence[Identity], counts: Sequence[int]) -> Identity:
+    """Those of several requests, one after another. `counts` are their numbers of parts."""
+
+    def chained(each: Sequence[Texts | None]) -> Texts | None:
+        filled = (texts or [None] * count for texts, count in zip(each, counts, strict=True))
+        return list(chain.from_iterable(filled)) if any(each) else None
+
+    if identities.count(ANONYMOUS) == len(identities):
+        return ANONYMOUS
+    return Identity(*map(chained, zip(*identities, strict=True)))
+
+
 def identity_of(given: Given, rows: int) -> Identity:
     """A die's place serves as the id of a part that has no other."""
     if not given:

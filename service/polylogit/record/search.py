@@ -7,6 +7,7 @@ from typing import Any
 import sqlalchemy as sql
 
 from polylogit.core.decision.policy import DECISIONS
+from polylogit.model.demo import PREFIX
 from polylogit.record.database import Database
 from polylogit.record.layout import Layout
 from polylogit.record.messages import MOST_COUNTED, DecisionFilter, DecisionList, RecordedPart
@@ -24,6 +25,12 @@ def unindexed(column: sql.ColumnElement[Any]) -> sql.ColumnElement[Any]:
     return column + sql.literal_column("''" if isinstance(column.type, sql.Text) else "0", column.type)
 
 
+# The demo's parts come only when they are asked for, so that they are never exported among real ones.
+_GENERATED = (
+    (unindexed(parts.c.name) == "demo") & (parts.c.version == 1) & unindexed(parts.c.id).startswith(PREFIX)
+)
+
+
 def matching(wanted: DecisionFilter) -> sql.Select[*tuple[Any, ...]]:
     """Its `model` is a name or a version, and no alias."""
     name, version, _ = parse_id(wanted.model) if wanted.model else (None, None, None)
@@ -37,6 +44,8 @@ def matching(wanted: DecisionFilter) -> sql.Select[*tuple[Any, ...]]:
         (parts.c.decision, wanted.decision and DECISIONS.index(wanted.decision)),
     ]
     query = sql.select(parts).where(*(column == value for column, value in equal if value is not None))
+    if version is None and wanted.id is None and wanted.lot is None:
+        query = query.where(~_GENERATED)
     if wanted.since:
         query = query.where(_time(wanted) >= (wanted.since - EPOCH) // MICROSECOND)
     if wanted.until:

@@ -13,17 +13,20 @@ DAY = 86_400 * 10**6
 
 
 def write(database: Database, entries: Sequence[Entry]) -> None:
-    """In one transaction. With no entries, it shows whether the database takes writes."""
-    with database.writing() as connection:
-        new = {
-            entry.layout.key: entry.layout for entry in entries if entry.layout.key not in database.layouts
-        }
-        rows = [(key, new[key].name, new[key].version, new[key].to_json()) for key in sorted(new)]
-        database.add(connection, layouts.name, ("key", "name", "version", "columns"), rows)
-        database.add(connection, parts.name, COLUMNS, [row for entry in entries for row in entry.rows])
-        if not entries:
+    """With no entries, it shows whether the database takes writes."""
+    if not entries:
+        with database.writing() as connection:
             connection.execute(parts.delete().where(parts.c.number < 0))
-    database.layouts.update(new)
+        return
+    held = database.layouts if database.exists else ()
+    for layout in {
+        entry.layout.key: entry.layout for entry in entries if entry.layout.key not in held
+    }.values():
+        database.add(
+            layouts, tuple(layouts.c.keys()), [(layout.key, layout.name, layout.version, layout.to_json())]
+        )
+        database.layouts.add(layout.key)
+    database.add(parts, COLUMNS, [row for entry in entries for row in entry.rows])
 
 
 def drop_older(database: Database, days: float) -> None:

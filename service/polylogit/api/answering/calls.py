@@ -1,14 +1,15 @@
 """The one way from a request to its answer: read it as a matrix, decide, write the reply, and record."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
 
 from polylogit.api.answering.reading import Call, Find, Reading, read
-from polylogit.api.headers import ONCE, Answer
+from polylogit.api.headers import Answer
 from polylogit.core.arrays import Matrix
 from polylogit.core.decision.predictor import Answers
 from polylogit.jobs.record_tasks import own_store
@@ -16,8 +17,8 @@ from polylogit.model.loaded import LoadedModel
 from polylogit.model.reply import Count, counts_of
 from polylogit.monitor.watch import watch_of
 from polylogit.operations.deciding import record_now
-from polylogit.record.entries import Decided, Entry, entries_of, now, words_of
-from polylogit.record.identity import Texts
+from polylogit.record.entries import Decided, Entry, entries_of, keys_of, now, words_of
+from polylogit.record.identity import joined
 from polylogit.settings import Settings
 
 
@@ -39,7 +40,7 @@ def answer_alone(settings: Settings, call: Call, find: Find | None = None) -> tu
     answers = model.decide(reading.scores)
     answer, unrecorded = _reply(reading, answers), 0
     if isinstance(answer, Held):
-        unrecorded = record_now(settings, _decided(call, reading, answers))
+        unrecorded = record_now(settings, _decided([reading], reading.scores, answers))
         answer = answer.otherwise() if unrecorded else answer.if_recorded
     if reading.kept:
         watch_of(settings).observe(model, reading.scores, answers.decision, reading.identity.site)
@@ -69,18 +70,13 @@ def answer_together(
         with suppress(Exception):
             scores, answers, shares = _decide_together(model, list(readings.values()))
             own = dict(zip(readings, map(_reply, readings.values(), shares), strict=True))
-            at = now()
-            entries += [
-                entry
-                for (place, reading), share in zip(readings.items(), shares, strict=True)
-                if isinstance(own[place], Held)
-                for entry in entries_of(_decided(calls[place], reading, share), at)
-            ]
+            if kept:
+                decided = _decided(list(readings.values()), scores, answers)
+                entries += list(entries_of(decided, now())) if decided.identity.id else []
+                watch_of(settings).observe(model, scores, answers.decision, decided.identity.site)
             counts += counts_of(model, answers)
             for place, reply in own.items():
                 replies[place] = reply
-            if kept:
-                watch_of(settings).observe(model, scores, answers.decision, _sites(readings.values()))
     return replies, counts, entries
 
 
@@ -99,12 +95,6 @@ def _decide_together(
     return scores, answers, shares
 
 
-def _sites(readings: Collection[Reading]) -> Texts | None:
-    if not any(reading.identity.site for reading in readings):
-        return None
-    return [site for one in readings for site in one.identity.site or [None] * one.scores.shape[1]]
-
-
 def _reply(reading: Reading, answers: Answers) -> Answer | Held:
     """It is written first, so that no call is recorded and then fails."""
     if reading.identity.id is None:
@@ -116,7 +106,12 @@ def _reply(reading: Reading, answers: Answers) -> Answer | Held:
     )
 
 
-def _decided(call: Call, reading: Reading, answers: Answers) -> Decided:
-    model, scores = reading.model, reading.scores
-    words = words_of(model, scores, reading.table)
-    return Decided(model, scores, answers, reading.identity, words, call.headers.get(ONCE))
+def _decided(readings: Sequence[Reading], scores: Matrix, answers: Answers) -> Decided:
+    model, counts = readings[0].model, [reading.scores.shape[1] for reading in readings]
+    identity = joined([reading.identity for reading in readings], counts)
+    words: dict[int, str] = {}
+    keys: dict[int, bytes] = {}
+    for reading, first in zip(readings, accumulate(counts, initial=0), strict=False) if identity.id else ():
+        words |= words_of(model, reading.scores, reading.table, first)
+        keys |= keys_of(reading.once, model, reading.scores, reading.identity, first)
+    return Decided(model, scores, answers, identity, words, keys)

@@ -7,7 +7,7 @@ from functools import partial
 from typing import NamedTuple
 
 from polylogit.api.answering import tensors
-from polylogit.api.headers import JSON, Answer, Headers, as_utf8, prefers_csv
+from polylogit.api.headers import JSON, ONCE, Answer, Headers, as_utf8, prefers_csv
 from polylogit.core.arrays import Matrix
 from polylogit.core.decision.policy import DECISIONS
 from polylogit.core.decision.predictor import Answers
@@ -49,6 +49,7 @@ class Reading(NamedTuple):
     table: Table | None
     identity: Identity
     kept: bool
+    once: bytes | None
     write: Callable[[Answers, bool | None], Answer]
 
 
@@ -66,14 +67,14 @@ def route_of(path: str) -> Route | None:
 
 def read(settings: Settings, find: Find, call: Call) -> Reading:
     route, headers, body, kept = call
-    kept = kept and settings.record
+    kept, once = kept and settings.record, headers.get(ONCE)
     if route.model is not None:
         model = find(route.model)
         inference, batch, given = tensors.read(model, settings, headers, body)
         kept = kept and (inference.parameters is None or inference.parameters.record)
         identity = identity_of(given, batch.scores.shape[1])
         return Reading(
-            model, batch.scores, batch.table, identity, kept, partial(tensors.reply, model, inference)
+            model, batch.scores, batch.table, identity, kept, once, partial(tensors.reply, model, inference)
         )
     fields = parse_with_arrays(as_utf8(body, headers))
     request = PredictRequest.check(fields)
@@ -85,7 +86,7 @@ def read(settings: Settings, find: Find, call: Call) -> Reading:
     identity = identity_of(given, batch.scores.shape[1])
     ids = identity.id and (identity.id[0] if batch.single and type(request.id) is not list else identity.id)
     write = partial(_write, model, batch, request.explain, csv, ids)
-    return Reading(model, batch.scores, batch.table, identity, kept and request.record, write)
+    return Reading(model, batch.scores, batch.table, identity, kept and request.record, once, write)
 
 
 def _write(

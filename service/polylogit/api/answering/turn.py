@@ -5,6 +5,7 @@ A transaction too costs little more, so they are also recorded together.
 
 import asyncio
 from collections.abc import Callable, Sequence
+from concurrent.futures import Future
 from contextlib import suppress
 from functools import cache
 
@@ -13,6 +14,7 @@ from polylogit.api.answering.reading import Call
 from polylogit.api.headers import Answer
 from polylogit.api.metrics import Metrics
 from polylogit.operations.recorder import recorder_of
+from polylogit.record.entries import Entry
 from polylogit.store.store import Store
 
 Take = Callable[[Answer | None], None]
@@ -24,6 +26,9 @@ class Turn:
     def __init__(self, store: Store, metrics: Metrics) -> None:
         self._calls: list[Call] = []
         self._takes: list[Take] = []
+        self._held: list[tuple[Take, Held]] = []
+        self._entries: list[Entry] = []
+        self._writing = False
         self._settings, self._find, self._metrics = store.settings, cache(store.get), metrics
 
     def join(self, call: Call, take: Take) -> None:
@@ -38,22 +43,30 @@ class Turn:
         answers, counts, entries = answer_together(self._settings, self._find, calls)
         self._find.cache_clear()
         self._metrics.count(counts)
-        held = []
+        self._entries += entries
         for take, answer in zip(takes, answers, strict=True):
             if isinstance(answer, Held):
-                held.append((take, answer))
+                self._held.append((take, answer))
             else:
                 take(answer)
-        if held:
-            loop = asyncio.get_running_loop()
+        self._record()
 
-            def settled(recorded: bool) -> None:
-                with suppress(RuntimeError):  # The service has stopped meanwhile.
-                    loop.call_soon_threadsafe(self._release, held, recorded)
+    def _record(self) -> None:
+        """What is decided during one write goes into the next."""
+        if self._writing or not self._held:
+            return
+        loop, held, entries = asyncio.get_running_loop(), self._held, self._entries
+        self._writing, self._held, self._entries = True, [], []
 
-            recorder_of(self._settings).submit(entries).add_done_callback(lambda done: settled(done.result()))
+        def settled(outcome: Future[bool]) -> None:
+            with suppress(RuntimeError):  # The service has stopped meanwhile.
+                loop.call_soon_threadsafe(self._release, held, outcome.result())
+
+        recorder_of(self._settings).submit(entries).add_done_callback(settled)
 
     def _release(self, held: Sequence[tuple[Take, Held]], recorded: bool) -> None:
+        self._writing = False
+        self._record()
         if not recorded:
             self._metrics.unrecorded(sum(answer.parts for _, answer in held))
         for take, answer in held:
