@@ -1,4 +1,4 @@
-# Two replicas on one volume, behind nginx. In this folder:
+# Two replicas on one volume and one database, behind nginx. In this folder:
 # docker compose up                             serves on 127.0.0.1:8000
 # docker compose exec replica1 polylogit key    prints the key, which the replicas share
 name: polylogit-replicas
@@ -10,10 +10,32 @@ services:
       service: polylogit
     command: [polylogit, serve]
     ports: !reset []
+    environment:
+      POLYLOGIT_DATABASE_URL: ${POLYLOGIT_DATABASE_URL:-postgresql://polylogit@/polylogit?host=/var/run/postgresql}
+    volumes:
+      - socket:/var/run/postgresql
+    depends_on:
+      database: { condition: service_healthy }
 
   replica2:
     <<: *replica
     ports: !reset []
+
+  # It has no network, and so needs no password: only the replicas see its socket.
+  database:
+    image: postgres:17-alpine
+    network_mode: none
+    environment:
+      POSTGRES_USER: polylogit
+      POSTGRES_HOST_AUTH_METHOD: trust
+    volumes:
+      - record:/var/lib/postgresql/data
+      - socket:/var/run/postgresql
+    healthcheck:
+      test: [CMD, pg_isready, --host=127.0.0.1, --username=polylogit]
+      interval: 2s
+      start_period: 60s
+    restart: unless-stopped
 
   nginx:
     image: nginx:stable-alpine
@@ -29,3 +51,5 @@ services:
 
 volumes:
   models:
+  record:
+  socket:

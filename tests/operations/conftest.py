@@ -5,6 +5,7 @@ from contextlib import ExitStack
 
 import pytest
 
+from tests.record.conftest import new_database, postgres  # noqa: F401
 from tests.running import Server
 
 pytest.register_assert_rewrite("tests.operations.line")

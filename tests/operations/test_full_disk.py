@@ -3,11 +3,13 @@
 import errno
 import shutil
 import subprocess
+from itertools import count
 from pathlib import Path
 
 import pytest
 
-from tests.operations.line import CSV, answered, has_odds, lot, predict, promote, train
+from tests.operations.line import CSV, answered, has_odds, lot, metric, predict, promote, train
+from tests.running import until
 
 PAGE = 4096
 
@@ -52,6 +54,26 @@ def test_a_full_disk_refuses_writes_and_keeps_deciding(server, http):
 
     filler.unlink()
     assert train(http, "line")["id"] == "line:3"
+
+
+def test_a_full_disk_stops_the_record_and_not_the_stations_and_recording_resumes(server, http):
+    train(http, "line")
+    numbers, recorded = count(), []
+
+    def decide():
+        reply = answered(http.post("/predict", json={"model": "line", "scores": [1], "id": next(numbers)}))
+        assert has_odds(reply["probability"], 3)
+        recorded.extend([reply["id"]] * reply["recorded"])
+        return reply["recorded"]
+
+    assert decide()
+    filler = fill(server)
+    until(lambda: not decide())
+    assert "is full" in server.log.read_text()
+    filler.unlink()
+    until(decide)
+    assert [part["id"] for part in answered(http.get("/decisions"))["decisions"]] == recorded[::-1]
+    assert metric(http, "polylogit_unrecorded_parts_total") == next(numbers) - len(recorded)
 
 
 def test_wherever_the_disk_fills_a_version_is_whole_or_absent_and_the_reply_says_which(server, http):

@@ -93,6 +93,24 @@ def test_the_other_replica_answers_for_one_that_hangs(replicas, front):
     assert len(many["decision"]) == 400_000
 
 
+def test_a_part_is_recorded_once_though_a_replica_that_hung_decides_it_too(replicas, front):
+    train(replicas[0].http, "line", odds=4)
+    hung = psutil.Process(replicas[0].process.pid)
+    hung.suspend()
+    try:
+        for name in "abcd":
+            assert answered(front.post("/predict", json={"model": "line", "scores": [1], "id": name}))[
+                "recorded"
+            ]
+    finally:
+        hung.resume()
+    until(lambda: metric(replicas[0].http, "polylogit_decisions_total"))
+    assert answered(replicas[0].http.post("/predict", json={"model": "line", "scores": [1], "id": "e"}))[
+        "recorded"
+    ]
+    assert [part["id"] for part in answered(front.get("/decisions"))["decisions"]] == list("edcba")
+
+
 def holds_an_upload(replica):
     return any("/uploads/" in file.path for file in psutil.Process(replica.process.pid).open_files())
 
