@@ -97,6 +97,10 @@ def test_an_unusual_part_at_either_end_is_a_part(read, row):
     assert read(f"{LAYOUTS['below']}{row}\n{PARTS}").rows == 41
 
 
+def test_a_measurement_without_a_serial_is_no_note(read):
+    assert read("part,test,value,unit\nA1,vdd,1.8,V\n,idd,40,mA\n").rows == 2
+
+
 def test_a_category_such_as_low_is_no_limit(read):
     table = read("grade,vdd\nlow,1.7\nhigh,1.9\n" + "mid,1.8\n" * 30 + "low,1.7\n")
     assert (table.rows, table.declared.limits) == (33, {})

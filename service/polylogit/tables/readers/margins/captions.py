@@ -42,7 +42,7 @@ _is_statistic = re.compile(
 
 def _letters(caption: str) -> str:
     """Without spaces, signs, and a closing remark in brackets."""
-    return re.sub(r"(?<=.)\(.*\)|[\W_]", "", caption[:80].lower())
+    return re.sub(r"(?<=.)(?:\(.*\)|[\W_])", "", caption[:80].lower().lstrip("#*[ "))
 
 
 def end_named(caption: str) -> str | None:

@@ -120,9 +120,11 @@ class Parts:
         """Whether a row starts as no part does: with a caption, or with a gap where all have their name."""
         at, caption = caption_of(row)
         names = self._column(at)
+        if caption in names:
+            return False
         if is_known(caption):
             is_alone = any(map(_has_digit, names)) or not (names and may_be_category(caption))
-            return is_alone and caption not in names and (at == 0 or not self._has_verdict(row))
+            return is_alone and (at == 0 or not self._has_verdict(row))
         unnamed = not row[0] and self._is_bookkeeping(0)
         unnamed |= (
             not caption and not self._is_bookkeeping(0) and any(self._lacks(row, at) for at in self._worded)
@@ -152,7 +154,7 @@ class Parts:
         )
         if is_known(caption) or suffixed or (is_unit(caption) and not row[0]):
             return True
-        lacking = any(self._lacks(row, at) for at in range(len(self._columns)))
+        lacking = any(self._lacks(row, at) for at in range(1, len(self._columns)))
         numbers = sum(map(_is_quantity, cells.values()))
         return bool(caption) and (lacking or numbers <= sum(map(is_word, map(without_unit, cells.values()))))
 
@@ -182,7 +184,7 @@ class Parts:
 
 def _is_unlike(caption: str, names: Sequence[str]) -> bool:
     """Whether a word cannot be one more of these serials, numbers or names."""
-    if not caption or not names or caption in names:
+    if not caption or not names:
         return False
     if is_note(caption[:200]) and not any(is_note(name[:200]) for name in names):
         return True

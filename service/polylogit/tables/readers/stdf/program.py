@@ -19,7 +19,7 @@ _DEFAULT_LOW, _DEFAULT_HIGH, _NO_LOW, _NO_HIGH = 0x10, 0x20, 0x40, 0x80
 
 
 class Setup(NamedTuple):
-    """What a record says of its test, by field, and what the defaults add. None is no limit."""
+    """The "low", "high", "unit" and "pins" that a record gives, and the defaults. None is no limit."""
 
     given: dict[str, Any]
     defaults: dict[str, Any]
@@ -45,9 +45,8 @@ class Program:
         """`turn` counts the earlier records of this test number in the same part."""
         number, text, flags, low, high, unit = (record[name] for name in SETUP_FIELDS)
         results, pins = record.get("RSLT_CNT"), record.get("RTN_INDX")
-        given = _limit("low", low, flags, _DEFAULT_LOW, _NO_LOW) | _limit(
-            "high", high, flags, _DEFAULT_HIGH, _NO_HIGH
-        )
+        given = _limit("low", low, flags, _DEFAULT_LOW, _NO_LOW)
+        given |= _limit("high", high, flags, _DEFAULT_HIGH, _NO_HIGH)
         given |= {key: value for key, value in (("unit", tidied(unit)), ("pins", pins)) if value}
         # Several tests may share a number. Where their text is left off, only their order tells them apart.
         text = tidied(text)
@@ -73,9 +72,8 @@ class Program:
         for key in setup.given.keys() - {"pins"}:
             found = self._given[place, key]
             found.add(setup.given[key])
-            if (
-                len(found) > 3 and key != "unit"
-            ):  # Limits may differ for each part, and only their range counts.
+            # Limits may differ for each part, and only their range counts.
+            if len(found) > 3 and key != "unit":
                 self._given[place, key] = {min(found - {None}), max(found - {None})}
         return place
 
