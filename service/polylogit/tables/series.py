@@ -15,7 +15,7 @@ from polylogit.tables.notation import MISSING, MISSING_NUMBER, Notation
 from polylogit.tables.table import CODE, FULL_WIDTH, Column, Table, narrow
 from polylogit.tables.units import AMBIGUOUS, with_unit
 
-_PADDING = " \t\r\n\0\u00a0\u200b\u202f\u3000\ufeff"
+PADDING = " \t\r\n\0\u00a0\u200b\u202f\u3000\ufeff"
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,7 +90,7 @@ def table_of_series(
 def column_names(headers: Sequence[str]) -> list[str]:
     """Names without padding, and one for each column that has none."""
     return [
-        normalize("NFC", " ".join(narrow(header).strip(_PADDING).splitlines())) or f"unnamed_{place + 1}"
+        normalize("NFC", " ".join(narrow(header).strip(PADDING).splitlines())) or f"unnamed_{place + 1}"
         for place, header in enumerate(headers)
     ]
 
@@ -147,7 +147,7 @@ def _bare(texts: pl.Series) -> pl.Series:
     """Without padding, and with full-width characters in their plain forms."""
     if texts.str.contains("[\uff01-\uff5e\u3000]").any():
         texts = texts.str.replace_many(FULL_WIDTH)
-    return texts.str.strip_chars(_PADDING)
+    return texts.str.strip_chars(PADDING)
 
 
 def _with_point(texts: pl.Series, notation: Notation) -> pl.Series:

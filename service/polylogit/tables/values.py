@@ -126,7 +126,7 @@ def index_of(*columns: Any) -> Any:
 
 
 def aligned(values: Any, index: Any, name: str) -> Any:
-    """A pandas series' values in the order of `index`. Unless both sides have an index, they stay as they are."""
+    """A pandas series in the order of `index`. Unless both sides have an index, it stays as it is."""
     own = index_of(values)
     if own is None or index is None or own.equals(index):
         return values

@@ -128,6 +128,16 @@ def test_a_faulty_row_is_named(widen, last, complaint):
         )
 
 
+def test_a_padded_name_is_the_same_part_and_test(widen, cells):
+    found = cells(widen("part,test,value\nA1 ,vdd,1.8\nA1,idd ,40\nA2,VDD,1.7\n A2,idd,41\n"))
+    assert found == {"part": ["A1", "A2"], "vdd": [1.8, 1.7], "idd": [40, 41]}
+
+
+def test_measurements_that_name_no_part_are_not_taken_for_parts(long, widen):
+    with pytest.raises(InvalidInput, match="no column says of which part"):
+        widen(long.drop("part").write_csv())
+
+
 ROWS = np.arange(400)
 TWICE = {"serial": ROWS // 2, "corner": np.array(["hot", "cold"])[ROWS % 2]}
 

@@ -86,7 +86,9 @@ def join_of(parts: SeriesTable, later: SeriesTable, options: LabelOptions) -> Jo
     met = each.join(fits, "key")
     clear = pl.col("clear") & (pl.col("parts") == 1)
     joined, ambiguous = met.filter(clear), met.filter(~clear)
-    by = listing([f'"{own[tag]}"' for tag in own if tag in shared])
+    by = listing(
+        [f'"{own[tag]}"' for tag in ("lot", "wafer", *("xy" if "x" in shared else ["id"])) if tag in shared]
+    )
     if joined.is_empty():
         cause = "Each verdict is ambiguous" if len(ambiguous) else "No verdict has a part"
         examples = [" ".join(str(side["key"].drop_nulls().first()).split()) for side in (rows, given)]
@@ -145,7 +147,7 @@ def _keyed(table: SeriesTable, tags: Mapping[str, str], shared: Collection[str])
     if table.origins and not ({"lot", "wafer"} & tags.keys() or names.of_serial(tags.get("id", ""))):
         part = part + "\t" + table.origins()["file"]  # Such identifiers start again in each file.
     # A spreadsheet drops leading zeros.
-    key = key.str.to_lowercase().str.replace_all(r"(^|\t)0+(\d)", "${1}${2}")
+    key = key.str.to_lowercase().str.replace_all(r"(^|\t)0+(\d)", "${1}${2}").str.replace_all("\0", "")
     return pl.DataFrame({"part": part, "key": key}).with_row_index()
 
 

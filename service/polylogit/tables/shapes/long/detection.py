@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from polylogit.errors import Choice, InvalidInput, Question
+from polylogit.tables.notation import looks_numeric
 from polylogit.tables.roles import names
 from polylogit.tables.shapes.flags import is_verdict
 from polylogit.tables.shapes.long.cells import Cells
@@ -46,7 +47,7 @@ def long_format_of(cells: Cells, shape: str | None, expected: Sequence[str]) -> 
         shape is None and (has_scores or table.declared.tests or len(table.names) > MOST_COLUMNS)
     ):
         return None
-    scores = _scores(cells) if table.named and table.rows else []
+    scores = _scores(cells) if table.named and table.rows and _may_name_tests(cells) else []
     for test in _tests(cells, scores[0]) if scores else []:
         known = not set(map(canonical, expected)).isdisjoint(
             map(canonical, cells[test].unique().drop_nulls().cast(pl.String))
@@ -56,12 +57,35 @@ def long_format_of(cells: Cells, shape: str | None, expected: Sequence[str]) -> 
             _has_several_tests(cells, found) and (shape == "long" or _is_meant(cells, found, scores[1:]))
         ):
             return found
+    has_limits = cells.named(of_test) and cells.named(of_value) and cells.named(of_low, of_high)
+    if (
+        scores
+        and has_limits
+        and shape is None
+        and not any(
+            map(cells.variety, set(cells.named(*OF_PARTS)) - set(cells.named(of_unit, of_test_number)))
+        )
+    ):
+        text = (
+            "Each row is a measurement, but no column says of which part. Add one named part, "
+            "or judge each row alone with shape=wide."
+        )
+        raise InvalidInput.asking(Question("shape", text, (Choice("wide"),)))
     if shape == "long":
         raise InvalidInput(
             f"No columns for the part, the test and the value were found among {listing(table.names, 20)}; "
             'name them "part", "test" and "value".'
         )
     return None
+
+
+def _may_name_tests(cells: Cells) -> bool:
+    """A quick look at names and first cells, which most wide tables fail."""
+    table = cells.table
+    if cells.named(of_test, of_test_number):
+        return True
+    others = cells.named(names.of_verdict, names.of_identifier) if table.matrix is None else cells.places
+    return any(not looks_numeric(str(cells[place][0])) for place in cells.places if place not in others)
 
 
 def _scores(cells: Cells) -> list[int]:

@@ -10,7 +10,7 @@ from polylogit.core.arrays import Indices
 from polylogit.errors import InvalidInput
 from polylogit.tables.declared import Declared, declared_limits
 from polylogit.tables.notation import MISSING
-from polylogit.tables.shapes.long.cells import Cells
+from polylogit.tables.shapes.long.cells import Cells, first_rows
 from polylogit.tables.shapes.long.detection import Long
 from polylogit.tables.shapes.long.names import of_high, of_low, of_test_number, of_unit
 from polylogit.tables.unit_names import same_unit
@@ -22,7 +22,7 @@ def declared_by(
 ) -> tuple[Declared, list[int]]:
     """The limits and units, and the places of the columns that gave them."""
     free = [place for place in cells.places if place not in (*found.part, found.test, found.value)]
-    groups = np.unique(test_of, return_index=True)[1][test_of]
+    groups = first_rows(test_of)
     of_units = [place for place in cells.named(of_unit) if place in free]
     of_units = of_units or [place for place in free if cells.gives_units(place, groups)]
     units = _units(cells, of_units[0], tests, test_of) if of_units else {}
@@ -36,7 +36,8 @@ def declared_by(
     for side, places in enumerate(sides):
         for place in places:
             rows = _distinct_rows(cells, place, test_of)
-            column = cells.table.convert(place).take(rows)
+            excerpt = cells.table.excerpt
+            column = excerpt(place, rows) if excerpt else cells.table.convert(place).take(rows)
             for at, name in enumerate(tests[test] for test in test_of[rows]):
                 cell = (column.worded or column).take(np.array([at]))
                 limit = float(numbers_in(cell, name, units.get(name))[0])
@@ -58,9 +59,8 @@ def declared_by(
 
 def _distinct_rows(cells: Cells, place: int, test_of: Indices) -> Indices:
     """The first row of each test with each of the column's values."""
-    frame = pl.DataFrame({"test": test_of, "cell": cells[place]}).with_row_index()
-    first = frame.drop_nulls().unique(["test", "cell"], keep="first").sort("index")
-    return first["index"].to_numpy().astype(np.intp)
+    pairs = first_rows(cells.groups(place) * (test_of.max() + 1) + test_of)
+    return np.flatnonzero((pairs == np.arange(len(pairs))) & cells[place].is_not_null().to_numpy())
 
 
 def _units(cells: Cells, place: int, tests: Sequence[str], test_of: Indices) -> dict[str, str]:

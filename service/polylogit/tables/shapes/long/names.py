@@ -2,15 +2,21 @@
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 
 from polylogit.tables.roles import names
 from polylogit.tables.table import canonical
 
 
+@lru_cache(4096)
+def _letters(name: str) -> str:
+    return re.sub(r"[\W_]", "", canonical(name[:200]))
+
+
 def _named(pattern: str) -> Callable[[str], bool]:
     """A test for a whole name, whatever its spaces, underscores and letter case."""
     matches = re.compile(pattern).fullmatch
-    return lambda name: matches(re.sub(r"[\W_]", "", canonical(name))) is not None
+    return lambda name: matches(_letters(name)) is not None
 
 
 _TEST = (

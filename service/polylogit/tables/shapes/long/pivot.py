@@ -13,7 +13,7 @@ from polylogit.errors import InvalidInput
 from polylogit.tables.roles import names
 from polylogit.tables.series import SeriesTable, column_names, table_of_series
 from polylogit.tables.shapes.flags import failing, is_verdict
-from polylogit.tables.shapes.long.cells import Cells
+from polylogit.tables.shapes.long.cells import Cells, first_rows
 from polylogit.tables.shapes.long.detection import Long, long_format_of
 from polylogit.tables.shapes.long.limits import declared_by
 from polylogit.tables.shapes.long.names import of_test_number
@@ -39,14 +39,14 @@ def _pivoted(cells: Cells, found: Long, expected: Sequence[str]) -> SeriesTable:
         raise InvalidInput(
             f'Nearly every part lacks nearly every "{table.names[found.test]}"; check that column.'
         )
-    order = np.argsort(test_of, kind="stable")
+    order = np.argsort(test_of.astype(np.uint16), kind="stable")
     rows_of = np.split(order, np.cumsum(np.bincount(test_of))[:-1])
     values = cells[found.value]
 
     declared, used = declared_by(cells, found, tests, test_of)
     used += [found.test, found.value]
     carried, verdicts, dropped = _of_parts(
-        cells, [place for place in cells.places if place not in used], starts, row_of, test_of
+        cells, found, [place for place in cells.places if place not in used], starts, row_of, test_of
     )
     own = [table.names[place] for place in carried]
     # A test that no part reached is a gap. The last of the expected names may be the label.
@@ -140,7 +140,7 @@ def _attempts(parts: Indices, tests: Indices) -> Indices:
     In a table that is sorted by test, a test's second result belongs to the second attempt instead.
     """
     frame = pl.DataFrame({"part": parts, "test": tests}).with_row_index()
-    if len(np.unique(parts * (tests.max() + 1) + tests)) == len(parts):
+    if pl.Series(parts * (tests.max() + 1) + tests).n_unique() == len(parts):
         return parts
     frame = frame.with_columns(turn=pl.col("index").cum_count().over("part", "test"))
     frame = frame.with_columns(attempt=pl.col("turn").cum_max().over("part"))
@@ -154,16 +154,16 @@ def _attempts(parts: Indices, tests: Indices) -> Indices:
 
 
 def _of_parts(
-    cells: Cells, places: Sequence[int], starts: Indices, row_of: Indices, test_of: Indices
+    cells: Cells, found: Long, places: Sequence[int], starts: Indices, row_of: Indices, test_of: Indices
 ) -> tuple[dict[int, pl.Series], list[str], list[str]]:
     """The columns that describe parts; the names of the verdicts among them; and the columns left out."""
     carried, verdicts, dropped = {}, [], []
-    first_of_test = np.unique(test_of, return_index=True)[1][test_of]
+    first_of_test = first_rows(test_of)
     for place in places:
         column, name = cells[place], cells.table.names[place]
         filled = np.flatnonzero(column.is_not_null().to_numpy())
         given = _first_among(filled, starts, row_of)
-        if column.gather(given[row_of[filled]]).eq(column.gather(filled)).all():
+        if place in found.part or column.gather(given[row_of[filled]]).eq(column.gather(filled)).all():
             carried[place] = column.gather(given)
         elif is_verdict(cells.samples[place]) or names.of_bin_code(name):
             failed = np.flatnonzero(failing(cells.table.column_at(place)))
