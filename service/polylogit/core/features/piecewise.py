@@ -13,6 +13,7 @@ from polylogit.core.features.scaling import Scaling
 from polylogit.core.features.transforms import Segments, Transform
 
 KNOT_ROUNDING = 1e-3  # in deviations
+CONSTANT = 0.0, 1.0, 1.0, 1.0  # the line of any score, clipped to 1
 
 
 class Factor(NamedTuple):
@@ -104,8 +105,7 @@ class PiecewiseScaling(Scaling):
 
     @cached_property
     def _lines(self) -> tuple[Matrix, ...]:
-        constant = 0.0, 1.0, 1.0, 1.0  # any score, clipped to 1
-        return tuple(np.array([constant, *map(self._line, self.factors)]).T[..., None].copy())
+        return tuple(np.array([CONSTANT, *map(self._line, self.factors)]).T[..., None].copy())
 
     def _line(self, factor: Factor) -> tuple[float, float, float, float]:
         feature, start, end, level = factor

@@ -14,7 +14,7 @@ from polylogit.schemas.card import HeldOutRates, Selection
 from polylogit.schemas.options import TrainOptions
 
 # Where there was no search, importance is measured on few enough rows to cost little beside the fit.
-QUICK_CELLS, QUICK_ROWS = 2**15, 400
+QUICK_CELLS, QUICK_ROWS = 2**13, 400
 
 
 def model_fields(learnt: Learnt, options: TrainOptions) -> dict[str, Any]:

@@ -1,19 +1,18 @@
 """The sparse model: a few piecewise terms, grown greedily inside the penalised fit.
 
-Sources: Friedman (1991), MARS; Kooperberg, Bose and Stone (1997), its logistic form; Jupp (1978), free knots;
-Fithian and Hastie (2014), local case-control sampling.
+Sources: Friedman (1991), MARS; Kooperberg, Bose and Stone (1997), its logistic form; Jupp (1978), free knots.
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from itertools import combinations
 from typing import Any
 
 import numpy as np
 
-from polylogit.core.arrays import Indices, Matrix, Vector
+from polylogit.core.arrays import Vector
 from polylogit.core.features.piecewise import Factor
+from polylogit.core.selection.piecewise.forward import forward
 from polylogit.core.selection.piecewise.rough_fit import (
     Point,
     RoughFit,
@@ -25,9 +24,7 @@ from polylogit.core.selection.piecewise.rough_fit import (
 )
 from polylogit.core.selection.piecewise.sample import Sample, Term, expand, values_of, variables_of
 
-STEPS = np.linspace(-3.5, 3.5, 15).tolist()  # where knots are tried: out into the tails, where bad parts are
-MOST_FACTORS, MOST_ROUNDS, MOST_PARENTS, SHORTLIST = 3, 12, 24, 40  # These bound the work.
-OVERSAMPLING = 8.0  # adds at most 2/8 to the variance of a score statistic
+MOST_ROUNDS = 12
 FIRST_PENALTY = 0.3  # a prior deviation of about 2 for a coefficient, until there are some to tune on
 KNOT_DAMPING = 4.0  # a prior deviation of 1/2 for a knot's move
 NARROWEST = 0.02  # ramp, in deviations
@@ -45,7 +42,7 @@ def grow(sample: Sample, flat: RoughFit) -> tuple[Sample, RoughFit]:
 
     for _ in range(MOST_ROUNDS):
         penalty = fit.point.design.penalties[-1] or FIRST_PENALTY
-        grown = extended(sample, fit, _forward(sample, fit.point, penalty, random), 0, penalty)
+        grown = extended(sample, fit, forward(sample, fit.point, penalty, random), 0, penalty)
         grown = _move_knots(sample, grown)
         sample = sample.with_design_effect(grown.point.residuals)
         grown = _backward(sample, grown)
@@ -70,87 +67,6 @@ def _monomials_like(sample: Sample, terms: list[Term], curved: bool) -> list[Ter
         monomials += [(score, score) for score in scores if not sample.binary[score.feature]]
         monomials += [tuple(map(Factor, variables_of([term]))) for term in terms[1:]]
     return list(dict.fromkeys(monomials))
-
-
-def _forward(sample: Sample, point: Point, penalty: float, random: np.random.Generator) -> list[Term]:
-    """Terms that pay in the quadratic model, by orthogonal least squares."""
-    rows, residuals, curvature = _case_control_sample(sample, point, random)
-    variables: Any = sample.variables.take(rows, 1).astype(np.float32)
-    parents = _parents(point.terms, random)
-    products = [
-        tuple(sorted((*parent, factor)))
-        for parent, variable, knot in _screen(variables, parents, residuals, curvature)
-        for factor in _factors_near(sample, point.terms, variable, knot)
-    ]
-    present = set(point.terms)
-    candidates = [term for term in dict.fromkeys(parents + products) if term not in present]
-    pool, values = expand(candidates, variables), point.design.values.take(rows, 1)
-    root = factored(values, curvature, point.design.penalties).inverse_root()
-    basis = root @ ((values * curvature).astype(np.float32) @ pool.T)
-    unsettled = root @ (values @ residuals - point.design.penalties * point.coefficients)
-    descent = pool @ residuals - unsettled @ basis
-    variance = pool**2 @ curvature - np.square(basis).sum(0)
-    prices = np.array([sample.price(term) for term in candidates])
-    chosen: list[Term] = []
-    while candidates and len(chosen) < 4 + len(point.terms) // 2:
-        surplus = descent**2 / (np.maximum(variance, 0) + penalty) / 2 - prices
-        at = int(surplus.argmax())
-        if not surplus[at] > 0:
-            break
-        length = math.sqrt(max(variance[at], 0) + penalty)
-        column = (pool @ (pool[at] * curvature) - basis[:, at] @ basis) / length
-        descent, variance = descent - column * descent[at] / length, variance - column**2
-        basis, prices[at] = np.vstack([basis, column]), math.inf
-        chosen.append(candidates[at])
-    return chosen
-
-
-def _case_control_sample(
-    sample: Sample, point: Point, random: np.random.Generator
-) -> tuple[Indices, Any, Any]:
-    """Rows drawn by how wrong the model is, with their weighted residuals and curvature."""
-    chance = np.minimum(OVERSAMPLING / sample.weighting * np.abs(point.residuals), 1)
-    rows = np.flatnonzero(random.random(len(chance)) < chance)
-    residuals = point.residuals[rows]
-    # As in Bernstein's inequality: with p·(1 − p) alone, two surprising parts would look like a large gain.
-    curvature = (2 * point.curvature[rows] + residuals**2 / sample.weights[rows]) / 3
-    return rows, (residuals / chance[rows]).astype(np.float32), (curvature / chance[rows]).astype(np.float32)
-
-
-def _parents(terms: list[Term], random: np.random.Generator) -> list[Term]:
-    """What a new factor may multiply: the intercept, then some of the terms and of their parts."""
-    parts = (part for term in terms for size in range(1, MOST_FACTORS) for part in combinations(term, size))
-    parents = list(dict.fromkeys(parts))
-    return [(), *(parents[at] for at in random.permutation(len(parents))[:MOST_PARENTS])]
-
-
-def _screen(
-    variables: Matrix, parents: list[Term], residuals: Vector, curvature: Vector
-) -> Iterator[tuple[Term, int, float]]:
-    """The parents, variables and knots where a step gains most: G²/H on each side, less that of the whole."""
-    values = expand(parents, variables)
-    moments = np.vstack([values * residuals, values**2 * curvature])
-    above = np.stack([moments @ (variables > knot).astype(np.float32).T for knot in STEPS])
-    whole = moments.sum(1, keepdims=True)
-
-    def gain(sums: Any) -> Any:
-        return sums[..., : len(parents), :] ** 2 / (sums[..., len(parents) :, :] + 1)
-
-    gains = gain(above) + gain(whole - above) - gain(whole)
-    best = gains.max(0)
-    best[1:] -= 2 * math.log(len(parents))  # what the choice of a parent gains by chance
-    for at in np.argsort(-best, axis=None)[:SHORTLIST].tolist():
-        parent, variable = divmod(at, len(variables))
-        yield parents[parent], variable, STEPS[gains[:, parent, variable].argmax()]
-
-
-def _factors_near(sample: Sample, terms: list[Term], variable: int, knot: float) -> list[Factor]:
-    """The variable, a hinge and a ramp in each direction, and its factors that are already in use."""
-    if sample.binary[variable]:
-        return [Factor(variable), Factor(variable, 1.0, 0.0)]
-    ends = [(knot - side / 2, end) for side in (1, -1) for end in (side * math.inf, knot + side / 2)]
-    used = [factor for term in terms for factor in term if factor.feature == variable]
-    return [Factor(variable), *(Factor(variable, *pair) for pair in ends), *used]
 
 
 def _move_knots(sample: Sample, fit: RoughFit) -> RoughFit:

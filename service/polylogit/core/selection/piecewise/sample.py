@@ -6,6 +6,7 @@ Sources: Foster and George (1994), risk inflation; Rao and Scott (1981), design 
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -75,13 +76,14 @@ class Sample:
         return self.weighting * self.clustering
 
     def price(self, term: Term) -> float:
+        return float(self.prices(len(term) or 1, max((factor.knots for factor in term), default=0)))
+
+    def prices(self, factors: Any, knots: Any) -> Any:
         """What a term must gain in log-likelihood: the best of N useless candidates gains about log N.
 
-        N is a rough count, which grows with the term's factors and knots, so that simple terms cost less.
+        N is a rough count. It grows with a term's factors, and with the most knots that one of them has.
         """
-        knots = max((factor.knots for factor in term), default=0)
-        candidates = 8 * len(self.binary) * max(len(term), 1) ** 2 * 3**knots
-        return PRICE * self.design_effect * math.log(candidates)
+        return PRICE * self.design_effect * np.log(8 * len(self.binary) * factors**2 * 3**knots)
 
     def with_design_effect(self, residuals: Vector) -> "Sample":
         """From the residuals w·r: weighting = Σ (w·r)² / Σ w·r², and
