@@ -28,8 +28,11 @@ from polylogit.tables.training.limits import FileLimits, passed_by_tester
 from polylogit.tables.training.part_ids import part_ids, tell_parts_apart
 from polylogit.tables.training.per_row import groups_of, verdicts_of, weights_of
 
+DRAWN_AT_ONCE = 2**20  # scores
+
 _ONES = np.ones(block_rows(1))
 _NONE = LeftOut()
+_NO_BREAKS = np.zeros((3, 0), np.intp)
 
 
 @dataclass(frozen=True)
@@ -65,18 +68,20 @@ class Cleaner:
         verdicts, most = verdicts_of(table, labels, plan), typical_rows(len(scores))
         rows = np.arange(table.rows) if table.rows <= most else spread_rows(most, table.rows)
         sample, good = take_rows(scores, rows), verdicts[rows] == GOOD
-        fences = fences_of(by_feature(sample), good, table.rows)
-        for feature, name in enumerate(plan.features):
-            if name in plan.levels:
-                fences.near[:, feature] = fences.far[:, feature] = UNSEEN / 2, len(plan.levels[name])
 
         limits = FileLimits.of(table, plan)
         hard = policy.limits if "limits" in options.policy.model_fields_set else limits.found | policy.limits
         under_limit = {canonical(name) for name, limit in hard.items() if limit != (None, None)}
         limited = np.array([canonical(name) in under_limit for name in plan.features])
-        optional, imputes = np.isin(plan.features, plan.optional), policy.missing == "impute"
+        skipped, imputes = set(plan.optional), policy.missing == "impute"
+        optional = np.array([name in skipped for name in plan.features])
 
-        donors = sample[:, good]
+        fences = fences_of(by_feature(sample), good, table.rows, limited)
+        for feature, name in enumerate(plan.features):
+            if name in plan.levels:
+                fences.near[:, feature] = fences.far[:, feature] = UNSEEN / 2, len(plan.levels[name])
+
+        donors = sample.compress(good, 1)
         if not (clear := fences.clear(*extremes(donors))).all():
             for feature in np.flatnonzero(~clear).tolist():
                 donors[feature, fences.outliers(feature, donors[feature])] = np.inf
@@ -93,7 +98,7 @@ class Cleaner:
         lots = plan.tags.get("lot", plan.tags.get("wafer"))
         groups = groups_of(table, lots if plan.group is None else plan.group)
         ids = part_ids(table, plan.tags) if self.keyed else None
-        passed = passed_by_tester(table, verdicts)
+        passed = passed_by_tester(table, verdicts) if self.limits.found else None
         step = block_rows(len(scores) + sum(map(len, plan.levels.values())))
 
         def clean_from(rows: slice) -> Cleaned:
@@ -103,12 +108,14 @@ class Cleaner:
             block, left_out = self._mend(
                 Block(scores[:, rows], signs, some_weights, *tags), verdicts[rows], table, rows.start
             )
-            breaks = self.limits.breaks(scores[:, rows], plan, passed[rows])
+            breaks = _NO_BREAKS if passed is None else self.limits.breaks(scores[:, rows], plan, passed[rows])
             return Cleaned([block], ClassCounts.of(block), left_out, breaks)
 
         cleaned: Cleaned = adder(clean_from, stretches(table.rows, step))
-        unlogged = LeftOut(unlogged=Counter(table.declared.without_results))
-        return replace(cleaned, left_out=cleaned.left_out + unlogged) if unlogged.unlogged else cleaned
+        left_out = replace(cleaned.left_out, unlogged=Counter(table.declared.without_results))
+        if left_out.stopped:
+            left_out = replace(left_out, stopped=0) + self._complete_bad_parts(cleaned.blocks)
+        return replace(cleaned, left_out=left_out)
 
     def _mend(self, block: Block, verdicts: Verdicts, table: Table, start: int) -> tuple[Block, LeftOut]:
         doubtful = ~self.fences.clear(*extremes(block.scores))
@@ -127,7 +134,9 @@ class Cleaner:
         first_faults = [(int(faults[:, row].argmax()), row) for row in rows]
 
         block = block.take(wanted & ~empty & ~unusable)
-        stopped = self._complete_bad_parts(block)
+        # An unreadable cell of a bad part, such as OPEN, stands as an overload.
+        np.clip(block.scores, -OVERLOAD, OVERLOAD, out=block.scores)
+        with_gaps = np.isnan(block.scores).any(0)
         left_out = LeftOut(
             unlabelled=_count(verdicts == UNLABELLED),
             neither=_count(verdicts == NEITHER),
@@ -135,27 +144,29 @@ class Cleaner:
             empty=_by_class(verdicts[empty]),
             unusable=_count(unusable),
             gapped=_count(gaps.any(0)),
-            stopped=stopped,
-            filled=_count(np.isnan(block.scores).any(0)),
+            stopped=_count(with_gaps & (block.signs < 0)),
+            filled=_count(with_gaps & (block.signs > 0)),
             gaps_by_feature=self._tallied(gaps),
             faults_by_feature=self._tallied(faults),
             examples=tuple(self._example(table, feature, start + row) for feature, row in first_faults),
         )
         return block, left_out
 
-    def _complete_bad_parts(self, block: Block) -> int:
-        """In place; how many had gaps to fill. An unreadable cell, such as OPEN, stands as an overload."""
-        bad = np.flatnonzero(block.signs < 0)
-        scores = np.clip(block.scores[:, bad], -OVERLOAD, OVERLOAD)
-        gapped = np.flatnonzero(np.isnan(scores).any(0))
+    def _complete_bad_parts(self, blocks: list[Block]) -> LeftOut:
+        """In place. Those of all blocks are drawn for together, since each draw loops over the features."""
+        gapped = [np.flatnonzero((block.signs < 0) & np.isnan(block.scores).any(0)) for block in blocks]
+        scores = np.hstack([block.scores[:, rows] for block, rows in zip(blocks, gapped, strict=True)])
         stopped = 0
-        if len(gapped):
-            some = scores[:, gapped]
-            gaps = self.filler.telling(some)
-            gaps |= self._unexcused(np.isnan(some) & ~gaps)
-            scores[:, gapped], stopped = self.filler.filled(some, gaps), _count(gaps.any(0))
-        block.scores[:, bad] = scores
-        return stopped
+        for rows in stretches(scores.shape[1], max(1, DRAWN_AT_ONCE // len(scores))):
+            gaps = self.filler.telling(scores[:, rows])
+            gaps |= self._unexcused(np.isnan(scores[:, rows]) & ~gaps)
+            scores[:, rows] = self.filler.filled(scores[:, rows], gaps)
+            stopped += _count(gaps.any(0))
+        shares = np.split(scores, np.cumsum([len(rows) for rows in gapped])[:-1], 1)
+        for block, rows, share in zip(blocks, gapped, shares, strict=True):
+            if len(rows):  # A block without a fault may be the caller's own array.
+                block.scores[:, rows] = share
+        return LeftOut(stopped=stopped, filled=_count(np.isnan(scores).any(0)))
 
     def _unexcused(self, gaps: Mask) -> Mask:
         """The gaps for which prediction would say `missing`."""
