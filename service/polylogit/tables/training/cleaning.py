@@ -157,10 +157,10 @@ class Cleaner:
         gapped = [np.flatnonzero((block.signs < 0) & np.isnan(block.scores).any(0)) for block in blocks]
         scores = np.hstack([block.scores[:, rows] for block, rows in zip(blocks, gapped, strict=True)])
         stopped = 0
-        for rows in stretches(scores.shape[1], max(1, DRAWN_AT_ONCE // len(scores))):
-            gaps = self.filler.telling(scores[:, rows])
-            gaps |= self._unexcused(np.isnan(scores[:, rows]) & ~gaps)
-            scores[:, rows] = self.filler.filled(scores[:, rows], gaps)
+        for some in stretches(scores.shape[1], max(1, DRAWN_AT_ONCE // len(scores))):
+            gaps = self.filler.telling(scores[:, some])
+            gaps |= self._unexcused(np.isnan(scores[:, some]) & ~gaps)
+            scores[:, some] = self.filler.filled(scores[:, some], gaps)
             stopped += _count(gaps.any(0))
         shares = np.split(scores, np.cumsum([len(rows) for rows in gapped])[:-1], 1)
         for block, rows, share in zip(blocks, gapped, shares, strict=True):
