@@ -141,5 +141,5 @@ def _number(value: float | None) -> str | None:
 def _errors(count: int | None, rate: "Rate | None") -> str:
     from polylogit.summary import percent
 
-    shares = f": {percent(rate.value)} ({percent(rate.low)} to {percent(rate.high)})" if rate else ""
+    shares = f" known, {percent(rate.value)} ({percent(rate.low)} to {percent(rate.high)})" if rate else ""
     return f"{count:,}{shares}"

@@ -79,21 +79,29 @@ class Line:
         return f"{name} reads {'high' if signal.rises else 'low'}{where}: {self._levels(signal, own)}."
 
     def _levels(self, signal: Signal, own: Any) -> str:
-        feature, stored = signal.column, self.reference.stored
+        feature, base, stored = signal.column, self.baseline, self.reference.stored
         sums = self.windows.sums[: signal.since + 1, :, :, feature].sum(0, np.float64)
-        mean, others = (
-            sums[sites, STANDARD].sum() / max(1, sums[sites, READINGS].sum()) for sites in (own, ~own)
+        deviation, trained = base.deviation[feature], self.windows.trained
+        offsets = np.where(trained >= 0, base.site_offset[trained, feature], 0) * deviation
+        readings = sums[:, READINGS]
+        mean, offset, others = (
+            values[sites].sum() / max(1, readings[sites].sum())
+            for values, sites in (
+                (sums[:, STANDARD], own),
+                (readings * offsets, own),
+                (sums[:, STANDARD] - readings * offsets, ~own),
+            )
         )
-        usual = others if signal.among_sites else self.baseline.mean[feature]
-        unit = f" {stored.units[name]}" if (name := stored.features[feature]) in stored.units else ""
-        now, then = (self.in_units(level, feature) for level in (mean, usual))
+        usual = offset + (others if signal.among_sites else base.mean[feature])
+        now, then = self.in_units(mean, feature), self.in_units(usual, feature)
+        # Enough digits to tell the two apart.
         digits = int(np.clip(2 + np.log10(max(abs(then), 1e-300) / max(abs(now - then), 1e-300)), 3, 12))
-        beside = f"{then:.{digits}g}{unit} {'on the other sites' if signal.among_sites else 'in training'}"
-        deviation = self.baseline.deviation[feature]
+        unit = f" {stored.units.get(stored.features[feature], '')}".rstrip()
+        source = "the other sites" if signal.among_sites else "training"
+        expected = f"the {then:.{digits}g}{unit} expected from {source}"
         if abs(mean) > FARTHEST - 1 or deviation < 0.1:  # The sums do not say how far.
-            return f"far from the {beside}"
-        apart = abs(mean - usual) / deviation
-        return f"{now:.{digits}g}{unit} on average, {apart:.1f} deviations from the {beside}"
+            return f"far from {expected}"
+        return f"{now:.{digits}g}{unit} on average, {abs(mean - usual) / deviation:.1f} deviations from {expected}"
 
     def _of_decisions(self, signal: Signal, own: Any, where: str) -> str:
         counts, expected = self.windows.decisions[: signal.since + 1].sum(0), self.reference.expected
