@@ -15,6 +15,7 @@ from prometheus_client.registry import Collector
 from polylogit.errors import PolylogitError
 from polylogit.jobs.records import Records
 from polylogit.model.reply import Count
+from polylogit.monitor.watch import watch_of
 from polylogit.store.store import Store
 
 MOST_MODELS = 200
@@ -106,5 +107,6 @@ class _Alarms(Collector):
         for name, counts in found[0].items() if found else ():
             for kind in ALARM_KINDS:
                 alarms.add_metric([name, kind], counts[kind])
-        yield GaugeMetricFamily("polylogit_monitor_up", "Whether the alarms could be read.", len(found))
+        up = bool(found) and not watch_of(self._store.settings).failing
+        yield GaugeMetricFamily("polylogit_monitor_up", "Whether the monitor can read and write.", int(up))
         yield alarms

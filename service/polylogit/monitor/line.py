@@ -101,7 +101,8 @@ class Line:
         expected = f"the {then:.{digits}g}{unit} expected from {source}"
         if abs(mean) > FARTHEST - 1 or deviation < 0.1:  # The sums do not say how far.
             return f"far from {expected}"
-        return f"{now:.{digits}g}{unit} on average, {abs(mean - usual) / deviation:.1f} deviations from {expected}"
+        apart = abs(mean - usual) / deviation
+        return f"{now:.{digits}g}{unit} on average, {apart:.1f} deviations from {expected}"
 
     def _of_decisions(self, signal: Signal, own: Any, where: str) -> str:
         counts, expected = self.windows.decisions[: signal.since + 1].sum(0), self.reference.expected

@@ -19,6 +19,7 @@ from polylogit.schemas.stored import StoredModel
 from polylogit.store.store import Store
 from polylogit.tables.encode import level_key
 from polylogit.tables.roles.names import of_site
+from polylogit.tables.table import listing
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,8 +94,9 @@ class Reference:
             notes.append("Training named too few lots, so stretches of its rows stand in for them.")
         if self.expected is None:
             notes.append("This version was not validated, so decisions are compared only between sites.")
-        if few := np.count_nonzero(self.baseline.readings < FEWEST):
-            notes.append(f"Features with under {FEWEST} readings in training raise no alarm: {few:,}.")
+        readings = zip(self.stored.features, self.baseline.readings, strict=True)
+        if few := [name for name, count in readings if count < FEWEST and name not in self.stored.categories]:
+            notes.append(f"Training had too few readings to watch {listing(few)}.")
         return notes
 
 

@@ -35,6 +35,8 @@ def monitor(store: Store, model_id: str, features: Sequence[str] = ()) -> Monito
         history.read(settings, reference),
         reference.notes() + _other_versions(store, model.stored),
     )
+    if watch_of(settings).failing:
+        notes.append("The latest parts could not be written to the database, and are not counted yet.")
     if not settings.record:
         notes.append("POLYLOGIT_RECORD is false, so no new parts are counted.")
     found: dict[str, Any] = {"alarms": [], "sites": [], "periods": [], "features": []}

@@ -35,7 +35,7 @@ class Watch:
         self._writing_since = 0.0
         self._flushes: SimpleQueue[threading.Event] = SimpleQueue()
         self._summing, self._started = threading.Lock(), threading.Lock()
-        self._failing = False
+        self.failing = False
         self._gathering: Gathering | None = None
 
     def observe(
@@ -58,8 +58,8 @@ class Watch:
         if self._started.locked():
             self._sum()
             self._flushes.put(written := threading.Event())
-            written.wait(0 if self._failing else FLUSH_SECONDS)
-            self._failing |= not written.is_set()
+            written.wait(0 if self.failing else FLUSH_SECONDS)
+            self.failing |= not written.is_set()
 
     def _run(self) -> None:
         while True:
@@ -69,7 +69,7 @@ class Watch:
                 written = threading.Event()
             gathering = self._sum()
             self._writing_since = time.time()
-            self._failing = not gathering.write()
+            self.failing = not gathering.write()
             self._writing_since = 0.0
             written.set()
 

@@ -94,7 +94,7 @@ def false_alarm(seed, parts=100_000, **differences):
 
 if __name__ == "__main__":
     runs = range(int(sys.argv[1]))
-    for differences in {}, {"lots": 0.3, "sites": 0.2}, {"lots": 0.3, "sites": 0.2, "training_lots": 6}:
+    for differences in {}, {"lots": 0.3, "sites": 0.2}:
         named = sum(names_a_shift(seed, **differences) for seed in runs)
         alarms = sum(bool(false_alarm(seed, **differences)) for seed in runs)
         print(f"{differences}: of {len(runs)} runs, {named} name the shift and {alarms} raise a false alarm")

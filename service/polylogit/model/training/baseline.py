@@ -40,7 +40,10 @@ def stored_baseline(model: Description, sample: Block) -> StoredBaseline | None:
     if lots is not None and not FEWEST_LOTS <= lots.max() + 1 <= len(lots) / SMALLEST_LOT:
         lots = None
     stretches = _stretches(block, drawn=sample.rows < model.training.rows) if lots is None else lots
-    baseline = baseline_of(block.scores, block.signs < 0, stretches, sites)
+    categories = np.array([name in model.categories for name in model.features])
+    baseline = baseline_of(
+        np.where(categories[:, None], np.nan, block.scores), block.signs < 0, stretches, sites
+    )
     return StoredBaseline.model_construct(
         sites=[levels[int(code)] for code in codes] if levels else [],
         lots_named=lots is not None,
