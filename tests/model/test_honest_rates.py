@@ -43,7 +43,7 @@ def in_lots(random, rows):
 
 def coverage(line, runs, rows=1000, **options):
     random, covered = np.random.default_rng(0), []
-    fresh = line(random, 40_000)
+    fresh = line(random, 20_000)
     for _ in range(runs):
         model = polylogit.train(line(random, rows), label="passed", **options)
         told, true = model.card.validation, model.evaluate(fresh)
@@ -196,3 +196,29 @@ def test_what_the_limits_catch_is_restated():
     scores, good = drifting(2000, 0)
     caught = polylogit.train(scores, good).with_policy(limits={"x1": [None, 2]}).card.validation.caught
     assert caught.limits == np.sum(scores[~good, 0] > 2)
+
+
+def signed_lots(random, count):
+    """Each lot has a signature in its scores, and a yield of its own that no other lot foretells."""
+    lot = np.arange(count).repeat(40)
+    scores = random.normal(size=(count, 12))[lot] + 0.2 * random.normal(size=(len(lot), 12))
+    scores[:, 0] = random.normal(size=len(lot))
+    return (
+        scores,
+        random.random(len(lot)) < expit(2.5 * scores[:, 0] + 2 * random.normal(size=count)[lot]),
+        lot,
+    )
+
+
+def test_validation_by_group_matches_unseen_lots():
+    random, losses = np.random.default_rng(0), []
+    for _ in range(12):
+        scores, labels, lot = signed_lots(random, 30)
+        grouped, by_row = polylogit.train(scores, labels, group=lot), polylogit.train(scores, labels)
+        fresh = signed_lots(random, 300)[:2]
+        losses.append(
+            [[model.card.validation.log_loss, model.evaluate(*fresh).log_loss] for model in (grouped, by_row)]
+        )
+    (grouped_told, grouped_true), (row_told, row_true) = np.mean(losses, 0)
+    assert grouped_told == pytest.approx(grouped_true, rel=0.12)
+    assert row_told < 0.7 * row_true

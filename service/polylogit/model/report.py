@@ -11,6 +11,7 @@ from polylogit.core.decision.policy import ACCEPT, DECISIONS, REJECT, REVIEW
 from polylogit.core.selection import metrics
 from polylogit.core.selection.drift import clearly_worse
 from polylogit.core.selection.held_out import HeldOut, Judged, held_out
+from polylogit.core.selection.metrics import Doubt
 from polylogit.schemas.policy import Policy
 from polylogit.schemas.validation import (
     CalibrationBin,
@@ -29,9 +30,7 @@ EDGES = (0.0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99, 1.0)
 THRESHOLDS = np.array(
     [0.01, 0.02, *np.arange(5, 90, 5) / 100, *np.arange(90, 100) / 100, 0.995, 0.998, 0.999]
 )
-# Validation judges refits, whose rates differ a little from those of the stored model. For the bounds, each
-# of its parts is worth this much of one that the model itself has judged.
-REFIT_WORTH = 0.85
+NO_DOUBT = Doubt()
 MANY_ESCAPES = 0.5
 MANY_REVIEWS = 0.05
 FEW_BAD_PARTS = 30  # with fewer, even no escapes at all leaves an upper bound above 11%
@@ -46,7 +45,7 @@ def classes_of(judged: Judged, block: Block) -> Classes:
 
 
 def validation_of(
-    method: str, judged: Judged, block: Block, classes: Classes, policy: Policy, worth: float = 1.0
+    method: str, judged: Judged, block: Block, classes: Classes, policy: Policy, doubt: Doubt = NO_DOUBT
 ) -> Validation:
     scored = ~np.isnan(judged.probability)
     probability, good, weights = judged.probability[scored], block.signs[scored] > 0, block.weights[scored]
@@ -66,26 +65,26 @@ def validation_of(
             "auc": metrics.auc(probability, good, weights),
             "calibration": [dict(zip(CalibrationBin.model_fields, values, strict=True)) for values in bins],
             "lot_effect": lot_effect,
-            **rates(classes, policy, worth, lot_effect),
+            **rates(classes, policy, doubt, lot_effect),
         }
     )
 
 
-def rates(classes: Classes, policy: Policy, worth: float, lot_effect: float) -> dict[str, Any]:
+def rates(classes: Classes, policy: Policy, doubt: Doubt, lot_effect: float) -> dict[str, Any]:
     """The fields of a validation that depend on the policy. A weight of 1 is one part."""
     thresholds = policy.threshold, policy.reject_below
     bad, good = (held.shares(*thresholds) for held in classes)
     _, limits, checks, model = _whole(np.append(bad[ACCEPT], classes[0].caught(*thresholds)))
-    escapes, overkill = _error_rates(classes, policy, worth)
+    escapes, overkill = _error_rates(classes, policy, doubt)
     return {
         "escape_rate": escapes,
         "overkill_rate": overkill,
         "review_rate": review_share(classes, *thresholds),
         "trade_off": _trade_off(*classes),
         "counts": Counts(good=_decisions(good), bad=_decisions(bad)),
-        "dppm": _dppm(classes, policy, worth, lot_effect),
+        "dppm": _dppm(classes, policy, doubt, lot_effect),
         "caught": Caught(limits=limits, checks=checks, model=model),
-        "latest": _latest(classes, policy, worth),
+        "latest": _latest(classes, policy, doubt),
     }
 
 
@@ -98,16 +97,19 @@ def _decisions(weights: Vector) -> Decisions:
     return Decisions(**dict(zip(DECISIONS, _whole(weights), strict=True)))
 
 
-def _share_given(decision: int, held: HeldOut, policy: Policy, worth: float) -> Rate | None:
+def _share_given(decision: int, held: HeldOut, policy: Policy, doubt: Doubt) -> Rate | None:
     shares = held.shares(policy.threshold, policy.reject_below)
-    return _rate(shares[decision], shares.sum(), worth * held.effective)
+    if not shares.any():
+        return None
+    low, high = doubt.bounds(shares[decision] / shares.sum(), held.effective)
+    return Rate(value=shares[decision] / shares.sum(), low=low, high=high)
 
 
-def _error_rates(classes: Classes, policy: Policy, worth: float) -> tuple[Rate | None, Rate | None]:
-    return _share_given(ACCEPT, classes[0], policy, worth), _share_given(REJECT, classes[1], policy, worth)
+def _error_rates(classes: Classes, policy: Policy, doubt: Doubt) -> tuple[Rate | None, Rate | None]:
+    return _share_given(ACCEPT, classes[0], policy, doubt), _share_given(REJECT, classes[1], policy, doubt)
 
 
-def _dppm(classes: Classes, policy: Policy, worth: float, lot_effect: float) -> Rate | None:
+def _dppm(classes: Classes, policy: Policy, doubt: Doubt, lot_effect: float) -> Rate | None:
     bad, good = (held.shares(policy.threshold, policy.reject_below) for held in classes)
     witness = classes[0] if classes[0].effective else classes[1]
     accepted = bad[ACCEPT] + good[ACCEPT]
@@ -116,17 +118,17 @@ def _dppm(classes: Classes, policy: Policy, worth: float, lot_effect: float) -> 
     # Escapes come in clumps where bad parts are alike, and where some lots have more bad parts than others.
     clumping = witness.weight.sum() / witness.effective + (lot_effect - 1) * bad[ACCEPT] / max(bad.sum(), 1)
     share = bad[ACCEPT] / accepted
-    low, high = metrics.bounds(share, worth * accepted / clumping)
+    low, high = doubt.bounds(share, accepted / clumping)
     return Rate(value=1e6 * share, low=1e6 * low, high=1e6 * high)
 
 
-def _latest(classes: Classes, policy: Policy, worth: float) -> Latest | None:
+def _latest(classes: Classes, policy: Policy, doubt: Doubt) -> Latest | None:
     """The latest parts' rates, if more of them escape, or more good ones are rejected or held up."""
     (early_bad, bad), (early_good, good) = (held.by_time() for held in classes)
     views = (early_bad, bad, ACCEPT), (early_good, good, REJECT), (early_good, good, REVIEW)
     if not any(clearly_worse(*view, policy.threshold, policy.reject_below) for view in views):
         return None
-    escapes, overkill = _error_rates((bad, good), policy, worth)
+    escapes, overkill = _error_rates((bad, good), policy, doubt)
     return Latest(
         parts=round(bad.weight.sum() + good.weight.sum()),
         escape_rate=escapes,
@@ -155,13 +157,6 @@ def unplanned_reviews(classes: Classes, policy: Policy) -> float:
     return review_share(
         classes, policy.reject_below if policy.automatic else policy.threshold, policy.reject_below
     )
-
-
-def _rate(some: float, whole: float, parts: float) -> Rate | None:
-    if not whole:
-        return None
-    low, high = metrics.bounds(some / whole, parts)
-    return Rate(value=some / whole, low=low, high=high)
 
 
 def rate_warnings(validation: Validation, classes: Classes, policy: Policy) -> list[str]:

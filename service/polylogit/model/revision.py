@@ -3,6 +3,7 @@
 import numpy as np
 
 from polylogit.core.arrays import Matrix
+from polylogit.core.selection.metrics import doubt_of_refits
 from polylogit.model import report
 from polylogit.model.kept_parts import KeptParts
 from polylogit.model.storing import held_out_of, predictor_of, stored_held_out
@@ -37,7 +38,9 @@ def revised(stored: StoredModel, policy: Policy, kept: Matrix | None) -> StoredM
 
     validation, warnings = stored.validation, []
     if validation and classes:
-        rates = report.rates(classes, policy, report.REFIT_WORTH, validation.lot_effect)
+        rates = report.rates(
+            classes, policy, doubt_of_refits(stored.basis == "piecewise"), validation.lot_effect
+        )
         if validation.counts is None and kept is None:  # Format 1 tells neither parts nor limits apart.
             rates |= {"counts": None, "caught": None}
         validation = validation.model_copy(update=rates)

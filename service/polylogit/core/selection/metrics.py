@@ -1,6 +1,7 @@
 """How good a model is on held-out parts."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,6 +19,29 @@ def bounds(share: float, parts: float) -> tuple[float, float]:
     hits, misses = share * parts, (1 - share) * parts
     low = float(betaincinv(hits, misses + 1, 0.025)) if hits > 1e-9 else 0.0
     return low, float(betaincinv(hits + 1, misses, 0.975)) if misses > 1e-9 else 1.0
+
+
+class Doubt(NamedTuple):
+    """How far the judged model's rates may be from those of the stored one.
+
+    Each judged part is `worth` less than one. The stored model may make only a `share` of the errors, and
+    `fewer` of them still.
+    """
+
+    worth: float = 1.0
+    share: float = 1.0
+    fewer: float = 0.0
+
+    def bounds(self, rate: float, parts: float) -> tuple[float, float]:
+        parts *= self.worth
+        return bounds(max(0, self.share * rate - self.fewer / parts), parts)[0], bounds(rate, parts)[1]
+
+
+def doubt_of_refits(piecewise: bool) -> Doubt:
+    """Refits differ a little from the stored model. With a fifth fewer bad parts, one that picks its terms
+    may also miss a whole way of failing.
+    """
+    return Doubt(0.85, 0.7, 3) if piecewise else Doubt(0.85)
 
 
 def design_effect(values: Vector | Mask, weights: Vector, groups: Indices | None) -> float:

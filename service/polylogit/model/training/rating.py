@@ -9,6 +9,7 @@ from polylogit.core.decision.policy import REVIEW, Rules
 from polylogit.core.loss import sigmoid
 from polylogit.core.selection.folds import last_tests
 from polylogit.core.selection.held_out import decisions_of, rejudged
+from polylogit.core.selection.metrics import doubt_of_refits
 from polylogit.model import report
 from polylogit.model.kept_parts import KeptParts
 from polylogit.model.thresholds import automatic_threshold, with_threshold
@@ -45,7 +46,12 @@ def rate(data: TrainingData, learnt: Learnt) -> Rated:
     validation, warnings = None, []
     if validated and classes:
         validation = report.validation_of(
-            validated.method, validated.judged, block, classes, policy, report.REFIT_WORTH
+            validated.method,
+            validated.judged,
+            block,
+            classes,
+            policy,
+            doubt_of_refits(learnt.setting.piecewise),
         )
         validation = validation.model_copy(update={"lots": validated.lots})
         warnings = report.rate_warnings(validation, classes, policy)
