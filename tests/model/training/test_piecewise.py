@@ -206,3 +206,13 @@ def test_odd_columns_give_a_model_that_can_be_stored(seed, tmp_path):
     labels = (columns[0] > -1) & (columns[1] <= np.quantile(columns[1], 0.9))
     polylogit.train(scores, labels, basis="piecewise", policy=BARE).save(tmp_path / "model.json")
     assert polylogit.load(tmp_path / "model.json").evaluate(scores, labels).accuracy > 0.85
+
+
+def test_a_level_that_only_parts_beyond_a_limit_had_is_not_accepted():
+    columns, labels, _ = mixed_line(1500)
+    columns["site"][:20], columns["vdd"][:20], labels[:20] = ["annex"] * 20, 3.0, False
+    model = polylogit.train(columns, labels, policy={"limits": {"vdd": [1.7, 1.9]}})
+    part = dict.fromkeys(columns, 0.0) | {"vdd": 1.8, "leak (A)": 1e-9, "max": -5}
+    answers = [model.predict(part | {"site": site}) for site in ("annex", "east", "west")]
+    assert [answer.reason for answer in answers] == ["unseen_category:site", None, None]
+    assert model.predict(part | {"site": "east", "max": -3}).decision == "reject"

@@ -3,6 +3,11 @@ import polars as pl
 import pytest
 
 import polylogit
+from polylogit.errors import InvalidInput
+from polylogit.model.training.pipeline import train_on
+from polylogit.schemas.options import TrainOptions
+from polylogit.schemas.policy import Policy
+from polylogit.settings import Settings
 from tests.examples import with_sites
 from tests.model.lines import mixed_line, windows
 
@@ -59,3 +64,28 @@ def test_selecting_in_pieces(line, tmp_path):
     for number, piece in enumerate(frame.iter_slices(2000)):
         piece.write_parquet(tmp_path / f"{number}.parquet")
     assert polylogit.train(tmp_path / "*.parquet", select=5, validate=False).card.features == NAMES
+
+
+def test_a_retrain_remembers_what_select_left_out_unless_it_selects_again(line):
+    def retrain(previous, **options):
+        given = TrainOptions.check(options | {"validate": False})
+        return train_on(columns, line[1], given, Policy(), Settings(), previous=previous.stored)
+
+    columns = dict(zip([f"x{n}" for n in range(1, 61)], line[0].T, strict=True))
+    first = polylogit.train(columns, line[1], select=2, validate=False)
+    second = retrain(first)
+    assert (second.card.features, second.card.ignored) == (first.card.features, first.card.ignored)
+    assert set(retrain(second, select=5).card.features) == set(NAMES)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"select": 1, "terms": [{"a": 1}]},
+        {"basis": "piecewise", "degree": 2},
+        {"basis": "piecewise", "scaling": "none"},
+    ],
+)
+def test_contradictions_are_refused(options):
+    with pytest.raises(InvalidInput, match=list(options)[1]):
+        polylogit.train(*with_sites(), **options)

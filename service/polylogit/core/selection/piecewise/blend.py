@@ -13,7 +13,7 @@ from polylogit.core.selection.leave_one_out import WORST_LOSS
 from polylogit.core.selection.piecewise import dense as dense_model
 from polylogit.core.selection.piecewise.growth import grow
 from polylogit.core.selection.piecewise.rough_fit import RoughFit, intercept_only, left_out
-from polylogit.core.selection.piecewise.sample import Sample, Term, expand, variables_of
+from polylogit.core.selection.piecewise.sample import Sample, Term, variables_of
 from polylogit.core.selection.search import MOST_TERMS, noise_in
 
 SHARES = (0.0, 0.25, 0.5, 0.75, 1.0)  # of the sparse model
@@ -84,11 +84,11 @@ def _try_blends(sample: Sample, sparse: RoughFit, dense: RoughFit, products: boo
     spread = len(variables_of(sparse.terms)) > min(len(sample.variables) / 2, MANY_VARIABLES)
     gained = True
     for number, terms in enumerate(filter(None, dense_model.blocks(sample, products))):
-        best, columns = min(tried, key=lambda blend: blend.log_loss), expand(terms, sample.variables)
+        best = min(tried, key=lambda blend: blend.log_loss)
         affordable = spread or len(terms) <= (SMALL_BLOCK if number else MOST_TERMS)
         expected = affordable and (gained or len(terms[0]) <= 2)
-        if expected or dense_model.promising(dense_model.score_statistics(sample, columns, best.residuals)):
-            larger = dense_model.with_block(sample, dense, terms, columns)
+        if expected or dense_model.promising(dense_model.score_statistics(sample, terms, best.residuals)):
+            larger = dense_model.with_block(sample, dense, terms)
             if larger is not dense:
                 tried += _blends(sample, sparse, sparse_left_out, larger, SHARES[:-1])
             dense = larger

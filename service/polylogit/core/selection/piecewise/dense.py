@@ -6,10 +6,11 @@ from itertools import combinations, combinations_with_replacement
 
 import numpy as np
 
-from polylogit.core.arrays import Matrix, Vector
+from polylogit.core.arrays import Vector
 from polylogit.core.features.piecewise import Factor
+from polylogit.core.features.terms import CELLS
 from polylogit.core.selection.piecewise.rough_fit import RoughFit, extended, retuned, sandwich
-from polylogit.core.selection.piecewise.sample import Sample, Term
+from polylogit.core.selection.piecewise.sample import Sample, Term, expand
 from polylogit.core.selection.search import MOST_DEGREE, MOST_TERMS, MOST_TERMS_AT_DEGREE_2
 
 TAIL = 3.0  # deviations out, where the hinges start: the usual place of a limit
@@ -36,12 +37,15 @@ def blocks(sample: Sample, products: bool) -> Iterator[list[Term]]:
             yield list(combinations_with_replacement(scores, degree))
 
 
-def score_statistics(sample: Sample, columns: Matrix, residuals: Vector) -> Vector:
-    """(Σ w·r·x)² / Σ (w·r·x)² for each centred column x: by chance, χ² with one degree of freedom."""
-    centred = columns - columns.mean(1, keepdims=True)
-    scores = centred @ residuals
-    statistics: Vector = scores**2 / (np.square(centred, out=centred) @ residuals**2 + 1e-12)
-    return statistics / sample.clustering
+def score_statistics(sample: Sample, terms: list[Term], residuals: Vector) -> Vector:
+    """(Σ w·r·x)² / Σ (w·r·x)² for each centred term x: by chance, χ² with one degree of freedom."""
+    statistics, squares, step = [], residuals**2, max(1, CELLS // len(residuals))
+    for start in range(0, len(terms), step):
+        centred = expand(terms[start : start + step], sample.variables)
+        centred -= centred.mean(1, keepdims=True)
+        scores = centred @ residuals
+        statistics.append(scores**2 / (np.square(centred, out=centred) @ squares + 1e-12))
+    return np.concatenate(statistics) / sample.clustering
 
 
 def promising(statistics: Vector) -> bool:
@@ -55,33 +59,33 @@ def _excess_over_chance(statistics: Vector) -> Vector:
     return statistics - 2 * math.log(10 * len(statistics))
 
 
-def with_block(sample: Sample, dense: RoughFit, terms: list[Term], columns: Matrix) -> RoughFit:
+def with_block(sample: Sample, dense: RoughFit, terms: list[Term]) -> RoughFit:
     """The dense model with these terms too, if there is evidence for them."""
     tails_or_powers = terms[0][0].knots or len(set(terms[0])) < len(terms[0])
     if len(terms) > (MOST_TERMS if tails_or_powers else MOST_TERMS_AT_DEGREE_2):
         # Only those that pass chance: leave-one-out would flatter any wider choice.
-        excess = _excess_over_chance(score_statistics(sample, columns, dense.point.residuals))
-        kept = [at for at in np.argsort(-excess)[:MOST_TERMS] if excess[at] > 0]
-        terms, columns = [terms[at] for at in kept], columns[kept]
-    penalty, evidence = _best_penalty(sample, dense, columns)
+        excess = _excess_over_chance(score_statistics(sample, terms, dense.point.residuals))
+        terms = [terms[at] for at in np.argsort(-excess)[:MOST_TERMS] if excess[at] > 0]
+    penalty, evidence = _best_penalty(sample, dense, terms)
     if not evidence >= 1:
         return dense
     dense = extended(sample, dense, terms, dense.point.design.blocks[-1] + 1, penalty)
     return retuned(sample, retuned(sample, dense))
 
 
-def _best_penalty(sample: Sample, fit: RoughFit, columns: Matrix) -> tuple[float, float]:
-    """The penalty for new columns with most evidence in the quadratic model, and that evidence:
+def _best_penalty(sample: Sample, fit: RoughFit, terms: list[Term]) -> tuple[float, float]:
+    """The penalty for new terms with most evidence in the quadratic model, and that evidence:
 
         ½ Σ g² / (s + penalty) − ½ Σ log(1 + s / penalty),
 
     over the eigenvalues s of their Hessian, given the present terms, and the gradient g along each.
     """
     point, size = fit.point, len(fit.terms)
-    hessian = sandwich(np.vstack([point.design.values, columns]), point.curvature)
+    design = expand(fit.terms + terms, sample.variables)
+    hessian = sandwich(design, point.curvature)
     explained = fit.root @ hessian[:size, size:]
     values, vectors = np.linalg.eigh(hessian[size:, size:] - explained.T @ explained)
-    values, gradient = np.abs(values), columns @ point.residuals @ vectors
+    values, gradient = np.abs(values), design[size:] @ point.residuals @ vectors
     gains = gradient**2 / (values + PENALTIES[:, None]) / sample.design_effect
     evidence = (gains - np.log1p(values / PENALTIES[:, None])).sum(1) / 2
     return float(PENALTIES[evidence.argmax()]), float(evidence.max())
