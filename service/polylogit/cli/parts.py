@@ -100,9 +100,9 @@ def predict(
     explain: Annotated[
         bool, Option("--explain", help="Add bounds, and each feature's contribution.")
     ] = False,
-    record: Annotated[
-        bool, Option("--record/--no-record", help="--no-record keeps a trial out of the record.")
-    ] = True,
+    no_record: Annotated[
+        bool, Option("--no-record", help="Keep a trial out of the record and the monitor.")
+    ] = False,
     id: o.Id = None,
     lot: ForAll = None,
     wafer: ForAll = None,
@@ -131,7 +131,9 @@ def predict(
     if output is not None and output.suffix.lower() in (".xlsx", ".parquet"):
         raise InvalidInput("The decided file is CSV; give -o a name that ends in .csv.")
     with terminal.progress_bar("Deciding"):
-        decided = o.backend(context).decide(scores=files, csv=not as_json, **o.given(context, PredictOptions))
+        decided = o.backend(context).decide(
+            scores=files, csv=not as_json, record=not no_record, **o.given(context, PredictOptions)
+        )
     terminal.write(decided.content, output)
     terminal.warn(decided.warnings)
 

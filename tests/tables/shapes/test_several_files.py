@@ -1,9 +1,14 @@
 import io
+import json
+import shutil
+from pathlib import Path
 
 import polars as pl
 import pytest
+from typer.testing import CliRunner
 
 import polylogit
+from polylogit.cli import app
 from polylogit.cli.local import Local
 from polylogit.errors import InvalidInput
 from polylogit.settings import Settings
@@ -124,3 +129,25 @@ def test_a_request_cannot_name_a_file(http, folder):
             http.post("/train", params={"name": "path", "verdicts": path}, files={"file": file}).status_code
             == 422
         )
+
+
+def test_the_command_and_a_bare_body_take_archives(server, folder, tmp_path_factory):
+    archive = Path(shutil.make_archive(tmp_path_factory.mktemp("zipped") / "lots", "zip", folder))
+    reply = server.http.post(
+        "/inspect", content=archive.read_bytes(), headers={"content-type": "application/zip"}
+    )
+    assert reply.json()["rows"] == 400
+    command = [
+        "train",
+        str(archive),
+        str(folder / "a.csv"),
+        "--name",
+        "zip",
+        "--degree",
+        "1",
+        "--url",
+        server.url,
+        "--json",
+    ]
+    card = json.loads(CliRunner().invoke(app, command).stdout)
+    assert (card["training"]["rows"], card["source"]) == (500, ["lots.zip", "a.csv"])

@@ -53,14 +53,22 @@ def unpacked_bytes(path: Path) -> int:
 
 
 def pieces(
-    path: Path, options: FileOptions, *, rows_each: int = 1_000_000, expected: Sequence[str] = ()
+    path: Path,
+    options: FileOptions,
+    *,
+    rows_each: int = 1_000_000,
+    expected: Sequence[str] = (),
+    max_bytes: int = sys.maxsize,
 ) -> list[Callable[[], Table]]:
-    """Picklable readers of consecutive stretches of about `rows_each` rows, or one for the whole file."""
+    """Picklable readers of consecutive stretches of about `rows_each` rows.
+
+    A format that has no pieces gets one for the whole file, and only that is bound by `max_bytes`.
+    """
     with _readable(path):
         reader, path = _reader_of(path), path.resolve()
         if not hasattr(reader, "pieces"):
-            return [partial(read_table, path, options, max_bytes=sys.maxsize, expected=expected)]
-        found = reader.pieces(path, options, rows_each, *([expected] if expected else []))
+            return [partial(read_table, path, options, max_bytes=max_bytes, expected=expected)]
+        found = reader.pieces(path, options, rows_each, expected)
         return [partial(_read_piece, path, piece) for piece in found]
 
 

@@ -16,6 +16,15 @@ from polylogit.tables.table import canonical, check_width, listing, plural
 from polylogit.tables.unit_names import same_unit
 
 MOST_WARNINGS = 10
+# The record's export has these columns whether or not the line does, and under names of its own.
+_OF_TAGS = (
+    speaks.of_identifier,
+    speaks.of_lot,
+    speaks.of_site,
+    speaks.of_die_x,
+    speaks.of_die_y,
+    "time".__eq__,
+)
 
 Key = tuple[str, int]  # a name, and how many columns before it have that name
 
@@ -80,18 +89,18 @@ def joint_columns(
         spelt |= {key: name for key, name in own.items() if key not in spelt}
     check_width(len(spelt))
     declared = {name for header in headers for name in _declared_names(header.declared)}
-    declared |= {*ANSWERS, OUTCOME} if any(map(_is_export, headers)) else set()
+    exports = {header.file for header in headers if _is_export(header)}
+    declared |= {*ANSWERS, OUTCOME} if exports else set()
     names, warnings = [], []
     for key, name in spelt.items():
-        lacking = list(
-            dict.fromkeys(one.file for one, own in zip(headers, columns, strict=True) if key not in own)
-        )
+        lacking = list({one.file: None for one, own in zip(headers, columns, strict=True) if key not in own})
         if not lacking or keep_all or name in declared:
             names.append(name)
         elif speaks.of_verdict(name) or speaks.of_bin(name) or key[0] == canonical(label or ""):
             names.append(name)
-            warnings.append(f'There is no column "{name}" in {listing(lacking, 3)}.')
-        else:
+            if not exports.issuperset(lacking):
+                warnings.append(f'There is no column "{name}" in {listing(lacking, 3)}.')
+        elif not (exports and any(fits(name) for fits in _OF_TAGS)):
             warnings.append(
                 f'"{name}" is left out, since only some of the files have it: not {listing(lacking, 3)}.'
             )

@@ -114,7 +114,7 @@ class TableFiles:
 
     def _reads(self, file: TableFile) -> list[Callable[[], Table]]:
         with naming(file.name):
-            return pieces(file.path, self.options, expected=self.expected)
+            return pieces(file.path, self.options, expected=self.expected, max_bytes=self.max_bytes)
 
     def _reader(self, file: TableFile, max_bytes: int) -> Callable[[], Table]:
         return partial(read_table, file.path, self.options, max_bytes=max_bytes, expected=self.expected)
