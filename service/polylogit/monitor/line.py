@@ -64,7 +64,7 @@ class Line:
             else np.ones(len(self.sites), bool)
         )
         if signal.site is None:
-            where = " on most sites"
+            where = " across the sites"
         elif self.sites[signal.site] is not None:
             where = f" on site {self.sites[signal.site]}"
         else:

@@ -87,6 +87,13 @@ def test_a_site_that_stops_rejecting_is_named():
     assert ("decisions", REVIEW, 3) in running().after(16_000, fault)
 
 
+def test_a_rise_that_no_site_shows_yet_is_seen_on_the_whole_line():
+    def fault(scores):
+        scores[:2, np.arange(100) % 9 == 0] = 1.25
+
+    assert ("decisions", REVIEW, None) in running().after(800, fault)
+
+
 def test_more_rejects_on_the_whole_line_are_one_alarm_that_clears():
     def fault(scores):
         scores[0, np.arange(100) % 7 == 0] = 5

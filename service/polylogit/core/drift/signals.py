@@ -1,6 +1,7 @@
 """From the charts to what needs attention now: one signal for each cause."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -45,7 +46,19 @@ def signals_of(windows: Windows, watched: Mask, shares: Matrix | None, shaped: b
                 if not explained and (signal.column, signal.site) not in named:
                     named.add((signal.column, signal.site))
                     found.append(signal)
+    if shares is not None and len(windows.trained) > 1:
+        found += _of_all_sites(
+            windows, shares, {signal.column for signal in found if signal.kind == "decisions"}
+        )
     return found
+
+
+def _of_all_sites(windows: Windows, shares: Matrix, named: set[int]) -> list[Signal]:
+    """Reviews and rejects are few, so a change in them shows sooner with the sites counted together."""
+    line = replace(windows, decisions=windows.decisions.sum(1, keepdims=True), trained=np.array([-1]))
+    columns = ~np.isin(np.arange(3), [ACCEPT, *named])
+    signals = _signals(decision_charts.against_training(line, shares), line.parts, columns)
+    return [signal._replace(site=None) for signal in signals]
 
 
 def _signals(chart: Chart, parts: Matrix, columns: Mask) -> Iterator[Signal]:
