@@ -63,6 +63,17 @@ def test_postgresql_that_is_stopped_and_never_named(tmp_path):
     assert not any(secret in "".join(said) for secret in (PASSWORD, USER, f"{postgres.port}\n", address))
 
 
+def test_a_command_without_the_services_address_does_not_take_another_record_for_it(postgres, tmp_path):
+    folder, (parts, backup) = tmp_path / "models", (tmp_path / "parts.csv", tmp_path / "line.zip")
+    parts.write_text("id,a,site,b\nf,0,north,0\n")
+    with Server(folder, database_url=postgres.new_database()) as server:
+        train(server.http, "chips")
+        assert decide(server.http, "chips", [0, "a\0b", 0], id="nul")["recorded"]
+    assert "is in PostgreSQL" in run("predict", "chips", parts, models_dir=folder)
+    assert "is in PostgreSQL" in run("backup", backup, status=1, models_dir=folder)
+    assert not backup.exists()
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="it pauses processes")
 def test_postgresql_that_hangs(postgres, tmp_path):
     @contextmanager

@@ -12,7 +12,7 @@ from httptools import HttpParserError, HttpParserUpgrade, HttpRequestParser
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from polylogit.api.answering.reading import Call, Route, route_of
-from polylogit.api.headers import Answer, Headers, combined
+from polylogit.api.headers import ONCE, Answer, Headers, combined
 
 MOST_HEADER_BYTES = 2**18
 # How long a client may take over a request's head, or pause in its body.
@@ -21,7 +21,9 @@ PATIENCE_SECONDS = 20
 CROWD, CROWDED_SECONDS = 100, 2
 MOST_PLAIN_HEAD_BYTES = 8192
 _PLAIN_LINE = re.compile(rb"POST ([\w/@:-]+) HTTP/1\.1\r\n")
+_KEY_LINE = re.compile(rb"\r\nIdempotency-Key: ([\w-]+)(?=\r\n)")
 _NOT_PLAIN = {b"expect", b"transfer-encoding", b"upgrade"}
+Head = tuple[str, Route, Headers, int]
 
 
 class Bounded(HttpToolsProtocol):
@@ -136,7 +138,7 @@ class Shortcut(Bounded):
             return
         begun, self._withheld = self._withheld, self._withheld + data
         end = self._withheld.find(b"\r\n\r\n", 0, MOST_PLAIN_HEAD_BYTES) + 4
-        head = _plain_head(self._withheld[:end]) if self._is_clear() else None
+        head = _head_of(self._withheld[:end]) if self._is_clear() else None
         if head is not None:
             path, route, headers, length = head
             call = Call(route, headers, self._withheld[end:])
@@ -189,8 +191,17 @@ class Shortcut(Bounded):
             super().shutdown()
 
 
+def _head_of(head: bytes) -> Head | None:
+    """A proxy gives each request a key of its own, which must not make each head a new one."""
+    key = _KEY_LINE.search(head)
+    if key is None:
+        return _plain_head(head)
+    rest = _plain_head(head[: key.start()] + head[key.end() :])
+    return rest and (rest[0], rest[1], {**rest[2], ONCE: key[1]}, rest[3])
+
+
 @lru_cache(maxsize=1024)
-def _plain_head(head: bytes) -> tuple[str, Route, Headers, int] | None:
+def _plain_head(head: bytes) -> Head | None:
     """A prediction's path, route, headers and body length. A station sends the same few heads all day."""
     first_line = _PLAIN_LINE.match(head)
     path = first_line[1].decode() if first_line else ""

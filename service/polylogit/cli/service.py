@@ -76,13 +76,9 @@ def serve(
         raise InvalidInput("--tls-key needs --tls-cert.")
     given = o.settings_of(context)
     settings = server.with_key_if_needed(given, host)
-    if settings.database_url:
-        from polylogit.record.database import database_of
-
-        database_of(
-            settings
-        )  # An address that can never work stops the start; a database that is down does not.
     server.check_address(host, port, tls_cert, tls_key)
+    if settings.database_url:
+        _take_up_postgresql(settings)
     note_key_source(given)
     has_demo = demo and _with_demo(settings)
     shown = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
@@ -95,6 +91,15 @@ def serve(
         body = """-H 'Content-Type: application/json' -d '{"model": "demo", "scores": [0.25, 0.5]}'"""
         print(f"Try:\n  curl {address}/predict{key} {body}", flush=True)
     server.run(settings, host, port, workers, tls_cert, tls_key)
+
+
+def _take_up_postgresql(settings: "Settings") -> None:
+    """An address that can never work stops the start. A database that is down does not."""
+    from polylogit.record.database import database_of
+    from polylogit.record.machine import note_moved
+
+    database_of(settings)
+    note_moved(settings)
 
 
 def _with_demo(settings: "Settings") -> bool:

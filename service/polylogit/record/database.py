@@ -1,12 +1,11 @@
-"""Transactions on the record. All that differs between SQLite and PostgreSQL is in this file."""
+"""Transactions on the record. Its callers need not know which database holds it."""
 
 import sqlite3
 import threading
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from functools import cache, lru_cache
-from itertools import chain
+from itertools import chain, count, islice
 from pathlib import Path
 from typing import Any
 
@@ -15,26 +14,23 @@ from filelock import FileLock
 from sqlalchemy.dialects import postgresql, sqlite
 
 from polylogit.disk import disk_errors
-from polylogit.errors import DiskFull, InvalidInput, PolylogitError, Unavailable, needs_extra
+from polylogit.errors import DiskFull, PolylogitError, Unavailable
 from polylogit.record import machine
+from polylogit.record.engines import BUSY_SECONDS, TRY_SECONDS, postgresql_engine, sqlite_engine, when_free
 from polylogit.record.schema import RECORD, Schema, is_current, migrate
 from polylogit.settings import Settings
 
-BUSY_SECONDS = 10
-TRY_SECONDS = 0.001
 ROWS_AT_ONCE = 64  # in one statement; the drivers keep that many shapes of it prepared
-MOST_LOG_BYTES = 2**26
 _ALONE = 0x706F6C79  # the number of PostgreSQL's advisory lock
-# A server that has vanished is given up in seconds, and not after the system's quarter of an hour.
-_IMPATIENT = {"connect_timeout": "3", "tcp_user_timeout": "10000", "keepalives_idle": "5"}
 
 
 @cache
 def database_of(settings: Settings) -> "Database":
     """One for each process. It connects when it is first used."""
-    return Database(
-        settings.database_url.get_secret_value() if settings.database_url else settings.record_file
-    )
+    if settings.database_url:
+        return Database(settings.database_url.get_secret_value())
+    machine.check_not_moved(settings)
+    return Database(settings.record_file)
 
 
 class Database:
@@ -43,9 +39,9 @@ class Database:
     def __init__(self, place: Path | str) -> None:
         self._file = place if isinstance(place, Path) else None
         if isinstance(place, Path):
-            self._writer, self._reader = _sqlite(place, TRY_SECONDS), _sqlite(place, BUSY_SECONDS)
+            self._writer, self._reader = sqlite_engine(place, TRY_SECONDS), sqlite_engine(place, BUSY_SECONDS)
         else:
-            self._writer = _postgresql(place)
+            self._writer = postgresql_engine(place)
             self._reader = self._writer.execution_options(isolation_level="REPEATABLE READ")
         self.layouts: set[int] = set()  # the keys that it is known to hold
         self._opening, self._migrated = threading.Lock(), set[str]()
@@ -97,9 +93,11 @@ class Database:
         with self._errors():
             self._open(RECORD)
             with closing(self._writer.raw_connection()) as connection:
-                cursor = connection.cursor()
+                # psycopg's usual cursor would search the long statement for its placeholders each time.
+                driver: Any = self._writer.dialect.loaded_dbapi
+                cursor = connection.cursor() if in_sqlite else driver.RawCursor(connection.driver_connection)
                 if in_sqlite and statements:  # One statement is a transaction by itself.
-                    _when_free(cursor, *statements.pop() if len(statements) == 1 else ("BEGIN IMMEDIATE", []))
+                    when_free(cursor, *statements.pop() if len(statements) == 1 else ("BEGIN IMMEDIATE", []))
                 for statement in statements:
                     cursor.execute(*statement)
                 connection.commit()
@@ -144,7 +142,7 @@ class Database:
     def _transaction(self, writes: bool, alone: bool = False) -> Iterator[sql.Connection]:
         with (self._writer if writes else self._reader).begin() as connection:
             if self._file:
-                _when_free(connection.connection.cursor(), "BEGIN IMMEDIATE" if writes else "BEGIN")
+                when_free(connection.connection.cursor(), "BEGIN IMMEDIATE" if writes else "BEGIN")
             elif alone:
                 connection.execute(sql.select(sql.func.pg_advisory_xact_lock(_ALONE)))
             yield connection
@@ -175,50 +173,7 @@ def _without_secrets(error: Exception) -> PolylogitError:
 @lru_cache(maxsize=1024)
 def _insert(table: str, columns: tuple[str, ...], rows: int, in_sqlite: bool) -> str:
     """OR FAIL spares SQLite a journal for the statement, and a sixth of its time."""
-    verb, mark = ("INSERT OR FAIL", "?") if in_sqlite else ("INSERT", "%s")
-    names, row = ", ".join(f'"{name}"' for name in columns), f"({','.join([mark] * len(columns))})"
-    return f'{verb} INTO "{table}" ({names}) VALUES {",".join([row] * rows)} ON CONFLICT DO NOTHING'
-
-
-def _when_free(cursor: Any, statement: str, values: Sequence[Any] = ()) -> None:
-    """Left to itself SQLite tries ever more seldom, and a busy worker could keep another out for seconds."""
-    deadline = time.monotonic() + BUSY_SECONDS
-    while True:
-        try:
-            cursor.execute(statement, values)
-            return
-        except sqlite3.OperationalError as error:
-            if not error.sqlite_errorname.startswith("SQLITE_BUSY") or time.monotonic() > deadline:
-                raise
-
-
-def _sqlite(file: Path, wait_seconds: float) -> sql.Engine:
-    def connect() -> sqlite3.Connection:
-        connection = sqlite3.connect(file, BUSY_SECONDS, isolation_level=None, check_same_thread=False)
-        try:
-            # Two processes that start the log at once would not wait for each other.
-            with FileLock(file.with_name("gate.lock")).acquire(BUSY_SECONDS, poll_interval=0.002):
-                connection.execute("PRAGMA journal_mode = WAL")
-            connection.execute("PRAGMA synchronous = FULL")  # An answered part outlasts a power cut.
-            connection.execute(f"PRAGMA journal_size_limit = {MOST_LOG_BYTES}")
-            connection.execute(f"PRAGMA busy_timeout = {round(1000 * wait_seconds)}")
-        except BaseException:
-            connection.close()
-            raise
-        return connection
-
-    return sql.create_engine(
-        "sqlite://", creator=connect, poolclass=sql.QueuePool, max_overflow=-1, pool_use_lifo=True
-    )
-
-
-def _postgresql(address: str) -> sql.Engine:
-    try:
-        url = sql.make_url(address)
-    except (sql.exc.ArgumentError, ValueError):
-        url = None
-    if url is None or url.get_backend_name() not in ("postgresql", "postgres"):
-        raise InvalidInput("POLYLOGIT_DATABASE_URL must be like postgresql://USER:PASSWORD@HOST/DATABASE.")
-    url = url.set(drivername="postgresql+psycopg", query=_IMPATIENT | dict(url.query))
-    with needs_extra("postgres", "A record in PostgreSQL"):
-        return sql.create_engine(url, pool_pre_ping=True, pool_size=2, max_overflow=-1, pool_use_lifo=True)
+    marks = ("?" if in_sqlite else f"${number}" for number in count(1))
+    values = ",".join(f"({','.join(islice(marks, len(columns)))})" for _ in range(rows))
+    verb, names = "INSERT OR FAIL" if in_sqlite else "INSERT", ", ".join(f'"{name}"' for name in columns)
+    return f'{verb} INTO "{table}" ({names}) VALUES {values} ON CONFLICT DO NOTHING'

@@ -64,7 +64,7 @@ def entries_of(decided: Decided, at: int) -> Iterator[Entry]:
         spelt = list(map(words.get, rows))
         if site:
             levels = layout.columns(blobs, spelt, only=[site])[site]
-            sites = [given or level for given, level in zip(sites, levels, strict=False)]
+            sites = [given or storable(level) for given, level in zip(sites, levels, strict=False)]
         columns = zip(
             *(ids, lots, wafers, sites, dies),
             *map(repeat, (at + start // step, layout.name, layout.version, layout.key)),
@@ -80,6 +80,11 @@ def entries_of(decided: Decided, at: int) -> Iterator[Entry]:
 @lru_cache(maxsize=64)
 def _layout(model: LoadedModel) -> tuple[Layout, str | None]:
     return Layout.of(model.stored), site_feature(model)
+
+
+def storable(text: str | None) -> str | None:
+    """PostgreSQL takes no NUL."""
+    return text and text.replace("\0", "\ufffd")
 
 
 def keys_of(

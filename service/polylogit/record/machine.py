@@ -1,6 +1,7 @@
-"""One machine at a time may open an SQLite record: its log is shared through memory, and not the network.
+"""Who may open an SQLite record: one machine at a time, and none once the record has moved to PostgreSQL.
 
-Each process that has the file open holds a lock that is named after its machine.
+Its log is shared through memory, and not through the network. So each process that has the file open holds a
+lock that is named after its machine.
 """
 
 import secrets
@@ -11,10 +12,13 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 from xxhash import xxh3_64_hexdigest
 
+from polylogit.disk import disk_errors
 from polylogit.errors import Unavailable
+from polylogit.settings import Settings
 
 BOOT_ID = Path("/proc/sys/kernel/random/boot_id")
 GATE_SECONDS = 5
+MOVED = "in-postgresql"
 
 
 def machine_of(folder: Path) -> str:
@@ -39,6 +43,22 @@ def claim(folder: Path) -> FileLock:
         own = FileLock(folder / f"{machine}-{secrets.token_hex(8)}.user", thread_local=False)
         own.acquire()
         return own
+
+
+def note_moved(settings: Settings) -> None:
+    """Leave word that this folder's record is in PostgreSQL, so that nobody starts a second one unseen."""
+    with suppress(OSError):  # A read-only folder still serves.
+        settings.record_file.parent.mkdir(parents=True, exist_ok=True)
+        settings.record_file.with_name(MOVED).touch()
+
+
+@disk_errors()
+def check_not_moved(settings: Settings) -> None:
+    if settings.record_file.with_name(MOVED).exists():
+        raise Unavailable(
+            "The record of this models folder is in PostgreSQL; set POLYLOGIT_DATABASE_URL as the service "
+            f"has it, or to use SQLite again remove .record/{MOVED} from the folder."
+        )
 
 
 def _is_free(path: Path) -> bool:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import sqlalchemy as sql
 
 from polylogit.record.database import Database
-from polylogit.record.entries import now
+from polylogit.record.entries import now, storable
 from polylogit.record.schema import parts
 from polylogit.record.search import Row, unindexed
 from polylogit.schemas.history import WriteOptions
@@ -82,7 +82,7 @@ def _store(database: Database, judged: Iterable[tuple[Sequence[Row], bool]], wri
     for tests, good in judged:
         numbers[good, None] += [test.number for test in tests[:-1]]
         numbers[good, True].append(tests[-1].number)
-    source = {"outcome_time": now(), "outcome_by": write.by, "outcome_note": write.note}
+    source = {"outcome_time": now(), "outcome_by": storable(write.by), "outcome_note": storable(write.note)}
     with database.writing(alone=True) as connection:
         for (good, counted), own in numbers.items():
             for start in range(0, len(own), AT_ONCE):

@@ -32,7 +32,7 @@ layouts = sql.Table(
     RECORD.tables,
     Column("key", BigInteger, primary_key=True, autoincrement=False),
     Column("name", Text, nullable=False),
-    Column("version", Integer, nullable=False),
+    Column("version", BigInteger, nullable=False),
     Column("columns", Text, nullable=False),
 )
 
@@ -43,7 +43,7 @@ parts = sql.Table(
     Column("number", BigInteger().with_variant(Integer, "sqlite"), primary_key=True),
     Column("time", BigInteger, nullable=False),
     Column("name", Text, nullable=False),
-    Column("version", Integer, nullable=False),
+    Column("version", BigInteger, nullable=False),
     Column("layout", BigInteger, nullable=False),
     Column("id", Text, nullable=False),
     Column("lot", Text),

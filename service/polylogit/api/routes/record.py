@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import StreamingResponse
-from pydantic import Field
+from pydantic import ConfigDict, Field
 from starlette.concurrency import run_in_threadpool
 
 from polylogit.api import bodies
@@ -22,6 +22,8 @@ _EXPORTED: dict[int | str, Any] = {200: {"content": {"text/csv": {"schema": {"ty
 
 
 class DecisionQuery(DecisionFilter):
+    model_config = ConfigDict(defer_build=False)  # Built later, inside FastAPI, it would log a warning.
+
     limit: int = Field(100, ge=1, le=1000)
     offset: int = Field(0, ge=0, lt=10**15)
 
