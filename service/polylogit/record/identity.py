@@ -44,8 +44,6 @@ def joined(identities: Sequence[Identity], counts: Sequence[int]) -> Identity:
         filled = (texts or [None] * count for texts, count in zip(each, counts, strict=True))
         return list(chain.from_iterable(filled)) if any(each) else None
 
-    if identities.count(ANONYMOUS) == len(identities):
-        return ANONYMOUS
     return Identity(*map(chained, zip(*identities, strict=True)))
 
 

@@ -18,7 +18,7 @@ from polylogit.model.reply import Count, counts_of
 from polylogit.monitor.watch import watch_of
 from polylogit.operations.deciding import record_now
 from polylogit.record.entries import Decided, Entry, entries_of, keys_of, now, words_of
-from polylogit.record.identity import joined
+from polylogit.record.identity import ANONYMOUS, joined
 from polylogit.settings import Settings
 
 
@@ -68,14 +68,17 @@ def answer_together(
     entries: list[Entry] = []
     for (model, kept), readings in groups.items():
         with suppress(Exception):
-            scores, answers, shares = _decide_together(model, list(readings.values()))
-            own = dict(zip(readings, map(_reply, readings.values(), shares), strict=True))
-            if kept:
-                decided = _decided(list(readings.values()), scores, answers)
+            group, sites = list(readings.values()), None
+            scores, answers, shares = _decide_together(model, group)
+            own = list(map(_reply, group, shares))
+            if kept and [reading for reading in group if reading.identity is not ANONYMOUS]:
+                decided = _decided(group, scores, answers)
                 entries += list(entries_of(decided, now())) if decided.identity.id else []
-                watch_of(settings).observe(model, scores, answers.decision, decided.identity.site)
+                sites = decided.identity.site
+            if kept:
+                watch_of(settings).observe(model, scores, answers.decision, sites)
             counts += counts_of(model, answers)
-            for place, reply in own.items():
+            for place, reply in zip(readings, own, strict=True):
                 replies[place] = reply
     return replies, counts, entries
 
