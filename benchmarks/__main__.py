@@ -26,6 +26,7 @@ SUITES = (
     "http-training",
     "commands",
     "stdf",
+    "record",
     "cluster",
     "unrivalled",
 )
