@@ -43,8 +43,7 @@ def test_bounds_cover_the_true_rates_and_log_loss_is_honest():
             losses.append([told.log_loss, true.log_loss])
             bad = int((~labels).sum())
             exact = binomtest(round(told.escape_rate.value * bad), bad).proportion_ci()
-            low = told.escape_rate.low if model.card.basis == "polynomial" else exact.low
-            assert 1 < (told.escape_rate.high - low) / (exact.high - exact.low) < 1.25
+            assert 1 < (told.escape_rate.high - told.escape_rate.low) / (exact.high - exact.low) < 1.25
         reported, fresh = np.mean(losses, 0)
         assert reported == pytest.approx(fresh, rel=0.1)
     assert np.mean(covered, 0).min() >= 0.9

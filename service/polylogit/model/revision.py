@@ -39,7 +39,10 @@ def revised(stored: StoredModel, policy: Policy, kept: Matrix | None) -> StoredM
     validation, warnings = stored.validation, []
     if validation and classes:
         rates = report.rates(
-            classes, policy, doubt_of_refits(bool(stored.factors or stored.transforms)), validation.lot_effect
+            classes,
+            policy,
+            doubt_of_refits(bool(stored.factors or stored.transforms), len(stored.features)),
+            validation.lot_effect,
         )
         if validation.counts is None and kept is None:  # Format 1 tells neither parts nor limits apart.
             rates |= {"counts": None, "caught": None}

@@ -10,6 +10,7 @@ from polylogit.core.dataset import Block
 
 CLIP = 1e-15
 WORST_MISS = 5.0
+MANY_TESTS = 5
 
 
 def bounds(share: float, parts: float) -> tuple[float, float]:
@@ -37,11 +38,11 @@ class Doubt(NamedTuple):
         return bounds(max(0, self.share * rate - self.fewer / parts), parts)[0], bounds(rate, parts)[1]
 
 
-def doubt_of_refits(piecewise: bool) -> Doubt:
+def doubt_of_refits(piecewise: bool, features: int) -> Doubt:
     """Refits differ a little from the stored model. With a fifth fewer bad parts, one that picks its terms
-    may also miss a whole way of failing.
+    among many tests may also miss a whole way of failing.
     """
-    return Doubt(0.85, 0.7, 3) if piecewise else Doubt(0.85)
+    return Doubt(0.85, 0.7, 3) if piecewise and features >= MANY_TESTS else Doubt(0.85)
 
 
 def design_effect(values: Vector | Mask, weights: Vector, groups: Indices | None) -> float:

@@ -83,8 +83,8 @@ def validate(
         judged.probability[fold], judged.outcome[fold] = judge(predictor, held)
         causes[fold] = _causes(predictor, held, judged.outcome[fold], names.features)
 
-    # Not the shared pool, on which a refit itself waits.
-    with ThreadPoolExecutor(cores()) as pool:
+    # Not the shared pool, on which a refit itself waits. Large refits take much memory, so fewer run at once.
+    with ThreadPoolExecutor(min(cores(), max(2, 2 * MOST_CELLS // sample.scores.size))) as pool:
         each = pool.map if sample.scores.size >= THREADED_CELLS else map
         for done, _ in enumerate(each(hold_out, folds), 1):
             progress(done / len(folds))

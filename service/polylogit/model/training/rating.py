@@ -53,7 +53,7 @@ def rate(data: TrainingData, learnt: Learnt) -> Rated:
             block,
             classes,
             policy,
-            doubt_of_refits(_bends_scores(learnt)),
+            doubt_of_refits(_bends_scores(learnt), len(block.scores)),
         )
         validation = validation.model_copy(update={"lots": validated.lots})
         warnings = report.rate_warnings(validation, classes, policy)
