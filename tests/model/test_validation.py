@@ -45,7 +45,8 @@ def test_bounds_cover_the_true_rates_and_log_loss_is_honest():
             exact = binomtest(round(told.escape_rate.value * bad), bad).proportion_ci()
             assert 1 < (told.escape_rate.high - told.escape_rate.low) / (exact.high - exact.low) < 1.25
         reported, fresh = np.mean(losses, 0)
-        assert reported == pytest.approx(fresh, rel=0.1)
+        # Each fold searches anew with a fifth fewer parts, which costs most where the bad ones are few.
+        assert 0.9 * fresh < reported < 1.15 * fresh
     assert np.mean(covered, 0).min() >= 0.9
 
 
