@@ -1,18 +1,23 @@
-"""The system's Chromium, kept off the network."""
+"""The system's browser, kept off the network."""
 
+import os
 import shutil
 from contextlib import contextmanager
 
 from playwright.sync_api import sync_playwright
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+FIREFOX = os.environ.get("TEST_FIREFOX")  # its path; docs/web.md says how to use it
 NO_CHROMIUM = "the browser tests and `make images` need chromium on the PATH"
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
 
 @contextmanager
-def chromium():
+def system_browser():
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
+        if FIREFOX:  # This channel drives a stock build, over WebDriver BiDi.
+            browser = playwright.firefox.launch(channel="moz-firefox", executable_path=FIREFOX)
+        else:
+            browser = playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
         yield browser
         browser.close()

@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.running import Server
-from tests.web.browser import CHROMIUM, NO_CHROMIUM, chromium
+from tests.web.browser import CHROMIUM, FIREFOX, NO_CHROMIUM, system_browser
 from tests.web.visitor import Visitor
 
 PATIENCE_MS = 60_000
@@ -17,10 +17,10 @@ def server(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def browser():
-    if CHROMIUM is None:
+    if not (CHROMIUM or FIREFOX):
         pytest.skip(NO_CHROMIUM)
     expect.set_options(timeout=PATIENCE_MS)
-    with chromium() as running:
+    with system_browser() as running:
         yield running
 
 

@@ -5,6 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from scripts.stdf_writer import lot
 from tests.web.visitor import ODD_NAMES, chips_csv, train, with_column
 
 GAPPED = with_column("test0", lambda at: "" if at % 3 else at % 17 / 7)
@@ -181,3 +182,29 @@ def test_a_file_of_one_class_is_refused_before_train(visit, server):
     user.choose_file("perfect.csv", chips_csv(verdicts=("PASS", "PASS")))
     user.sees("There are no bad parts here")
     expect(user.role("button", "Train")).to_have_count(0)
+
+
+def test_several_files_are_trained_on_with_the_verdicts_of_another(visit, server):
+    header, *rows = (line.rpartition(",") for line in chips_csv().splitlines())
+    halves = {
+        f"{name}.csv": "\n".join(row[0] for row in [header, *rows[at::2]]) for at, name in enumerate("ab")
+    }
+    verdicts = "\n".join(f"{row[0].split(',')[0]},{row[2]}" for row in [header, *rows])
+    user = visit(server, "/#/train/joined")
+    user.press("The verdicts are in another file")
+    user.choose_files({"final.csv": verdicts}, zone=1)
+    user.choose_files(halves)
+    user.sees("300 rows. A part is good if its verdict is PASS")
+    user.type("Degree", "2")
+    user.press("Train")
+    user.sees("Saved as joined:1.")
+    user.sees("a.csv, b.csv")
+
+
+def test_an_stdf_file_trains_a_model_with_its_limits(visit, server):
+    user = visit(server, "/#/train")
+    user.choose_file("wafer.stdf", b"".join(lot(400, [("vdd", 1.5, 2, "V"), ("idd", 0.25, 0.5, "A")])))
+    user.type("Degree", "1")
+    user.press("Train")
+    user.sees("Saved as wafer:1.")
+    user.sees("100 vdd: 1.5 to 2 V")

@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 from polylogit.model.demo import chips
 
 ODD_NAMES = ("<img src=x onerror=alert(1)>", "$V_{dd}$ Größe")
+MOST_TABS = 80
 PHONE = {"width": 320, "height": 640}
 
 
@@ -82,6 +83,17 @@ class Visitor:
 
     def type(self, label, text):
         self.page.get_by_label(label, exact=True).fill(text)
+
+    def tabs_to(self, control, *keys):
+        """Press Tab until the control has the focus, and then these keys."""
+        control.wait_for(state="attached")
+        for _ in range(MOST_TABS):
+            if control.evaluate("element => element === document.activeElement"):
+                break
+            self.page.keyboard.press("Tab")
+        expect(control).to_be_focused()
+        for key in keys:
+            self.page.keyboard.press(key)
 
     def choose_file(self, name, content):
         self.choose_files({name: content})

@@ -132,10 +132,15 @@ def show_ranges(id: ModelId, service: ServiceDep) -> previews.Ranges:
 
 @router.get("/{id}/plot", **_gives(IMAGES))
 async def plot(
-    id: ModelId, service: ServiceDep, format: Literal["svg", "png"] = "svg", x: Axis = None, y: Axis = None
+    id: ModelId,
+    service: ServiceDep,
+    format: Literal["svg", "png"] = "svg",
+    x: Axis = None,
+    y: Axis = None,
+    narrow: Annotated[bool, Query(description="Laid out for a phone.")] = False,
 ) -> Response:
     """The training parts and the decision boundary."""
-    image = await service.runner.errands.run(tasks.plot, service.settings, id, x, y, format)
+    image = await service.runner.errands.run(tasks.plot, service.settings, id, x, y, format, narrow)
     inert = {"Content-Security-Policy": "default-src 'none'; img-src data:; style-src 'unsafe-inline'"}
     return Response(image, headers=inert, media_type=IMAGES[format])
 

@@ -4,7 +4,7 @@ import { fill, html, svg } from "./dom.js";
 import { count } from "./format.js";
 import { inPageWords } from "./words.js";
 
-const SHOWN_AT_ONCE = 20;
+const SHOWN_AT_ONCE = 10;
 
 export const hint = (...text) => html.p({ class: "hint" }, text);
 

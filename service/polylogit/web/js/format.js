@@ -20,7 +20,7 @@ export function range([low, high], unit, digits) {
   return `${low == null ? "at most" : `${measure(low, null, digits)} to`} ${measure(high, unit, digits)}`;
 }
 
-export function listing(items, most = 20) {
+export function listing(items, most = 10) {
   const more = items.length - most;
   return items.slice(0, most).join(", ") + (more > 0 ? ` and ${whole(more)} more` : "");
 }

@@ -16,10 +16,12 @@ const TITLES = {
   encoding: "How is the file’s text encoded?",
   decimal: "Which mark stands before the decimals?",
   delimiter: "What stands between the columns?",
+  shape: "What is one row?",
   id: "Which column identifies each part?",
 };
 const ANSWERS = {
   header: { true: "Yes", false: "No, it is a part" },
+  shape: { long: "One test of a part", wide: "A part, to be judged alone" },
   decimal: { ".": "A point, as in 1.25", ",": "A comma, as in 1,25" },
 };
 
@@ -72,19 +74,25 @@ function aboutGaps({ question }, columns) {
   const features = columns.filter(({ role }) => role === "score" || role === "category");
   const most = Math.max(1, ...features.map(({ gaps }) => gaps));
   const worst = features.filter(({ gaps }) => gaps > most / 2).map(({ name }) => name);
-  const [leave, fill] = [0, 1].map(() => html.input({ type: "radio", name: "gaps", required: true }));
-  const labels = [
-    worst.length > 0 &&
-      choice(leave, `Leave out ${listing(worst, 5)}`, "a part that lacks any other score is still held back"),
-    choice(
-      fill,
+  const named = listing(worst, 5);
+  const ways = [
+    [{ ignore: worst }, `Leave out ${named}`, "stations need not run that"],
+    [
+      { optional: worst },
+      `Let a good part lack ${named}`,
+      "a hard limit still applies where there is a score",
+    ],
+    [
+      { policy: { missing: "impute" } },
       "Fill each gap with the median",
-      "stations will too, and can then accept a part that lacks a score",
-    ),
-  ];
+      "stations will too, and can then accept a part that lacks any score",
+    ],
+  ].slice(worst.length > 0 && worst.length < features.length ? 0 : -1);
+  const inputs = ways.map(() => html.input({ type: "radio", name: "gaps", required: true }));
+  const labels = ways.map(([, text, note], at) => choice(inputs[at], text, note));
   return {
     groups: [hint(causeOf(question)), html.div({ class: "choices" }, labels)],
-    read: () => (leave.checked ? { ignore: worst } : { policy: { missing: "impute" } }),
+    read: () => ways[inputs.findIndex(({ checked }) => checked)][0],
   };
 }
 

@@ -2,8 +2,10 @@
 
 export const ROLE_NAMES = {
   keep: "Score",
+  optional: "Optional score",
   categorical: "Category",
   label: "Verdict",
+  id: "Identifier",
   group: "Lot or wafer",
   sample_weight: "Row weight",
   ignore: "Left out",
@@ -29,6 +31,8 @@ const PHRASES = [
   ],
   [/neither accept_label nor reject_label/g, "neither good nor bad"],
   [/reject_label can leave it out/g, "such parts can be left out under Check the columns"],
+  [/; and more in limits_not_taken/g, "; the report lists the others"],
+  [/; choose some with features, or raise/g, "; leave some out, or raise"],
   [/\baccept_label\b/g, "the value that means good"],
   [/\breject_label\b/g, "the value that means bad"],
   [/\breject_below\b/g, "threshold for rejecting"],
@@ -36,7 +40,7 @@ const PHRASES = [
 // Names from the user's file stand in quotes, and are never reworded.
 const QUOTED = /("[^"]*")/;
 const CLAUSE = /(?:"[^"]*"|[^.;]|[.;](?! |$))+[.;]? ?/g;
-const OPTION = new RegExp(`\\w=|\\{|\\b(?:accept|reject)_label\\b|${ROLE.source}`);
+const OPTION = new RegExp(`^Say |\\w=|\\{|\\b(?:accept|reject)_label\\b|${ROLE.source}`);
 
 const reworded = (text) => PHRASES.reduce((result, [phrase, words]) => result.replace(phrase, words), text);
 

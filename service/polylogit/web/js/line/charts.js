@@ -20,7 +20,7 @@ function timeline(periods) {
   const style = oneDay ? hours : times.at(-1) - times[0] < WEEK_MS ? { weekday: "short", ...hours } : days;
   const text = (place) => times[Math.floor(place)].toLocaleString("en-GB", style);
   const ticks = [...new Set(TICKS.map((share) => Math.floor(share * periods.length) + 0.5))];
-  return axis("Older periods hold more parts", 0, periods.length, text, ticks);
+  return axis("Time (compressed to the left)", 0, periods.length, text, ticks);
 }
 
 export function decisionsChart({ periods }) {

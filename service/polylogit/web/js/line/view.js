@@ -4,7 +4,7 @@ import { call, modelPath, query, upload } from "../api.js";
 import { field, hint, notice, outlet, panel, select, stat, table, warnings } from "../controls.js";
 import { html } from "../dom.js";
 import { fileTask } from "../files.js";
-import { bounds, count, date, percent, whole } from "../format.js";
+import { bounds, count, date, percent, UNKNOWN, whole } from "../format.js";
 import { recall, remember } from "../memory.js";
 import { decisionStats } from "../model/rates.js";
 import { decisionsChart, scoreChart, siteName } from "./charts.js";
@@ -24,7 +24,7 @@ export function lineTab(card) {
       const feature = scores.includes(recall(key)) ? recall(key) : "";
       const monitor = await call("GET", modelPath(card.id, `/monitor${query({ feature })}`));
       if (!monitor.decisions.parts) return idle(card, monitor);
-      const choices = [["", "Those that have moved most"], ...scores.map((name) => [name, name])];
+      const choices = [["", "The most moved"], ...scores.map((name) => [name, name])];
       const picker =
         scores.length > FEWEST_CHARTS && select(choices, feature, { id: "watched", onchange: choose });
       return [
@@ -106,7 +106,7 @@ function alarmsPanel({ alarms, notes, periods }) {
 const proven = ({ bad, checked, bad_rate }) =>
   stat(
     "Proven escapes",
-    checked ? whole(bad) : "unknown",
+    checked ? whole(bad) : UNKNOWN,
     checked ? `of ${count(checked, "accepted part")} with an outcome` : "no accepted part has an outcome",
     bad_rate && `95% bounds: ${bounds(bad_rate.low, bad_rate.high)}`,
   );

@@ -5,12 +5,18 @@ import { choice, hint, warnings } from "../controls.js";
 import { html } from "../dom.js";
 import { blobAddress, fileTask } from "../files.js";
 import { listing } from "../format.js";
+import { recall, remember } from "../memory.js";
 import { decisionStats } from "./rates.js";
 
 const MOST_KEPT_BYTES = 2 ** 21; // a browser gives a tab about 5 MB to keep across a reload
 
 export function fileTab(card, { entry, address, moved }) {
-  const record = html.input({ type: "checkbox", checked: card.id === entry.serving });
+  const key = `record:${address}`;
+  const record = html.input({
+    type: "checkbox",
+    checked: recall(key) ?? card.id === entry.serving,
+    onchange: () => remember(key, record.checked),
+  });
 
   async function decide(files, options) {
     const { id } = await call("GET", modelPath(address));

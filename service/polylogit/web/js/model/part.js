@@ -122,7 +122,8 @@ function explained(reply, scores, card, ranges) {
 
 function bars(all) {
   all.sort(([, one], [, other]) => Math.abs(other) - Math.abs(one));
-  const [shares, rest] = [all.slice(0, MOST_BARS), all.slice(MOST_BARS)];
+  const shown = Math.min(MOST_BARS, all.filter(([, share]) => share !== 0).length || Infinity);
+  const [shares, rest] = [all.slice(0, shown), all.slice(shown)];
   if (rest.length)
     shares.push([count(rest.length, "other test"), rest.reduce((sum, [, share]) => sum + share, 0)]);
   const largest = Math.max(1, ...shares.map(([, share]) => Math.abs(share)));

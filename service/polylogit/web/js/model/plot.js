@@ -33,6 +33,6 @@ export function plotPanel({ id, name, features }) {
   }
   draw();
   const pickers =
-    features.length > 2 && html.div({ class: "fields" }, field("Across", axes.x), field("Up", axes.y));
+    features.length > 2 && html.div({ class: "fields wide" }, field("Across", axes.x), field("Up", axes.y));
   return panel("Where it accepts", pickers, plot.element);
 }

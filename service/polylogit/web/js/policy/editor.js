@@ -17,20 +17,17 @@ import {
   warnings,
 } from "../controls.js";
 import { html } from "../dom.js";
-import { range, threshold, typedNumber } from "../format.js";
+import { range, threshold } from "../format.js";
 import { recall, remember } from "../memory.js";
 import { rateTable } from "../model/rates.js";
 import { go } from "../places.js";
 import { differences } from "../serving.js";
 import { REMEDIES } from "../words.js";
 import { preview, savePolicy } from "./saving.js";
+import { asChange, asTyped, limitKey, NUMBERS } from "./typed.js";
 
 const TYPING_MS = 300;
 const RULES = { automatic: "Automatic", thresholds: "Thresholds", costs: "Costs" };
-const NUMBERS = {
-  thresholds: { threshold: "Accept from", reject_below: "Reject below" },
-  costs: { escape: "Cost of an escape", overkill: "Cost of overkill", review: "Cost of a review" },
-};
 const ADVICE = {
   automatic:
     "A part is accepted if it is no riskier than an untested one, and rejected if it is more likely bad than good.",
@@ -43,38 +40,6 @@ const CHECKS = {
   out_of_range: ["A part out of range is", ["review", "reject", "extrapolate"]],
   missing: ["A missing score is", ["review", "reject", "impute"]],
 };
-
-const limitKey = (end, feature) => `${end} limit of ${feature}`;
-
-/** A policy as the text of the form's controls. */
-function asTyped({ automatic, costs, limits, ...rest }) {
-  const ends = Object.entries(limits).flatMap(([feature, [low, high]]) => [
-    [limitKey("Low", feature), low],
-    [limitKey("High", feature), high],
-  ]);
-  const rule = automatic ? "automatic" : costs ? "costs" : "thresholds";
-  const fields = [...Object.entries({ rule, ...rest, ...costs }), ...ends];
-  return Object.fromEntries(fields.map(([key, value]) => [key, `${value ?? ""}`]));
-}
-
-/** What was typed, as the policy's fields. */
-function asChange(typed, scores) {
-  const number = (key, name = key) => typedNumber(name, typed[key] ?? "");
-  const numbers = Object.entries(NUMBERS[typed.rule] ?? {}).map(([key, name]) => {
-    if (key !== "review" && number(key, name) === null) throw new RangeError(`“${name}” needs a number.`);
-    return [key, number(key, name)];
-  });
-  const given = Object.fromEntries(numbers);
-  const limits = scores
-    .map((feature) => [feature, ["Low", "High"].map((end) => number(limitKey(end, feature)))])
-    .filter(([, ends]) => ends.some((end) => end !== null));
-  return {
-    ...{ automatic: { automatic: true }, thresholds: given, costs: { costs: given } }[typed.rule],
-    limits: Object.fromEntries(limits),
-    out_of_range: typed.out_of_range,
-    missing: typed.missing,
-  };
-}
 
 export async function policyTab(card, { address }) {
   // On the bare name, the service starts from any change that still waits for promotion.
@@ -114,7 +79,7 @@ export async function policyTab(card, { address }) {
     effect.show(
       "Working out the rates…",
       orSayWhy(async () =>
-        effectOf(start, edited() && (await preview(start.base, asChange(typed(), scores)))),
+        effectOf(start, edited() && (await preview(start.base, asChange(stored, typed(), scores)))),
       ),
     );
 
@@ -122,7 +87,7 @@ export async function policyTab(card, { address }) {
     effect.answer(
       "Checking…",
       orSayWhy(async () => {
-        const change = asChange(typed(), scores);
+        const change = asChange(stored, typed(), scores);
         const shown = effectOf(start, await preview(start.base, change));
         savePolicy({ id: start.base, change, title: "Save this policy?", saved: () => remember(key, null) });
         return shown;
@@ -186,7 +151,10 @@ const ruleFields = (rule, box) =>
 
 function limitsPanel(scores, limits, ranges, units, box) {
   const row = (feature) => [
-    [feature, html.small(`trained on ${range([ranges[feature].low, ranges[feature].high], units[feature])}`)],
+    [
+      feature,
+      html.small(`trained on ${range([ranges[feature].low, ranges[feature].high], units[feature], 4)}`),
+    ],
     ...["Low", "High"].map((end) =>
       box(limitKey(end, feature), { "aria-label": limitKey(end, feature), placeholder: "none" }),
     ),

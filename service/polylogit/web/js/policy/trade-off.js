@@ -27,6 +27,7 @@ export function tradeOffPanel({ id, policy, validation }) {
     value: points.indexOf(stored),
     oninput: move,
   });
+  const overkills = shareAxis("Overkill", Math.max(0.01, ...points.map((point) => point.overkill_rate)));
   const picture = html.div();
   const readout = html.dl({ class: "stats readout" });
   const save = button("Save as a new version", () => {
@@ -43,7 +44,7 @@ export function tradeOffPanel({ id, policy, validation }) {
     const [escapes, overkill] = placeOf(point).map(percent);
     fill(
       picture,
-      chart("Escapes and overkill at each threshold", shareAxis("Escapes"), shareAxis("Overkill"), (pen) => [
+      chart("Escapes and overkill at each threshold", shareAxis("Escapes"), overkills, (pen) => [
         pen.line(curve.map(placeOf)),
         pen.dot(...placeOf(point)),
       ]),

@@ -2,20 +2,22 @@
 
 import { button, hint, select, table } from "../controls.js";
 import { html } from "../dom.js";
-import { count } from "../format.js";
+import { count, figure } from "../format.js";
 import { inPageWords, ROLE_NAMES } from "../words.js";
 
 const OPTIONS = {
   score: "keep",
+  optional: "optional",
   category: "categorical",
   label: "label",
+  id: "id",
   group: "group",
   sample_weight: "sample_weight",
   ignored: "ignore",
 };
 const MOST_IN_FULL = 25; // more columns would push the Train button far out of sight
 const MOST_STRAYS = 4; // more bad verdicts than these are bin codes, not slips of the pen
-const LISTS = ["keep", "categorical", "ignore"];
+const LISTS = ["keep", "optional", "categorical", "ignore"];
 
 /** The options with an answer added. Lists of columns grow; anything else is replaced. */
 export function withAnswer(options, answer) {
@@ -33,14 +35,23 @@ function withRole(options, column, role) {
   return withAnswer(freed, { [OPTIONS[role]]: column.name });
 }
 
+/** The service reports these two roles as a column that is left out, and as a score. */
+const roleOf = ({ name, role }, { id, optional }) =>
+  name === id ? "id" : optional?.includes(name) ? "optional" : role;
+
+const rounded = (text) => (Number.isFinite(Number(text)) ? figure(Number(text), 7) : text);
+
 /** `change` takes the new options. */
 export function columnTable({ columns }, options, change) {
   const roles = Object.entries(OPTIONS).map(([role, option]) => [role, ROLE_NAMES[option]]);
   const row = (column, at) => [
     column.name,
-    [column.examples.join(", "), column.gaps > 0 && html.small(count(column.gaps, "gap"))],
     [
-      select(roles, column.role, {
+      column.examples.map(column.role === "score" ? rounded : String).join(", "),
+      column.gaps > 0 && html.small(count(column.gaps, "gap")),
+    ],
+    [
+      select(roles, roleOf(column, options), {
         id: `role-${at}`,
         "aria-label": `Use of ${column.name}`,
         onchange: ({ target }) => change(withRole(options, column, target.value)),

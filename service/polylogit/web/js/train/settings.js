@@ -91,7 +91,7 @@ export function settingsFields(models, givenName, reread) {
 }
 
 /** The policy to train with, and in sentences how that and these columns depart from the live version. */
-export async function departuresOf(entry, columns, policy) {
+export async function departuresOf(entry, columns, { policy, optional }) {
   const live = entry && (await call("GET", modelPath(entry.name)));
   const texts = [];
   if (policy?.missing === "impute" && live?.policy.missing !== "impute") {
@@ -99,6 +99,7 @@ export async function departuresOf(entry, columns, policy) {
       "Stations will fill a missing score with its median, so they can accept a part that lacks one.",
     );
   }
+  if (optional?.length) texts.push(`Stations can accept a part that lacks ${listing(optional)}.`);
   const used = columns.filter(({ role }) => role === "score" || role === "category");
   const names = new Set(used.map(({ name }) => name));
   const unused = new Set(columns.map(({ name }) => name).filter((name) => !names.has(name)));

@@ -31,7 +31,7 @@ export async function trainView(models, givenName) {
     const given = { ...options, verdicts };
     async function read() {
       const found = await call("POST", "inspect", upload(files, { ...given, name: settings.entry()?.name }));
-      const { texts, policy } = await departuresOf(settings.entry(), found.columns, options.policy);
+      const { texts, policy } = await departuresOf(settings.entry(), found.columns, options);
       if (turn !== pending) return;
       const ready = !found.questions.length && !lackingClass(found);
       shown = { found, options, ready, body: () => upload(files, { ...given, policy, ...settings.read() }) };

@@ -9,7 +9,7 @@ import { rateCell } from "../model/rates.js";
 import { differences } from "../serving.js";
 import { DECISIONS } from "../words.js";
 
-const MOST_FLIPPED = 20;
+const MOST_FLIPPED = 10;
 
 export async function compareTab(card, { entry: { name, serving } }) {
   const versions = await all(modelPath(name, "/versions"), "versions");
@@ -69,7 +69,7 @@ function compared({ before, after, parts, verdicts, flips, flipped, ...rest }) {
     warnings(rest.warnings),
     html.div(
       html.strong(`${after.model} decides ${whole(total)} of ${count(parts, "part")} otherwise.`),
-      ` ${whole(verdicts)} have a verdict.`,
+      ` A verdict is known for ${verdicts ? whole(verdicts) : "none"}.`,
       total > 0 && html.ul({ class: "changes" }, kinds.map(kind)),
     ),
     table(
