@@ -63,7 +63,7 @@ def submit(http, body):
 def fitting(http, body):
     """The path of a job that has got as far as its solver."""
     job = submit(http, body)
-    until(lambda: answered(http.get(job))["progress"] > 0.45)
+    until(lambda: answered(http.get(job))["progress"] > 0.3)
     return job
 
 
