@@ -19,14 +19,11 @@ def check_outage(server, outage):
     http, numbers = server.http, count()
     train(http, "chips")
     until(lambda: decide(http, "chips", id=next(numbers))["recorded"])
-    before = metric(http, "polylogit_unrecorded_parts_total")
     with outage():
+        before = metric(http, "polylogit_unrecorded_parts_total")
         replies = [decide(http, "chips", id="lost") for _ in range(20)]
         assert {(reply["decision"], reply["recorded"]) for reply in replies} == {("accept", False)}
-        file = answered(http.post("/predict?model=chips", content="id,a,site,b\nf,0,north,0\n", headers=CSV))
-        assert (file["decision"], file["recorded"]) == (["accept"], False)
-        assert "1 part could not be recorded" in file["warnings"][0]
-        assert metric(http, "polylogit_unrecorded_parts_total") == before + 21
+        assert metric(http, "polylogit_unrecorded_parts_total") == before + 20
     until(lambda: decide(http, "chips", id="after")["recorded"])
     assert ids(http, limit=1) == ["after"]
     assert '"recording_stopped"' in server.log.read_text()
@@ -50,6 +47,12 @@ def test_postgresql_that_is_stopped_and_never_named(tmp_path):
         postgres.stop()
         said.append(answered(server.http.get("/decisions"), 503)["detail"])
         said.append(run("decisions", status=1, models_dir=server.models_dir, database_url=address))
+        file = answered(
+            server.http.post("/predict?model=chips", content="id,a,site,b\nf,0,north,0\n", headers=CSV)
+        )
+        assert (file["decision"], file["recorded"]) == (["accept"], False)
+        assert "1 part could not be recorded" in file["warnings"][0]
+        assert metric(server.http, "polylogit_unrecorded_parts_total") >= 1
         yield
         postgres.start()
 

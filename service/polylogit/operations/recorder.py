@@ -14,9 +14,9 @@ from polylogit.operations.log import log_event
 from polylogit.record.entries import Entry
 from polylogit.settings import Settings
 
-# A write that takes longer counts as failed. This is less than the time after which nginx tries another
-# replica. The first write of a process also imports the driver, and may have to make the tables.
-PATIENCE_SECONDS, FIRST_SECONDS = 1, 5
+# A write that takes longer counts as failed. For stations, that is before nginx tries another replica; but a
+# process's first write may have to make the tables. A file or a command can afford to wait.
+STATION_SECONDS, FIRST_SECONDS, FILE_SECONDS = 1, 5, 15
 POLL_SECONDS = 0.1
 SWEEP_SECONDS = 60
 SILENT = "The record's database does not answer."
@@ -34,7 +34,8 @@ class Recorder:
         self._settings = settings
         self._queue: SimpleQueue[tuple[Sequence[Entry], Future[bool]]] = SimpleQueue()
         self._unsettled: set[Future[bool]] = set()
-        self._deadline, self._patience = math.inf, FIRST_SECONDS
+        self._deadline = math.inf
+        self.patience = FILE_SECONDS
         self.failure: str | None = None
         _in_background(self._work)
         _in_background(self._watch)
@@ -51,13 +52,15 @@ class Recorder:
         return outcome
 
     def _work(self) -> None:
+        least = FIRST_SECONDS
         while True:
             queued = [self._queue.get() for _ in range(max(1, self._queue.qsize()))]
+            if least:  # On a busy machine the imports take seconds, which say nothing of the database.
+                self._write(None)
             started = time.monotonic()
-            self._deadline = started + self._patience
+            self._deadline, least = started + max(self.patience, least), 0
             entries = [entry for entries, outcome in queued if not outcome.done() for entry in entries]
             failure = self._write(entries)
-            self._patience = PATIENCE_SECONDS
             slow_to_fail = failure and time.monotonic() > started + POLL_SECONDS
             self._deadline = -math.inf if slow_to_fail else math.inf
             self._note(failure)
@@ -66,13 +69,15 @@ class Recorder:
                 time.sleep(POLL_SECONDS)
             self._deadline = math.inf
 
-    def _write(self, entries: Sequence[Entry]) -> str | None:
-        """Why it failed, if it did."""
+    def _write(self, entries: Sequence[Entry] | None) -> str | None:
+        """Why it failed, if it did. With None, it only gets ready."""
         from polylogit.record.database import database_of
         from polylogit.record.writing import write
 
         try:
-            write(database_of(self._settings), entries)
+            database = database_of(self._settings)
+            if entries is not None:
+                write(database, entries)
         except PolylogitError as error:
             return error.detail
         except Exception as error:  # Its message might quote the address, or scores.
@@ -101,7 +106,8 @@ class Recorder:
 
 
 def start_upkeep(settings: Settings) -> None:
-    """For the service: open a record that is in use before a station needs it, and apply `keep_days`."""
+    """For a process that serves stations. It opens a record that is in use, and applies `keep_days`."""
+    recorder_of(settings).patience = STATION_SECONDS
     if settings.record and (settings.database_url or settings.record_file.exists()):
         recorder_of(settings).submit([])
     if settings.keep_days:

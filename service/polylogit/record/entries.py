@@ -106,9 +106,9 @@ def words_of(model: LoadedModel, scores: Matrix, table: Table | None, first: int
         if name in stored.categories:
             lost[place] |= scores[place] == UNSEEN
     words: dict[int, dict[str, str]] = {}
+    places = places_of(table, stored.features, stored.label, stored.ignored) if lost.any() else []
     for place in np.flatnonzero(lost.any(axis=1)).tolist():
-        column = table.column_at(places_of(table, stored.features, stored.label, stored.ignored)[place])
-        column = column.as_categories()
+        column = table.column_at(places[place]).as_categories()
         for row in np.flatnonzero(lost[place]).tolist():
             words.setdefault(row, {})[stored.features[place]] = str(column.value(row))[:MAX_TEXT]
     return {first + row: orjson.dumps(cells).decode() for row, cells in words.items()}
