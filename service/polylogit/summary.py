@@ -50,7 +50,7 @@ def data_rows(card: ModelCard, most: int = MOST_NAMES) -> Rows:
 
 
 def method_rows(card: ModelCard) -> Rows:
-    shares = [f"{name} {share:.0%}" for name, share in card.importance.items() if share > 0]
+    shares = [f"{name} {share:.0%}" for name, share in card.importance.items() if share > 0 and card.terms]
     fit = f"degree {card.degree}, lambda {card.lambda_:g}, {len(card.terms):,} terms"
     if card.basis == "piecewise":
         used = f"{len(shares):,} of {len(card.features):,} features"
