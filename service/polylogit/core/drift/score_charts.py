@@ -48,8 +48,10 @@ class ScoreCharts:
 
     def shift(self) -> Chart:
         level, course = (s[NORMAL] / s[READINGS] - self.usual_level for s in (self.latest, self.periods))
-        noise = self._level_noise()
-        return Chart("shift", level, np.sqrt(noise), self._level_limit(noise, self.base.lot_variance), course)
+        # A flag varies more as it becomes common, from lot to lot as from part to part.
+        growth = np.fmax(1, (self.base.ties >= COARSE) * _step_variance(self.latest) / self.base.variance)
+        noise, lots = self._level_noise(), self.base.lot_variance * growth
+        return Chart("shift", level, np.sqrt(noise), self._level_limit(noise, lots), course)
 
     def shift_among_sites(self) -> Chart:
         """Sites that run at one time share a lot, so it cancels between them."""

@@ -17,7 +17,7 @@ from polylogit.core.drift.baseline import Baseline
 WINDOWS = np.array([50, 100, 200, 400, 800, 1600, 3200])  # parts of one site
 # The chance of a false alarm in 100,000 parts that each kind of chart may take, and about how many
 # independent windows and lots those parts hold.
-RISK, LOOKS, LOTS = 0.01, 1000, 200
+RISK, LOOKS, LOTS = 0.01, 3000, 200
 # The short windows are many, and are there only for large changes, so they get little of that risk.
 RISK_SHARES = np.array([0.003, 0.05, 1, 1, 1, 1, 1])[:, None, None]
 LEAST_FREEDOM = 8  # With fewer, Student's t would allow a lot anything at all.
