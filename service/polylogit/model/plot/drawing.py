@@ -42,7 +42,7 @@ class Layout(NamedTuple):
 
 
 WIDE = Layout(INCHES, 84, 50, 4, "right")
-NARROW = Layout((3.0, 4.9), 42, 28, 2, "bottom")  # on a phone, its text appears at about full size
+NARROW = Layout((3.0, 4.9), 42, 18, 2, "bottom")  # on a phone, its text appears at about full size
 
 
 @np.errstate(all="ignore")

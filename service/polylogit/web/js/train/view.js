@@ -16,14 +16,19 @@ export async function trainView(models, givenName) {
   const settings = settingsFields(models, givenName, () => asked && inspect(asked));
   const last = html.div({ class: "stack" });
   // `asked` are the options last sent, `shown` is the reading on the screen, and `pending` the one on its way.
-  let files, verdicts, asked, shown, pending;
+  let files, verdicts, asked, shown, pending, training;
 
   const answer = (given) => inspect(withAnswer(asked, given));
-  const training = trainPanel(settings, answer, async () => {
+
+  async function settled() {
     const before = asked;
-    for (let awaited; awaited !== pending;) await (awaited = pending);
+    let awaited;
+    while (awaited !== pending) {
+      awaited = pending;
+      await awaited;
+    }
     return asked === before && shown?.options === asked && shown.ready && shown;
-  });
+  }
 
   function inspect(options) {
     asked = options;
@@ -55,6 +60,7 @@ export async function trainView(models, givenName) {
 
   function restart() {
     shown = null;
+    training = trainPanel(settings, answer, settled);
     fill(steps.element);
     fill(last);
     inspect({});
@@ -140,6 +146,11 @@ function trainPanel(settings, answer, settled) {
     }
   }
 
+  function answered(given) {
+    fill(status);
+    answer(given);
+  }
+
   async function train() {
     let found;
     try {
@@ -153,7 +164,7 @@ function trainPanel(settings, answer, settled) {
       fill(
         status,
         problem.questions?.length
-          ? questionForm(problem.questions, answer, found.columns)
+          ? questionForm(problem.questions, answered, found.columns)
           : notice("error", problem.message),
       );
     }
