@@ -71,7 +71,7 @@ def policy_text(policy: Policy) -> str:
 
 
 def limit_text(limit: tuple[float | None, float | None]) -> str:
-    return "[{}, {}]".format(*("…" if end is None else f"{end:.10g}" for end in limit))
+    return "[{}, {}]".format(*("…" if end is None else f"{end:.7g}" for end in limit))
 
 
 def quality_rows(result: Validation | None) -> Rows:

@@ -102,7 +102,9 @@ def policy(
     costs: Annotated[
         str | None, o.text('{"escape": 100, "overkill": 5, "review": 1}', metavar="JSON")
     ] = None,
-    limits: Annotated[str | None, o.text('All hard limits: {"test1": [-0.8, 1.0]}', metavar="JSON")] = None,
+    limits: Annotated[
+        str | None, o.text('In place of all hard limits: {"test1": [-0.8, 1.0]}', metavar="JSON")
+    ] = None,
     out_of_range: Annotated[str | None, o.text("review, reject or extrapolate.")] = None,
     missing: Annotated[str | None, o.text("review, reject or impute.")] = None,
     promote: o.Promote = False,

@@ -197,9 +197,14 @@ class Writer:
         notice = f'{model_id} is live: stations that ask for "{self._name}" get it.'
         if serving != model_id:
             force = any(difference.gated for difference in found)
+            step = (
+                "The gate stops it, for the changes listed. If they are meant,"
+                if force
+                else "To make it live,"
+            )
             notice = (
                 f'{model_id} is not live: stations that ask for "{self._name}" still get {serving}. '
-                f"To make it live, run `polylogit promote {model_id}{' --force' * force}`, or send "
+                f"{step} run `polylogit promote {model_id}{' --force' * force}`, or send "
                 f'{{"version": {stored.version}}} '
                 f"to PUT /models/{self._name}/aliases/production{'?force=true' * force}."
             )

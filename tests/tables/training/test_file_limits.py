@@ -113,6 +113,17 @@ def test_an_export_without_the_rejected_parts_outcomes_needs_other_files(tmp_pat
     assert (training.rows, training.accepted) == (good.sum() + 500, good.sum() + passed.sum())
 
 
+def test_an_export_s_parts_are_known_by_the_identifier_of_the_files_beside_it(tmp_path):
+    scores, good = full_lot(500, 0, tests=3)
+    serials = pl.Series([f"SN{number}" for number in range(500)])
+    export_of(scores, good, known=np.ones(500, bool)).with_columns(id=serials).write_csv(
+        tmp_path / "export.csv"
+    )
+    frame_of(scores + 1e-3, good).with_columns(serial=serials).write_csv(tmp_path / "history.csv")
+    card = polylogit.train([tmp_path / "history.csv", tmp_path / "export.csv"], degree=2, lambda_=1).card
+    assert (card.id_column, card.training.rows, card.validation.rows) == ("serial", 1000, 500)
+
+
 def test_later_verdicts_remove_no_limit(tmp_path):
     scores, good = full_lot(1000, 0, tests=3)
     log, field = datalog(tmp_path / "log.csv", scores, good, [LIMIT] * 3), tmp_path / "field.csv"

@@ -3,7 +3,7 @@
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import NamedTuple, cast
@@ -11,6 +11,8 @@ from typing import NamedTuple, cast
 from polylogit.errors import InvalidInput, TooLarge
 from polylogit.schemas.options import FileOptions
 from polylogit.tables.readers.files import format_of, pieces, read_table, unpacked_bytes
+from polylogit.tables.roles.detection import is_export
+from polylogit.tables.roles.identity import identity_of
 from polylogit.tables.series import SeriesTable
 from polylogit.tables.shapes.archives import Unpacker
 from polylogit.tables.shapes.files import File, Values, folder_values, shared_folder
@@ -84,6 +86,7 @@ class TableFiles:
     def joined(
         self, files: Sequence[str], tables: Sequence[SeriesTable], required: Sequence[str]
     ) -> SeriesTable:
+        tables = _with_shared_tags(tables)
         headers = [header_of(file, table, required) for file, table in zip(files, tables, strict=True)]
         names, left_out = joint_columns(
             headers, keep_all=bool(self.expected), label=getattr(self.options, "label", None)
@@ -188,3 +191,17 @@ def _columns_of_folders(names: Sequence[str], expected: Sequence[str]) -> list[V
         if (key, found[key]) not in shared or canonical(key) in wanted
     )
     return [{key: found.get(key) for key in keys} for found in values]
+
+
+def _with_shared_tags(tables: Sequence[SeriesTable]) -> Sequence[SeriesTable]:
+    """An export of the record calls its identifier, lot and the like what the files beside it do."""
+    others = [table for table in tables if not is_export(table)]
+    if not 0 < len(others) < len(tables):
+        return tables
+    tags = identity_of(others[0]).tags
+
+    def renamed(export: SeriesTable) -> SeriesTable:
+        free = {tag: name for tag, name in tags.items() if name not in export}
+        return replace(export, names=[free.get(name, name) for name in export.names])
+
+    return [renamed(table) if is_export(table) else table for table in tables]
