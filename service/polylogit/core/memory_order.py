@@ -4,6 +4,8 @@ import numpy as np
 
 from polylogit.core.arrays import Indices, Matrix, Vector
 
+RUN_CELLS = 2**11
+
 
 def by_feature(scores: Matrix) -> Matrix:
     """The same scores, with each feature's side by side."""
@@ -17,6 +19,11 @@ def take_rows(scores: Matrix, rows: Indices) -> Matrix:
 
 def extremes(scores: Matrix) -> tuple[Vector, Vector]:
     """Each feature's least and greatest score."""
-    if len(scores) < 40:  # With more, a part's scores are a long enough run.
-        scores = by_feature(scores)
+    features, rows = scores.shape
+    run = 1 + RUN_CELLS // max(1, features)
+    if scores.flags.f_contiguous and features and rows > 4 * run:  # First among runs of many whole parts.
+        whole = rows - rows % run
+        runs = scores.T[:whole].reshape(-1, run, features)
+        scores = np.concatenate([runs.min(0), runs.max(0), scores.T[whole:]]).T
+    scores = by_feature(scores)
     return scores.min(1, initial=np.inf), scores.max(1, initial=-np.inf)

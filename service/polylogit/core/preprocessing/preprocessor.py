@@ -10,6 +10,7 @@ from polylogit.core.dataset import Block, Dataset
 from polylogit.core.decision.envelope import ALL_PARTS, Envelope
 from polylogit.core.features.scaling import Scaling
 from polylogit.core.features.terms import TermMap
+from polylogit.core.features.unscaled import UnscaledMap
 from polylogit.core.objective.objective import Objective
 from polylogit.core.preprocessing.summary import Summary
 from polylogit.core.preprocessing.survey import Preparation, survey
@@ -17,6 +18,7 @@ from polylogit.core.preprocessing.survey import typical_rows as typical_rows
 
 # Past this many indicators for each feature, they are built anew on each pass and never all held.
 KEPT_INDICATORS = 4
+LARGE_CELLS = 1_000_000  # From here on, a scaled copy of the scores takes longer than several passes.
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,11 @@ class Preprocessor:
 
     def objective(self, parts: Dataset, terms: TermMap, lambda_: float) -> Objective:
         variables, largest_term = parts.map(self.variables), min(self.extent, 1e20) ** terms.degree
+        as_given = self.prepared.medians is None and self.prepared.ends is None
+        large = parts.counts.rows * terms.size > LARGE_CELLS
+        if as_given and large and UnscaledMap.suits(terms, self.scaling):
+            unscaled = parts, UnscaledMap(terms, self.scaling)
+            return Objective(variables, terms, lambda_, largest_term, cached=unscaled)
         few = len(self.scaling.indicators[0]) <= KEPT_INDICATORS * len(self.scaling.centre)
         return Objective(variables.kept() if few else variables, terms, lambda_, largest_term)
 
