@@ -2,9 +2,10 @@
 
 import hashlib
 import json
+from collections.abc import Callable
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, PositiveFloat, model_validator
+from pydantic import Field, PositiveFloat, ValidateAs, field_serializer, model_validator
 
 from polylogit.errors import InvalidInput
 from polylogit.schemas.base import Schema, parse_json
@@ -35,7 +36,7 @@ class StoredModel(Description):
 
     `covariance_root` is the lower triangle, row by row, of an R with R'R the covariance of the coefficients.
     `kept_digest` is the XXH3-128 of the parts that a store keeps beside the file, for restating the rates.
-    `baseline` is what the monitor holds a line against.
+    `given_baseline` may be a function that works it out, since many a new model is never saved or monitored.
     `threshold_by_default` marks the 0.5 of format 1, which nobody chose and so no retrain keeps.
     """
 
@@ -46,9 +47,21 @@ class StoredModel(Description):
     covariance_root: list[float] | None
     held_out: tuple[StoredHeldOut, StoredHeldOut] | None
     notes: list[str]
-    baseline: StoredBaseline | None = None
+    given_baseline: Annotated[
+        StoredBaseline | Callable[[], StoredBaseline | None] | None,
+        ValidateAs(StoredBaseline | None, lambda baseline: baseline),
+    ] = Field(None, alias="baseline")
     kept_digest: str | None = None
     threshold_by_default: bool = False
+
+    @property
+    def baseline(self) -> StoredBaseline | None:
+        """What the monitor holds a line against."""
+        return self.given_baseline() if callable(self.given_baseline) else self.given_baseline
+
+    @field_serializer("given_baseline")
+    def _written_baseline(self, _: Any) -> StoredBaseline | None:
+        return self.baseline
 
     @classmethod
     def read(cls, content: bytes, verify: bool = True) -> Self:

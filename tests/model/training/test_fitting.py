@@ -1,3 +1,4 @@
+import pickle
 import tracemalloc
 
 import numpy as np
@@ -249,3 +250,13 @@ def test_intervals_from_many_rows_are_close_to_those_of_the_whole_hessian(featur
     errors = np.sqrt(np.einsum("ij,ji->i", terms[:50], np.linalg.solve(hessian, terms[:50].T)))
     widths = np.diff(logit(model.predict(scores[:50], explain=True).interval))[:, 0]
     assert widths == pytest.approx(2 * 1.96 * errors, rel=0.06)
+
+
+def test_a_model_without_validation_is_saved_with_the_monitors_baseline(tmp_path):
+    scores = np.random.default_rng(0).normal(size=(200, 2))
+    model = polylogit.train(scores, scores[:, 0] > 0, degree=1, lambda_=1, validate=False)
+    scores[:] = 0
+    pickle.loads(pickle.dumps(model)).save(tmp_path / "model.json")
+    baseline = polylogit.load(tmp_path / "model.json").stored.baseline
+    assert baseline.readings == [200, 200]
+    assert baseline.scale == pytest.approx([1, 1], abs=0.2)

@@ -4,6 +4,7 @@ import time
 from contextlib import ExitStack
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -67,13 +68,14 @@ def train_on(
         block = rated.kept.block._replace(scores=storing.renumbered(rated.kept.block.scores, levels))
         kept = replace(rated.kept, block=block).packed()
         stored = _stored(learnt, rated, levels, options, time.perf_counter() - started)
+        by_lot = block if block.lots is None else block._replace(groups=block.lots)
+        baseline = partial(stored_baseline, stored, by_lot)
         more = {
             "kept_digest": digest(kept),
             "source": _file_names(source),
             "selection": selection,
-            "baseline": stored_baseline(
-                stored, block if block.lots is None else block._replace(groups=block.lots)
-            ),
+            # Validation's sample is too large to hold on to.
+            "given_baseline": baseline() if learnt.validated else baseline,
         }
         return Model(stored.model_copy(update=more), _plotted(learnt.sample, levels), kept)
 
