@@ -7,6 +7,7 @@ from polylogit.schemas.monitoring.comparison import Comparison
 from polylogit.schemas.monitoring.line import Monitor
 from polylogit.schemas.options import LabelOptions
 from polylogit.store.store import Store
+from polylogit.tables.shapes.files import with_verdicts
 
 
 class LocalMonitoring:
@@ -26,4 +27,5 @@ class LocalMonitoring:
         models = versions(self.store, model, with_)
         if scores is None:
             return compare_recorded(self.store.settings, models, **options)
+        scores = with_verdicts(scores, options.pop("verdicts", None))
         return compare_on(self.store, models, scores, None, LabelOptions.check(options))

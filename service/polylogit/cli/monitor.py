@@ -49,6 +49,7 @@ def compare(
     lot: Annotated[str | None, o.text("Of the recorded parts.")] = None,
     since: Time = None,
     until: Time = None,
+    verdicts: o.Verdicts = None,
     label: o.Label = None,
     accept_label: o.AcceptLabel = None,
     reject_label: o.RejectLabel = None,
@@ -60,6 +61,7 @@ def compare(
     decimal: o.Decimal = None,
     encoding: o.Encoding = None,
     sheet: o.Sheet = None,
+    shape: o.Shape = None,
     url: o.Url = None,
     models_dir: o.ModelsDir = None,
     api_key: o.ApiKey = None,
@@ -70,7 +72,7 @@ def compare(
     from polylogit.schemas.options import LabelOptions
 
     filters = {name: context.params[name] for name in ("lot", "since", "until") if context.params[name]}
-    of_files = o.given(context, LabelOptions)
+    of_files = o.given(context, LabelOptions) | ({"verdicts": verdicts} if verdicts else {})
     if stray := next(iter(filters if files else of_files), None):
         use = "the recorded parts" if files else "a file"
         raise InvalidInput(f"--{stray.replace('_', '-')} is for comparing on {use}.")

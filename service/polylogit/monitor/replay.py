@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
 from functools import partial
 from typing import Any
 
@@ -20,6 +21,7 @@ from polylogit.record.search import EPOCH, MICROSECOND, OUTCOMES, Row, pages
 from polylogit.schemas.monitoring.comparison import Comparison
 from polylogit.schemas.validation import Rate
 from polylogit.settings import Settings
+from polylogit.tables.roles.detection import Role
 from polylogit.tables.table import canonical, listing
 
 MOST_PARTS, MOST_SCORES, SCORES_AT_ONCE = 1_000_000, 50_000_000, 500_000
@@ -30,6 +32,7 @@ def compare_recorded(settings: Settings, models: Sequence[LoadedModel], **filter
     name, width = models[0].stored.name, max(len(model.stored.features) for model in models)
     wanted, most = DecisionFilter.check(filters | {"model": name}), min(MOST_PARTS, MOST_SCORES // width)
     flips, unfit, seen, warnings = Flips(models), Counter[str](), 0, []
+    earliest = datetime.max.replace(tzinfo=UTC)
     # By whether the line accepted the part, its outcome, the version, and that one's decision.
     strata = np.zeros((2, 3, 2, 3))
     for rows, layout in _batches(settings, wanted, min(20_000, SCORES_AT_ONCE // width)):
@@ -37,6 +40,7 @@ def compare_recorded(settings: Settings, models: Sequence[LoadedModel], **filter
             warnings.append(f"These are the latest {seen:,} parts; reach others by lot, since and until.")
             break
         seen += len(rows)
+        earliest = min([earliest, *(EPOCH + row.time * MICROSECOND for row in rows[-1:])])
         try:
             answers = [model.decide(_scores(model, layout, rows)) for model in models]
         except InvalidInput as error:
@@ -53,6 +57,15 @@ def compare_recorded(settings: Settings, models: Sequence[LoadedModel], **filter
     warnings += [f"{count:,} recorded parts are left out: {why}" for why, count in unfit.items()]
     if not seen:
         warnings.append(f"The record has no such parts of {name}; it holds only those that came with an id.")
+    for model in models:
+        if (
+            Role.ANSWER in model.stored.ignored.values()
+            and earliest.replace(microsecond=0) <= model.stored.created_at
+        ):
+            warnings.append(
+                f"{model.id} learnt from an export of the record, so those parts flatter it; "
+                f"for a fair test, compare with since={model.stored.created_at:%Y-%m-%dT%H:%M:%SZ}."
+            )
     rates = _rates(strata)
     if rates is None and flips.counts[:UNKNOWN].any():
         warnings.append(

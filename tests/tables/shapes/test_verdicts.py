@@ -48,7 +48,10 @@ def test_parts_and_verdicts_without_a_partner_are_counted(join, cells):
     table = join("id,vdd,bin\n007,1.5,1\n8,1.6,1\n9,1.7,4\n", "id,field\n7,FAIL\n8,PASS\n10,PASS\n11,PASS\n")
     assert cells(table)["field"] == ["FAIL", "PASS", None]
     assert cells(table)[table.declared.duties["verdict"]] == ["pass", "pass", "fail"]
-    assert table.warnings == ['Joined 2 verdicts by "id": 1 part found no verdict; 2 verdicts found no part.']
+    assert table.warnings == [
+        'Joined 2 verdicts by "id": 1 part found no verdict; 2 verdicts found no part.',
+        "Training takes as bad 1 row that the tester failed, with no verdict.",
+    ]
 
 
 WAFERS = "wafer,id,vdd\n1,1,1.5\n1,2,1.6\n2,1,1.7\n2,3,1.8\n"

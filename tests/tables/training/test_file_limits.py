@@ -133,3 +133,15 @@ def test_later_verdicts_remove_no_limit(tmp_path):
     card = polylogit.train(log, verdicts=field, id="part", **QUICK).card
     assert (card.training.accepted, card.features) == ((scores[:, 0] > -1).sum(), ["t0", "t1", "t2"])
     assert highs_of(card) == dict.fromkeys(card.features, LIMIT)
+
+
+def test_a_part_that_the_tester_failed_is_bad_though_no_later_test_saw_it():
+    scores = np.random.default_rng(0).normal(size=(2000, 3))
+    failed, returned = scores[:, 0] + scores[:, 1] > 2.2, scores[:, 2] > 1.9
+    tested = pl.DataFrame(scores, ["a", "b", "c"], orient="row").with_columns(
+        serial=pl.Series([f"SN{number}" for number in range(2000)]), result=np.where(failed, "FAIL", "PASS")
+    )
+    later = tested.select("serial", final=np.where(returned, "FAIL", "PASS")).filter(~failed)
+    model = polylogit.train(tested, verdicts=later, **QUICK)
+    assert (model.card.training.rows, model.card.training.accepted) == (2000, np.sum(~failed & ~returned))
+    assert model.predict([1.5, 1.5, 0]).decision == "reject"

@@ -106,8 +106,16 @@ def join_of(parts: SeriesTable, later: SeriesTable, options: LabelOptions) -> Jo
     faults = "; ".join(f"{plural(count, noun)} {what}" for count, noun, what in told if count)
     warnings = [f"The verdicts: {warning}" for warning in later.warnings]
     warnings += [f"Joined {plural(len(joined), 'verdict')} by {by}: {faults}."] if faults else []
+    tester, telling = _testers_own(parts, list(own.values()), options)
     verdicts = rows.join(joined, "index", "left", maintain_order="left")["verdict"]
-    return Join(label, verdicts, *_testers_own(parts, list(own.values()), options), warnings)
+    declared = parts.declared.duties.get("verdict")
+    said = parts.series(parts.place(declared)) if declared else tester
+    failed = 0 if said is None else int((said.gather(lone["index"]) == "fail").sum())
+    if failed:
+        warnings.append(
+            f"Training takes as bad {plural(failed, 'row')} that the tester failed, with no verdict."
+        )
+    return Join(label, verdicts, tester, telling, warnings)
 
 
 def _tags(parts: SeriesTable, later: SeriesTable, id: str | None) -> tuple[dict[str, str], dict[str, str]]:

@@ -13,6 +13,7 @@ from polylogit.tables.declared import Limit
 from polylogit.tables.roles.labels import GOOD, Verdicts
 from polylogit.tables.roles.plan import Plan
 from polylogit.tables.table import Table, canonical, listing, plural
+from polylogit.tables.training.per_row import tester_said
 
 # A limit that more of the tester's own good parts break was not the one in force.
 MOST_BROKEN = 0.01
@@ -107,8 +108,7 @@ def passed_by_tester(table: Table, verdicts: Verdicts) -> Mask:
     if "verdict" not in duties:
         passed: Mask = (verdicts == GOOD) & ("outcome" not in duties)
         return passed
-    values, index = table.column(duties["verdict"]).distinct()
-    return np.array([*(value == "pass" for value in values), False])[index]
+    return tester_said(table, "pass")
 
 
 def with_file_limits(

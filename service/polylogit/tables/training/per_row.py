@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import xxhash
 
-from polylogit.core.arrays import Indices, Vector
+from polylogit.core.arrays import Indices, Mask, Vector
 from polylogit.errors import InvalidInput
 from polylogit.tables.encode import level_key
 from polylogit.tables.roles.detection import OUTCOME
@@ -30,11 +30,20 @@ def column_for(table: Table, option: str, cells: Any) -> Column:
 
 def verdicts_of(table: Table, labels: Column, plan: Plan) -> Verdicts:
     verdicts = plan.label_map.read(labels)
+    if table.declared.duties.keys() >= {"outcome", "verdict"}:
+        # A later test sees only shipped parts, and a model of those alone forgets why the others failed.
+        verdicts = np.where((verdicts == UNLABELLED) & tester_said(table, "fail"), np.int8(BAD), verdicts)
     if not plan.joins_export:
         return verdicts
     values, index = table.column(OUTCOME).distinct()
     outcomes = [{"good": GOOD, "bad": BAD}.get(str(value).lower(), UNLABELLED) for value in values]
     return np.where(index >= 0, np.array([*outcomes, UNLABELLED], np.int8)[index], verdicts)
+
+
+def tester_said(table: Table, verdict: str) -> Mask:
+    """The rows whose own verdict is this one: "pass" or "fail"."""
+    values, index = table.column(table.declared.duties["verdict"]).distinct()
+    return np.array([*(value == verdict for value in values), False])[index]
 
 
 def _named_or_given(table: Table, option: str, value: Any) -> Column:
