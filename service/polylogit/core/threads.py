@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from functools import cache
+from threading import Event
 from typing import Any, TypeVar
 
 import numpy as np
@@ -55,6 +56,29 @@ def add_on_threads(measure: Callable[[Any], T], pieces: Sequence[Any]) -> Any:
 def on_threads(work: Callable[[Any], T], pieces: Sequence[Any]) -> Any:
     """A list of the results, in order."""
     return add_on_threads(lambda piece: [work(piece)], pieces)
+
+
+def side_by_side(
+    first: Callable[[], object],
+    work: Callable[[T], object],
+    pieces: Sequence[T],
+    at_once: int,
+    progress: Callable[[float], None],
+) -> None:
+    """`first` on this thread, and `work` on each piece. An error in `first` is the one that is raised."""
+    first_ended = Event()
+    with ThreadPoolExecutor(at_once) as pool:  # Not the shared pool, on which the work itself may wait.
+        try:
+            if at_once > 1:
+                pool.submit(first_ended.wait)  # holds the place of `first`
+            results = (pool.map if at_once > 1 else map)(work, pieces)
+            first()
+            first_ended.set()
+            for done, _ in enumerate(results, 1):
+                progress(done / len(pieces))
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
+            first_ended.set()
 
 
 @cache

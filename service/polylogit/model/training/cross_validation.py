@@ -1,7 +1,6 @@
 """Validation: five refits, each judged on the parts that it did not see."""
 
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -18,7 +17,7 @@ from polylogit.core.selection.drift import with_latest
 from polylogit.core.selection.folds import FEWEST_OF_A_CLASS, enough_lots, folds_of, in_units, last_tests
 from polylogit.core.selection.held_out import UNCHECKED, Judged, decisions_of, judge
 from polylogit.core.solvers.newton import Progress
-from polylogit.core.threads import cores
+from polylogit.core.threads import cores, side_by_side
 from polylogit.model.training.limits import inside_limits
 from polylogit.model.training.refitting import Refit
 from polylogit.model.vocabulary import Vocabulary
@@ -52,8 +51,14 @@ class Validated:
 
 
 def validate(
-    data: TrainingData, refit: Refit, vocabulary: Vocabulary, progress: Progress, policy: Policy
+    data: TrainingData,
+    refit: Refit,
+    vocabulary: Vocabulary,
+    progress: Progress,
+    policy: Policy,
+    meanwhile: Callable[[], object],
 ) -> Validated:
+    """`meanwhile` runs beside the first refits. With the full fit, the five then fill two cores evenly."""
     counts, inside = data.parts.counts, inside_limits(data, policy)
     if min(counts.good, FEWEST_OF_A_CLASS if inside.suffice else counts.bad) < FEWEST_OF_A_CLASS:
         raise CannotValidate(
@@ -83,11 +88,9 @@ def validate(
         judged.probability[fold], judged.outcome[fold] = judge(predictor, held)
         causes[fold] = _causes(predictor, held, judged.outcome[fold], names.features)
 
-    # Not the shared pool, on which a refit itself waits. Large refits take much memory, so fewer run at once.
-    with ThreadPoolExecutor(min(cores(), max(2, 2 * MOST_CELLS // sample.scores.size))) as pool:
-        each = pool.map if sample.scores.size >= THREADED_CELLS else map
-        for done, _ in enumerate(each(hold_out, folds), 1):
-            progress(done / len(folds))
+    cells = sample.scores.size  # Large refits take much memory, so fewer run at once.
+    at_once = 1 if cells < THREADED_CELLS else min(cores(), max(2, 2 * MOST_CELLS // cells))
+    side_by_side(meanwhile, hold_out, folds, at_once, progress)
 
     last = last_tests(sample, data.parts)
     parts = sample.take(last)

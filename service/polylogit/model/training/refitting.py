@@ -11,7 +11,7 @@ from polylogit.core.preprocessing.preprocessor import Preprocessor, typical_rows
 from polylogit.core.solvers.newton import OPTIMUM, newton, unreported
 from polylogit.core.solvers.solve import solve, solve_from
 from polylogit.model.training.choosing.auto import preprocessor_for
-from polylogit.model.training.choosing.choice import choose
+from polylogit.model.training.choosing.choice import Choice, choose
 from polylogit.model.training.choosing.polynomial import polynomial_setting
 from polylogit.model.training.choosing.setting import Setting, Task
 from polylogit.model.training.fitting import Fitted, objectives_of, run_solver
@@ -35,17 +35,17 @@ class Refitted(NamedTuple):
 Refit = Callable[[Block], Refitted]
 
 
-def refitter(data: TrainingData, task: Task, setting: Setting, fitted: Fitted) -> Refit:
-    """`setting` and `fitted` are those of all the rows, and serve only where the options fix the map."""
+def refitter(data: TrainingData, task: Task, full_fit: Callable[[], tuple[Choice, Fitted]]) -> Refit:
+    """`full_fit` gives that of all the rows. It is waited for only where the options fix the map."""
     options = task.options
-    fixed_map = task.map_given and options.select is None
+    full = full_fit() if task.map_given and options.select is None else None
 
     def refit(block: Block) -> Refitted:
         fold = replace(data, parts=Dataset.of(block))
-        if not (fixed_map and fold.parts.counts.bad):
+        if not (full and fold.parts.counts.bad):
             fold, features, _, own, _ = choose(fold, task, unreported)
             return Refitted(_fit(fold, own, options), own.preprocessor, features)
-        features = list(range(len(block.scores)))
+        setting, fitted, features = full[0].setting, full[1], list(range(len(block.scores)))
         preprocessor = preprocessor_for(fold, fold.parts.sample(typical_rows(len(features))), options)
         # The indicators stay as they are, even for a level that these parts lack.
         scaling = replace(preprocessor.scaling, levels=setting.preprocessor.scaling.levels)

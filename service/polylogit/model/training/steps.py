@@ -1,6 +1,7 @@
 """The steps of training: the features, the preprocessor, the search, the fit and its validation."""
 
 from dataclasses import dataclass, replace
+from functools import cache
 
 from polylogit.core.dataset import Block
 from polylogit.core.features.polynomial import Polynomial
@@ -53,20 +54,25 @@ def learn(data: TrainingData, task: Task, progress: Progress) -> Learnt:
     task = task._replace(policy=vocabulary.settled(task.policy))
     _check_rows(data, task.policy)
     progress(0.1)
-    choice = choose(data, task, stage(0.15, 0.35))
-    setting, features = choice.setting, choice.features
-    if not (choice.limits_suffice or varies(setting.preprocessor)):
-        raise InvalidInput("Every feature has one value in all rows, so there is nothing to learn from.")
-    _check_skill(choice, None)
-    fitted = fit_setting(choice.data.parts, setting, options, stage(0.35, 0.5))
 
-    notes, validated = [*data.warnings, *data.left_out.warnings(), *_notes(choice, fitted, task)], None
+    @cache
+    def full_fit() -> tuple[Choice, Fitted]:
+        choice = choose(data, task, stage(0.15, 0.35))
+        if not (choice.limits_suffice or varies(choice.setting.preprocessor)):
+            raise InvalidInput("Every feature has one value in all rows, so there is nothing to learn from.")
+        _check_skill(choice, None)
+        return choice, fit_setting(choice.data.parts, choice.setting, options, stage(0.35, 0.5))
+
+    validated, unvalidated = None, []
     if options.validate_:
-        refit = refitter(data, task, setting, fitted)
+        refit = refitter(data, task, full_fit)
         try:
-            validated = validate(data, refit, vocabulary, stage(0.5, 1.0), task.policy)
+            validated = validate(data, refit, vocabulary, stage(0.5, 1.0), task.policy, meanwhile=full_fit)
         except CannotValidate as reason:
-            notes.append(f"The model is not validated: {reason}.")
+            unvalidated = [f"The model is not validated: {reason}."]
+    choice, fitted = full_fit()
+    setting, features = choice.setting, choice.features
+    notes = [*data.warnings, *data.left_out.warnings(), *_notes(choice, fitted, task), *unvalidated]
     notes += _check_skill(choice, validated)
 
     kept, sample = choice.data, choice.sample
