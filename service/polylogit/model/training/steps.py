@@ -91,10 +91,13 @@ def _notes(choice: Choice, fitted: Fitted, task: Task) -> list[str]:
     terms, counts = choice.setting.terms.terms, choice.data.parts.counts
     notes = stray_notes(choice.setting.preprocessor, choice.data.plan.features)
     if not terms:
-        notes.append(
-            "The hard limits and the checks decide alone: inside the limits, no score is seen to tell the "
-            f"{counts.bad:,} bad parts from the {counts.good:,} good ones."
+        cause = (
+            f"inside the limits, no score is seen to tell the {counts.bad:,} bad parts "
+            f"from the {counts.good:,} good ones"
+            if counts.bad
+            else "no bad part lies inside the limits"
         )
+        notes.append(f"The hard limits and the checks decide alone: {cause}.")
     elif len(task.options.terms or ()) > len(terms):
         notes.append("Terms with a feature that has one value in all rows are left out.")
     if not fitted.converged:
