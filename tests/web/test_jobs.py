@@ -61,16 +61,8 @@ def test_a_training_is_followed_through_lost_replies_and_stored_once(visit, serv
     user = visit(server, "/#/train")
     user.choose_file("flaky.csv", chips_csv())
     user.type("Degree", "2")
-    # Playwright cannot pass an upload on, so this reply is lost inside the page.
-    user.page.evaluate("""() => {
-        const real = fetch;
-        window.fetch = async (path, request) => {
-            const response = await real(path, request);
-            if (path.startsWith("train")) throw new TypeError("lost");
-            return response;
-        };
-    }""")
-    user.loses_the_reply("**/jobs/*")
+    user.loses_the_reply("train?")
+    user.loses_the_reply("jobs/")
     user.press("Train")
     user.sees("Saved as flaky:1.")
     assert server.http.get("/models/flaky/versions").json()["total"] == 1

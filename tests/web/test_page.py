@@ -23,11 +23,10 @@ def test_axes_can_be_chosen_and_a_category_is_picked_from_its_levels(visit, serv
 def test_a_lost_connection_is_reported_and_can_be_retried(visit, server):
     user = visit(server, "/#/models/nothing")
     user.sees("There is no model named “nothing”")
-    user.expects_refusal("ERR_INTERNET_DISCONNECTED")
-    user.page.context.set_offline(True)
+    user.goes_offline()
     user.follow("demo v1")
     user.sees("The service cannot be reached")
-    user.page.context.set_offline(False)
+    user.page.unroute("**/*")
     user.press("Try again")
     user.sees("demo version 1")
 

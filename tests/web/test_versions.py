@@ -138,7 +138,7 @@ def test_a_save_whose_reply_is_lost_stores_one_version(visit, server):
     train(server, "single")
     user = visit(server, "/#/models/single")
     user.page.get_by_role("slider").press("End")
-    user.loses_the_reply("**/policy?*")
+    user.loses_the_reply("/policy?")
     user.press("Save as a new version")
     user.press("Save")
     user.sees("Saved as single:2.")

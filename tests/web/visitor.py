@@ -110,14 +110,22 @@ class Visitor:
         self.page.locator("input[type=file]").nth(zone).set_input_files(files)
 
     def loses_the_reply(self, address):
-        """The next such request reaches the service, and its reply is lost."""
+        """The next request with this in its address reaches the service, and its reply is lost."""
+        lose = """(address) => {
+            const real = fetch;
+            let lost = false;
+            window.fetch = async (path, request) => {
+                const response = await real(path, request);
+                if (lost || !path.includes(address)) return response;
+                lost = true;
+                throw new TypeError("lost");
+            };
+        }"""
+        self.page.evaluate(lose, address)
 
-        def lose(route):
-            route.fetch()
-            route.abort()
-
+    def goes_offline(self):
         self.expects_refusal("ERR_FAILED")
-        self.page.route(address, lose, times=1)
+        self.page.route("**/*", lambda route: route.abort())
 
     def drop_file(self, name, content):
         carry = """([name, text]) => {
