@@ -38,6 +38,7 @@ def shell(tmp_path_factory):
 
     run.folder = folder
     with Server(folder / "models", "--demo") as server:
+        run.http = server.http
         yield run
 
 
@@ -91,8 +92,8 @@ def test_the_readme_lists_every_page():
     assert [page.name for page in ROOT.glob("docs/*.md") if f"](docs/{page.name})" not in readme] == []
 
 
-def test_the_api_page_names_every_route_option_and_card_field(http):
-    document, page = http.get("/openapi.json").json(), (ROOT / "docs/api.md").read_text()
+def test_the_api_page_names_every_route_option_and_card_field(shell):
+    document, page = shell.http.get("/openapi.json").json(), (ROOT / "docs/api.md").read_text()
     routes = {path: each for path, each in document["paths"].items() if not path.startswith("/v2")}
     operations = [operation for each in routes.values() for operation in each.values()]
     names = {parameter["name"] for each in operations for parameter in each.get("parameters", [])}
