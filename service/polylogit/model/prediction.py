@@ -44,11 +44,21 @@ class Prediction:
 
     def to_json(self, explained: bool) -> bytes:
         """orjson writes NaN as null, and leaves arrays of text to `default`."""
-        names = ["model", "decision", "probability", "reason"]
-        names += ["interval", "baseline", "contributions"] if explained else []
-        reply: dict[str, Any] = {name: getattr(self, name) for name in names}
-        for name in ("id", "recorded", "file", "row"):
-            if (value := getattr(self, name)) is not None:
+        reply: dict[str, Any] = {
+            "model": self.model,
+            "decision": self.decision,
+            "probability": self.probability,
+            "reason": self.reason,
+        }
+        if explained:
+            reply.update(interval=self.interval, baseline=self.baseline, contributions=self.contributions)
+        for name, value in (
+            ("id", self.id),
+            ("recorded", self.recorded),
+            ("file", self.file),
+            ("row", self.row),
+        ):
+            if value is not None:
                 reply[name] = value
         if self.warnings:
             reply["warnings"] = self.warnings

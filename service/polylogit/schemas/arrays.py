@@ -1,9 +1,11 @@
-"""Reading large JSON whose scores are rows of numbers straight into an array, with no list for each row."""
+"""Reading large JSON whose scores are rows of numbers straight into an array, a few rows at a time."""
 
 import re
 import secrets
 import struct
 from contextlib import suppress
+from functools import reduce
+from operator import iadd
 from typing import Any
 
 import numpy as np
@@ -15,7 +17,6 @@ WORTH_BYTES = 2048
 PIECE_BYTES = 2**16  # A piece's numbers stay in the processor's cache, which halves the time.
 _BEFORE_ROWS = re.compile(rb'"scores"\s*:\s*(?=\[\s*\[)')
 _BETWEEN_ROWS = re.compile(rb"\]\s*,\s*\[")
-_NO_BRACKETS = bytes.maketrans(b"[]", b"  ")
 _MARK = secrets.token_hex(8)
 
 
@@ -24,26 +25,30 @@ def parse_with_arrays(body: bytes) -> Any:
     if len(body) >= WORTH_BYTES and (found := _BEFORE_ROWS.search(body)):
         start, next_name = found.end(), body.find(b'"', found.end())
         end = body.rfind(b"]", start, next_name) + 1
-        with suppress(ValueError, LookupError, TypeError):
+        with suppress(ValueError, LookupError, TypeError, struct.error):
             # The mark shows that the rows were the document's own "scores", and no text or inner field.
             fields = parse_json(b'%b"%b"%b' % (body[:start], _MARK.encode(), body[max(start, end) :]))
             if fields["scores"] == _MARK:
-                return fields | {"scores": _matrix(body[start + 1 : end - 1].strip(b" \t\r\n"))}
+                return fields | {"scores": _matrix(body, start + 1, end - 1)}
     return parse_json(body)
 
 
-def _matrix(rows: bytes) -> Any:
-    """Without its numbers, `[1, 2], [3, 4]` is `[,],[,]`. That gives the shape, and the rest is one list."""
-    outline, between = rows.translate(None, b"0123456789+-.eE \t\r\n") + b",", _BETWEEN_ROWS.search(rows)
-    width = outline.index(b"]")
-    count = len(outline) // (width + 2)
-    alike = outline == b"[%b]," % (b"," * (width - 1)) * count
-    if not (alike and between and rows.count(between[0]) == count - 1 and rows.endswith(b"]")):
-        raise ValueError("the rows are not alike")
-    flat, packed, start = rows.translate(_NO_BRACKETS) + b",", bytearray(), 0
-    while start < len(flat):
-        end = flat.index(b",", min(start + PIECE_BYTES, len(flat) - 1))
-        numbers = orjson.loads(b"[%b]" % flat[start:end])
-        packed += struct.pack(f"{len(numbers)}d", *numbers)
-        start = end + 1
-    return np.frombuffer(packed).reshape(count, width)
+def has_many_rows(body: bytes) -> bool:
+    return len(body) > 4 * PIECE_BYTES and _BEFORE_ROWS.search(body) is not None
+
+
+def _matrix(body: bytes, start: int, end: int) -> Any:
+    """The rows that lie between `start` and `end`, a piece at a time."""
+    widths, packed = set[int](), bytearray()
+    while start < end:
+        cut = _BETWEEN_ROWS.search(body, start + PIECE_BYTES, end)
+        piece = b"[%b]" % body[start : cut.start() + 1 if cut else end]
+        if b"t" in piece or b"f" in piece:
+            raise ValueError("true and false would pass for numbers")
+        rows = orjson.loads(piece)
+        widths.update(map(len, rows))
+        cells: list[Any] = reduce(iadd, rows, [])
+        packed += struct.Struct(f"{len(cells)}d").pack(*cells)
+        start = cut.end() - 1 if cut else end
+    (width,) = widths
+    return np.frombuffer(packed).reshape(-1, width)

@@ -1,6 +1,6 @@
 """From named columns to the float arrays that the mathematics takes."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -98,30 +98,44 @@ def _coded(column: Column, levels: Sequence[str]) -> Vector:
     return coded
 
 
+def level_coders(features: Sequence[str], levels: Levels) -> list[tuple[int, Callable[[Any], float]]]:
+    """Each category's place, and what gives a cell's code. It raises KeyError where a table must say."""
+    return [(at, _coder(levels[name])) for at, name in enumerate(features) if name in levels]
+
+
+def _coder(levels: Sequence[str]) -> Callable[[Any], float]:
+    codes = {} if _has_twins(levels) else level_codes(levels)
+    as_written = {level: codes[level_key(level)] for level in levels if level_key(level) in codes}
+
+    def code_of(cell: Any) -> float:
+        return as_written[cell] if type(cell) is str and cell in as_written else codes[level_key(cell)]
+
+    return code_of
+
+
 class OneRow:
     """Reads a single part without a table, if it is plainly written. Any other is left to the table."""
 
     def __init__(self, features: Sequence[str], levels: Levels) -> None:
         self._features = features
         self._keys = set(map(canonical, features))
-        self._codes = [
-            (at, {} if _has_twins(levels[name]) else level_codes(levels[name]))
-            for at, name in enumerate(features)
-            if name in levels
-        ]
+        self._coders = level_coders(features, levels)
 
     def read(self, scores: Any) -> list[float] | None:
         if type(scores) is dict:
             spelt = len(scores) == len(self._keys) or self._spelt_once(scores)
-            row: list[Any] = [scores.get(name) for name in self._features] if spelt else []
+            row: list[Any] = list(map(scores.get, self._features)) if spelt else []
         elif isinstance(scores, np.ndarray):
             row = scores.tolist()
         else:
             row = list(scores) if isinstance(scores, list | tuple) else []
         if len(row) != len(self._features):
             return None
-        for at, codes in self._codes:
-            row[at] = codes.get(level_key(row[at]))
+        try:
+            for at, code_of in self._coders:
+                row[at] = code_of(row[at])
+        except KeyError:
+            return None
         return row if _NUMBERS.issuperset(map(type, row)) else None
 
     def _spelt_once(self, scores: dict[Any, Any]) -> bool:

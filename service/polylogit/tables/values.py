@@ -1,6 +1,7 @@
 """Columns from Python's own values: lists of anything, arrays and series."""
 
 import math
+import struct
 from collections.abc import Sequence
 from datetime import timedelta
 from decimal import Decimal
@@ -8,6 +9,7 @@ from functools import partial
 from numbers import Real
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from polylogit.core.arrays import GAP, UNREADABLE, Vector
@@ -16,6 +18,7 @@ from polylogit.tables.table import Column, is_code, is_number, narrow
 from polylogit.tables.units import with_unit
 
 SECOND = np.timedelta64(1, "s")
+_NUMBERS = list[float | None]
 _QUANTITIES = (Decimal, timedelta, np.timedelta64)
 
 
@@ -99,12 +102,19 @@ def _spellings(cells: Sequence[Any]) -> dict[int, str]:
 
 def all_numbers(cells: Sequence[Any]) -> Vector | None:
     """The cells, if each is a number or null. The types are checked because numpy would read true as 1."""
-    if not set(map(type, cells)) <= {float, int, type(None)}:
-        return None
     try:
-        return np.fromiter(cells, np.float64, len(cells))
-    except OverflowError:
+        return np.frombuffer(bytearray(packed(msgspec.convert(cells, _NUMBERS))))
+    except ValueError:
         return None
+
+
+def packed(cells: Sequence[float | None]) -> bytes:
+    """As doubles. `struct` is several times as quick at this as numpy."""
+    pack = struct.Struct(f"{len(cells)}d").pack
+    try:
+        return pack(*cells)
+    except struct.error:
+        return pack(*[GAP if cell is None else cell for cell in cells])
 
 
 def unmasked(cells: Any) -> Any:

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from polylogit.api.answering.reading import Call, Find, Reading, read
+from polylogit.api.answering.plain import Find
+from polylogit.api.answering.reading import Call, Reading, read
 from polylogit.api.headers import Answer
 from polylogit.core.arrays import Matrix
 from polylogit.core.decision.predictor import Answers

@@ -4,9 +4,11 @@ import json
 import re
 from collections.abc import Callable
 from functools import partial
+from operator import attrgetter
 from typing import NamedTuple
 
 from polylogit.api.answering import tensors
+from polylogit.api.answering.plain import Find, read_plain
 from polylogit.api.headers import JSON, ONCE, Answer, Headers, as_utf8, prefers_csv
 from polylogit.core.arrays import Matrix
 from polylogit.core.decision.policy import DECISIONS
@@ -14,15 +16,14 @@ from polylogit.core.decision.predictor import Answers
 from polylogit.model.loaded import Batch, LoadedModel
 from polylogit.model.reply import Reply, counts_of, written
 from polylogit.record.identity import ROLES, Identity, Texts, given_in_json, identity_of
-from polylogit.schemas.arrays import parse_with_arrays
+from polylogit.schemas.arrays import has_many_rows, parse_with_arrays
 from polylogit.schemas.requests import PredictRequest
 from polylogit.settings import Settings
 from polylogit.tables.table import Table
 
 CSV = (b"content-type", b"text/csv; charset=utf-8")
 _INFER = re.compile(r"/v2/models/([^/]+)(?:/versions/([^/]+))?/infer")
-
-Find = Callable[[str], LoadedModel]
+_tags_of, _NO_TAGS = attrgetter(*ROLES), (None,) * len(ROLES)
 
 
 class Route(NamedTuple):
@@ -76,13 +77,17 @@ def read(settings: Settings, find: Find, call: Call) -> Reading:
         return Reading(
             model, batch.scores, batch.table, identity, kept, once, partial(tensors.reply, model, inference)
         )
-    fields = parse_with_arrays(as_utf8(body, headers))
-    request = PredictRequest.check(fields)
-    model, csv = find(request.model), prefers_csv(headers.get(b"accept", b""))
-    batch = model.read(request.scores, with_table=csv)
-    given = given_in_json(model, request.scores, batch)
-    if len(fields) > 2:
-        given = {**given, **{role: fields[role] for role in ROLES if fields.get(role) is not None}}
+    body, csv = as_utf8(body, headers), prefers_csv(headers.get(b"accept", b""))
+    plain = None if csv or has_many_rows(body) else read_plain(find, body)
+    if plain:
+        (model, request, batch), given = plain, {}
+    else:
+        request = PredictRequest.check(parse_with_arrays(body))
+        model = find(request.model)
+        batch = model.read(request.scores, with_table=csv)
+        given = given_in_json(model, request.scores, batch)
+    if (tags := _tags_of(request)) != _NO_TAGS:
+        given = {**given, **{role: tag for role, tag in zip(ROLES, tags, strict=True) if tag is not None}}
     identity = identity_of(given, batch.scores.shape[1])
     ids = identity.id and (identity.id[0] if batch.single and type(request.id) is not list else identity.id)
     write = partial(_write, model, batch, request.explain, csv, ids)

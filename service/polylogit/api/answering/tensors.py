@@ -5,6 +5,8 @@ import re
 import struct
 import zlib
 from collections.abc import Sequence
+from contextlib import suppress
+from functools import lru_cache
 from itertools import chain
 from typing import Any
 
@@ -47,8 +49,18 @@ def read(
     split = int(head_length)
     if split > settings.max_predict_bytes:
         raise too_large(settings.max_predict_bytes, SMALLER)
-    request = InferRequest.check(parse_json(as_utf8(body[:split], headers)))
+    request = _request_in(as_utf8(body[:split], headers))
     return request, *_parts_in(model, request.inputs, memoryview(body)[split:])
+
+
+def _request_in(text: bytes) -> InferRequest:
+    """orjson is twice as quick, but takes no NaN, and would round a serial number of over 64 bits."""
+    with suppress(orjson.JSONDecodeError, InvalidInput):
+        request = InferRequest.check(orjson.loads(text))
+        tags = [tensor.data for tensor in request.inputs if tensor.name in ROLES and tensor.data]
+        if all(type(cells) is list and {str, int}.issuperset(map(type, cells)) for cells in tags):
+            return request
+    return InferRequest.check(parse_json(text))
 
 
 def _unpacked(body: bytes, encoding: bytes, limit: int) -> bytes:
@@ -81,17 +93,15 @@ def _parts_in(model: LoadedModel, inputs: Sequence[InputTensor], binary: memoryv
     columns = {tensor.name: cells for tensor, cells in zip(inputs, values, strict=True)}
     given, rest = {}, inputs
     if len(inputs) > 1:
-        tags = [
-            name for name in ROLES if name in columns and (name != "id" or not _is_feature(name, features))
-        ]
+        tags = [name for name in ROLES if name in columns and (name != "id" or not _is_feature(name, model))]
         given = {name: _one_or_each(columns[name]) for name in tags}
         columns = {
-            name: cells for name, cells in columns.items() if name not in tags or _is_feature(name, features)
+            name: cells for name, cells in columns.items() if name not in tags or _is_feature(name, model)
         }
         rest = [tensor for tensor in inputs if tensor.name not in tags]
     if len({tensor.name for tensor in inputs}) < len(inputs):
         raise InvalidInput(_COLUMNS)
-    if len(rest) == 1 and _holds_all(rest[0].name, features):
+    if len(rest) == 1 and _holds_all(rest[0].name, model):
         if rest[0].shape[-1] != len(features):
             raise InvalidInput(f"The shape must be [rows, {len(features)}], for {listing(features)}.")
         return Batch(column_of("scores", columns[rest[0].name]).numbers.reshape(-1, len(features)).T), given
@@ -106,15 +116,21 @@ def _one_or_each(cells: Any) -> Any:
     return listed[0] if len(listed) == 1 and not isinstance(listed[0], list) else listed
 
 
-def _is_feature(name: str, features: Sequence[str]) -> bool:
-    return canonical(name) in map(canonical, features)
+def _is_feature(name: str, model: LoadedModel) -> bool:
+    return canonical(name) in _canonical_features(model)
 
 
-def _holds_all(name: str, features: Sequence[str]) -> bool:
+@lru_cache(maxsize=64)
+def _canonical_features(model: LoadedModel) -> set[str]:
+    return set(map(canonical, model.stored.features))
+
+
+def _holds_all(name: str, model: LoadedModel) -> bool:
     """Clients have names of their own for a lone input. Under one feature, it could be another's column."""
     if name == "scores":
         return True
-    return not _is_feature(name, features) and (len(features) > 1 or _GENERIC.fullmatch(name) is not None)
+    fits = len(model.stored.features) > 1 or _GENERIC.fullmatch(name) is not None
+    return fits and not _is_feature(name, model)
 
 
 def _from_json(tensor: InputTensor) -> list[Any]:
@@ -154,14 +170,14 @@ def reply(model: LoadedModel, request: InferRequest, answers: Answers, recorded:
     for name, binary in wanted.items():
         tensor: dict[str, Any] = {"name": name, "datatype": OUTPUTS[name], "shape": [len(answers.decision)]}
         values = getattr(answers, name)
-        words = DECISION_WORDS if name == "decision" else model.reasons
+        words = DECISION_WORDS if name == "decision" else _reasons(model)
         if binary:
             tails.append(values.astype("<f8").tobytes() if name == "probability" else _packed(words, values))
             tensor["parameters"] = {"binary_data_size": len(tails[-1])}
         elif name == "probability":
             tensor["data"] = values
         else:
-            tensor["data"] = [word or "" for word in words.take(values).tolist()]
+            tensor["data"] = words.take(values).tolist()
         outputs.append(tensor)
     head: dict[str, Any] = {
         "model_name": model.stored.name,
@@ -178,9 +194,15 @@ def reply(model: LoadedModel, request: InferRequest, answers: Answers, recorded:
     return b"".join([text, *tails]), headers
 
 
+@lru_cache(maxsize=64)
+def _reasons(model: LoadedModel) -> Any:
+    """A tensor of text has no null."""
+    return np.array([reason or "" for reason in model.reasons], object)
+
+
 def _packed(words: Any, codes: Indices) -> bytes:
     """Each string after its length in four bytes. Decisions all have one size, and reasons come in runs."""
-    texts = [(word or "").encode() for word in words[: int(codes.max(initial=0)) + 1]]
+    texts = [word.encode() for word in words[: int(codes.max(initial=0)) + 1]]
     pieces = [struct.pack("<I", len(text)) + text for text in texts]
     if len(set(map(len, pieces))) == 1:
         return np.array(pieces).take(codes).tobytes()
