@@ -1,15 +1,20 @@
-"""Writes that appear whole or not at all."""
+"""Writes that appear whole or not at all, and reads of the files that they replace."""
 
 import errno
 import os
 import secrets
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, ParamSpec, TypeVar
 
 from polylogit.errors import DiskFull, Unavailable
 
+P = ParamSpec("P")
+T = TypeVar("T")
+# Our own readers keep a file open for milliseconds, and a virus scanner for up to a second or two.
+IN_USE_SECONDS = 2 if os.name == "nt" else 0
 # How a file system says that it does not sync folders, as some network shares do not.
 _NO_FOLDER_SYNC = (errno.EINVAL, errno.ENOTSUP, errno.ENOSYS, errno.EBADF, errno.EACCES)
 
@@ -22,6 +27,28 @@ def disk_errors() -> Iterator[None]:
         if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
             raise DiskFull("The disk of the models folder is full; free some space and try again.") from error
         raise Unavailable(f"The models folder cannot be used: {error.strerror}.") from error
+
+
+def retry_in_use(action: Callable[P, T], *arguments: P.args, **options: P.kwargs) -> T:
+    """Windows refuses to replace, rename or delete an open file, and to open one while that is done."""
+    deadline = time.monotonic() + IN_USE_SECONDS
+    while True:
+        try:
+            return action(*arguments, **options)
+        except PermissionError:
+            if time.monotonic() >= deadline:
+                raise
+        time.sleep(0.002)
+
+
+def read_file(path: Path) -> bytes:
+    """For a file that another process may be replacing or deleting."""
+    return retry_in_use(path.read_bytes)
+
+
+def is_device(path: Path) -> bool:
+    """Windows takes names such as aux and com1 for devices, in any folder."""
+    return os.path.abspath(path).startswith("\\\\.\\")  # noqa: PTH100 - only this one asks Windows
 
 
 def replace_file(path: Path, content: bytes, *, durable: bool = True, mode: int = 0o666) -> None:
@@ -65,7 +92,7 @@ def _replacing(path: Path, temporary: Path, durable: bool, mode: int) -> Iterato
             if durable:
                 file.flush()
                 os.fsync(file.fileno())
-        temporary.replace(path)
+        retry_in_use(temporary.replace, path)
     except BaseException:
         temporary.unlink(missing_ok=True)
         raise

@@ -16,7 +16,7 @@ from uvicorn.supervisors import Multiprocess
 from polylogit.api.access import is_loopback
 from polylogit.api.protocol import Shortcut
 from polylogit.errors import InvalidInput
-from polylogit.jobs.lifeline import watch
+from polylogit.jobs.lifeline import is_orphan, watch
 from polylogit.settings import PREFIX, Settings
 
 _SUPERVISOR = "POLYLOGIT_SUPERVISOR"
@@ -104,7 +104,8 @@ def worker_app() -> ASGIApp:
 
     start_logging()
     if (supervisor := int(os.environ[_SUPERVISOR])) != os.getpid():
-        watch(lambda: os.getppid() != supervisor, lambda: os.kill(os.getpid(), signal.SIGTERM))
+        # On Windows, os.kill would end the process without letting it finish its requests.
+        watch(lambda: is_orphan(supervisor), lambda: signal.raise_signal(signal.SIGTERM))
     app = Front(Service(Settings()))
     spare_the_collector()
     return app

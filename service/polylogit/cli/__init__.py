@@ -3,6 +3,7 @@
 import gc
 import os
 import sys
+from io import TextIOWrapper
 
 import typer
 
@@ -27,8 +28,11 @@ def main() -> None:
     for variable in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
         os.environ.setdefault(variable, "1")
     gc.set_threshold(1_000_000)  # Imports make little garbage, and one collection is a tenth of the start.
+    for stream in (sys.stdout, sys.stderr):  # Redirected on Windows, they get a code page that lacks Ω.
+        if isinstance(stream, TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
-        app()
+        app(windows_expand_args=False)  # It would take a column's name or a key for a pattern or a variable.
     except PolylogitError as error:
         complain(error)
         sys.exit(1)

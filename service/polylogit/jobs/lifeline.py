@@ -6,7 +6,10 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 
+import psutil  # type: ignore[import-untyped]
+
 POLL_SECONDS = 0.1
+STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGBREAK")  # The last is Windows's alone.
 
 
 def watch(lost: Callable[[], bool], end: Callable[[], object] = lambda: os._exit(1)) -> threading.Event:
@@ -23,11 +26,17 @@ def watch(lost: Callable[[], bool], end: Callable[[], object] = lambda: os._exit
     return done
 
 
+def is_orphan(parent: int) -> bool:
+    """POSIX gives an orphan a new parent. Windows goes on naming the one that has ended."""
+    return os.getppid() != parent or not psutil.pid_exists(parent)
+
+
 def start_worker(parent: int, niceness: int) -> None:
     """Give way to predictions, and never outlive the service."""
     with suppress(AttributeError, OSError):  # Not every system offers it.
         os.nice(niceness)
     # A signal to the whole process group must not cut off the requests that the service is finishing.
-    for stop in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(stop, signal.SIG_IGN)
-    watch(lambda: os.getppid() != parent)
+    for stop in signal.Signals:
+        if stop.name in STOP_SIGNALS:
+            signal.signal(stop, signal.SIG_IGN)
+    watch(lambda: is_orphan(parent))

@@ -9,7 +9,7 @@ from typing import Any
 from filelock import FileLock
 from pydantic import ValidationError
 
-from polylogit.disk import disk_errors, replace_file
+from polylogit.disk import disk_errors, read_file, replace_file
 from polylogit.errors import Conflict, DiskFull, NotFound, PolylogitError, Unavailable
 from polylogit.jobs.workspace import ID, abandoned, age, ids_in, workspaces
 from polylogit.schemas.problem import Problem
@@ -34,7 +34,7 @@ class Records:
         """As last written. Records are not synced, so a power cut may leave one unreadable."""
         with suppress(FileNotFoundError, ValidationError):
             if ID.fullmatch(job_id):
-                return Job.model_validate_json(self._path(job_id).read_bytes())
+                return Job.model_validate_json(read_file(self._path(job_id)))
         raise NotFound(f"There is no job {job_id[:40]!r}; finished jobs are kept for a week.")
 
     @disk_errors()

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 
 from pydantic import ValidationError
 
-from polylogit.disk import replace_file
+from polylogit.disk import read_file, replace_file
 from polylogit.schemas.history import Event, History
 from polylogit.store.model_folder import ModelFolder
 
@@ -87,7 +87,7 @@ def merge(saved: ModelFolder, folder: ModelFolder, events: Sequence[Event]) -> N
 
 def _lines(folder: ModelFolder) -> list[bytes]:
     try:
-        *lines, last = (folder.directory / FILE).read_bytes().split(b"\n")
+        *lines, last = read_file(folder.directory / FILE).split(b"\n")
     except (FileNotFoundError, NotADirectoryError):
         return []
     return [*lines, last] if _was_made(folder, last) else lines
