@@ -34,7 +34,7 @@ def test_a_file_is_decided_and_downloaded(visit, server):
     user.choose_file("today.csv", "serial,test1,test2\n007,0,0.2\n008,0.1,0.3\n009,-1,1\n010,OVLD,0\n")
     for name, parts in {"Accepted": "2", "Rejected": "1", "For review": "1"}.items():
         expect(user.stat(name)).to_have_text(parts)
-    with user.page.expect_download() as saved:
+    with user.expects_download() as saved:
         user.follow("Download today-decided.csv")
     rows = csv.DictReader(saved.value.path().read_text().splitlines())
     decided = {row["serial"]: row["decision"] for row in rows}
@@ -56,7 +56,7 @@ def test_scores_and_a_decided_file_outlast_another_tab_and_a_reload(visit, serve
     user.choose_file("lot.csv", wide_csv(wide["features"], 5))
     user.sees("Download lot-decided.csv")
     user.page.reload()
-    with user.page.expect_download() as saved:
+    with user.expects_download() as saved:
         user.follow("Download lot-decided.csv")
     assert len(list(csv.DictReader(saved.value.path().read_text().splitlines()))) == 5
     user.follow("Try a part")

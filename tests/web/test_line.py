@@ -42,7 +42,7 @@ def test_a_part_is_found_with_its_scores_version_and_reason_and_gets_its_outcome
     user.sees("traced:1 · lot L7")
     user.sees("“test1” is 0.75, which breaks its hard limit: -1 to 0.5.")
     expect(user.page.locator(".scores")).to_have_text("test10.75test20.2")
-    with user.page.expect_download() as saved:
+    with user.expects_download() as saved:
         user.press("Download as CSV")
     assert [row["id"] for row in csv.DictReader(saved.value.path().read_text().splitlines())] == ["<i>A</i>"]
 

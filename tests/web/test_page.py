@@ -106,7 +106,7 @@ def test_a_test_is_found_and_its_curve_is_shown(visit, server):
     expect(user.page.get_by_role("rowheader")).to_have_text(["t13"])
     user.press("t13")
     expect(user.role("img", "The probability that a part is good, along t13")).to_be_visible()
-    with user.page.expect_download() as saved:
+    with user.expects_download() as saved:
         user.press("Report")
     assert "many:1" in saved.value.path().read_text()
 

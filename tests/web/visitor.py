@@ -4,10 +4,12 @@ import csv
 import io
 
 import numpy as np
+import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from polylogit.model.demo import chips
+from tests.web.browser import FIREFOX
 
 ODD_NAMES = ("<img src=x onerror=alert(1)>", "$V_{dd}$ Größe")
 MOST_TABS = 80
@@ -122,6 +124,11 @@ class Visitor:
             };
         }"""
         self.page.evaluate(lose, address)
+
+    def expects_download(self):
+        if FIREFOX:
+            pytest.skip("Firefox saves the file, but Playwright is not told of it")
+        return self.page.expect_download()
 
     def goes_offline(self):
         self.expects_refusal("ERR_FAILED")
