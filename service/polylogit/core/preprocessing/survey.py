@@ -126,8 +126,10 @@ def _without_outliers(
     """Where to pull scores in, for the features that have overload codes, or strays that set their scale."""
     features = np.flatnonzero(outside)
     extremes, typical = _ends(summary, ALL_PARTS)[:, features].T, typical[features]
-    codes, strays = fences_of(typical), fences_of(typical, np.ones(typical.shape[1], bool), counts.rows)
-    ends = np.repeat(OUTWARD * np.inf, len(outside), 1)
+    strays = fences_of(typical, np.ones(typical.shape[1], bool), counts.rows)
+    if strays.clear(*extremes.T).all():
+        return None
+    codes, ends = fences_of(typical), np.repeat(OUTWARD * np.inf, len(outside), 1)
     for place, feature in enumerate(features.tolist()):
         sound = np.append(typical[place, ~strays.outliers(place, typical[place])], bounds[:, feature])
         swamped = summary.moments(counts.weight)[1][feature] > SWAMPED * sound.var()

@@ -24,7 +24,9 @@ MOST_TERMS_WITH_INTERVAL = 300
 ROUGH = 0.1  # times terms over rows: far less than a sample's optimum is off by anyway
 HIDDEN = 5e-9  # of the cost: the most that high-leverage rows may hide
 LOWEST_TOLERANCE = 1e-24
-STEEP_DEGREE = 5  # From here on, a few high-leverage rows make the cost anything but quadratic.
+# From this degree on, a few high-leverage rows make the cost anything but quadratic. So they do at a lower
+# degree, where long tails give terms as large as normal scores do at degree 5.
+STEEP_DEGREE, STEEP_TERM = 5, 5000
 TAME_DEGREE = 3  # Up to here, a sample's Hessian is a fair preconditioner for a step or two.
 STEEP_ROWS = 300  # for each term; with fewer, steps on all the rows are as quick as gradient corrections
 CORRECTIONS, CORRECTION_STEPS = 4, 15
@@ -43,7 +45,8 @@ def solve(objective: Objective, progress: Progress = unreported, tolerance: floa
     tolerance = tolerance or _tolerance(objective)
     warm = solve(sample, tolerance=ROUGH * size / wanted)
     whole = _approximated(objective, warm).with_cached_terms()
-    steep = degree >= STEEP_DEGREE and (rows > STEEP_ROWS * size or not whole.subsampled)
+    far_out = degree >= STEEP_DEGREE or (degree > 1 and objective.largest_term > STEEP_TERM)
+    steep = far_out and (rows > STEEP_ROWS * size or not whole.subsampled)
     # A sample's optimum is about terms / (2·rows) too high. A Hessian from there may not serve the intervals.
     too_soon = degree <= TAME_DEGREE and 0 < close * warm.sums.cost < size / (2 * wanted)
     sums = whole.at(warm.coefficients, hessian=not (steep or too_soon))
