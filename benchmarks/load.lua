@@ -1,17 +1,23 @@
--- Posts each line of the file that the first argument names in turn,
--- and ends wrk's output with one line of JSON.
+-- Posts each line of the file that the first argument names in turn, with a new serial number in place of
+-- each run of twelve #, and ends wrk's output with one line of JSON.
 
 local requests, sent = {}, 0
+local MARK, FIRST = string.rep("#", 12), os.time() % 1e5 * 1e7
 
 function init(args)
   for body in io.lines(args[1]) do
-    requests[#requests + 1] = wrk.format("POST", nil, nil, body)
+    local pieces = {}
+    for piece in (wrk.format("POST", nil, nil, body) .. MARK):gmatch("(.-)" .. MARK) do
+      pieces[#pieces + 1] = piece
+    end
+    requests[#requests + 1] = pieces
   end
 end
 
 function request()
   sent = sent + 1
-  return requests[sent % #requests + 1]
+  local pieces = requests[sent % #requests + 1]
+  return #pieces == 1 and pieces[1] or table.concat(pieces, string.format("%012.0f", FIRST + sent))
 end
 
 function done(summary, latency)

@@ -12,6 +12,7 @@ from benchmarks.servers import Server
 from benchmarks.wire import Request
 
 SCRIPT = Path(__file__).with_name("load.lua")
+SERIAL = "#" * 12  # The script counts up here, as a line does.
 
 
 class Load(NamedTuple):

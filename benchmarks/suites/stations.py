@@ -13,7 +13,7 @@ import orjson
 from benchmarks import servers, traffic
 from benchmarks.agreement import same_probabilities
 from benchmarks.environments import POLYLOGIT
-from benchmarks.load import load, require_wrk
+from benchmarks.load import SERIAL, load, require_wrk
 from benchmarks.models import NAME
 from benchmarks.processes import pinned, run_command, two_cores
 from benchmarks.results import RATE, US, Row, Samples, among, compare, overall, worst
@@ -90,7 +90,7 @@ def _checked(up: Mapping[str, Server], case: Case, model: Model, seed: int) -> C
     drawn, calls = list(case.columns(seed)), {}
     expected = np.concatenate([model.predict(columns).probability for columns in drawn])
     for name, server in up.items():
-        requests = [_request(name, case, columns, model, number) for number, columns in enumerate(drawn)]
+        requests = [_request(name, case, columns, model) for columns in drawn]
         replies = [orjson.loads(server.send(request)) for request in requests]
         given = [
             reply["outputs"][0]["data"] if "outputs" in reply else reply["probability"] for reply in replies
@@ -100,7 +100,7 @@ def _checked(up: Mapping[str, Server], case: Case, model: Model, seed: int) -> C
     return calls
 
 
-def _request(server: str, case: Case, columns: dict[str, Any], model: Model, number: int = 0) -> Request:
+def _request(server: str, case: Case, columns: dict[str, Any], model: Model) -> Request:
     """FastAPI gets the very same shape. A model server that lacks the shape gets its own plainest one."""
     name = case.line.name
     if server == "MLServer":
@@ -113,7 +113,7 @@ def _request(server: str, case: Case, columns: dict[str, Any], model: Model, num
         return json_request(
             f"/v1/models/{NAME}:predict" if server == "KServe" else "/station", model=name, **fields
         )
-    ids = [f"SN{number:04}{part:02}" for part in range(case.parts)]
+    ids = [f"SN{SERIAL}{part:02}" for part in range(case.parts)]
     if case.form == "tensor":
         named = {"name": "id", "shape": [case.parts], "datatype": "BYTES", "data": ids}
         return json_request(
