@@ -10,6 +10,7 @@ from polylogit.record.entries import COLUMNS, MOST_ROWS, Entry, now
 from polylogit.record.schema import layouts, parts
 
 DAY = 86_400 * 10**6
+OPTIONAL = ("lot", "wafer", "site", "die", "words", "once")
 
 
 def write(database: Database, entries: Sequence[Entry]) -> None:
@@ -26,7 +27,11 @@ def write(database: Database, entries: Sequence[Entry]) -> None:
             layouts, tuple(layouts.c.keys()), [(layout.key, layout.name, layout.version, layout.to_json())]
         )
         database.layouts.add(layout.key)
-    database.add(parts, COLUMNS, [row for entry in entries for row in entry.rows])
+    rows = [row for entry in entries for row in entry.rows]
+    # Python's sqlite3 takes longer over a None than over any value, so columns that no part has stay out.
+    columns = dict(zip(COLUMNS, zip(*rows, strict=True), strict=False))
+    given = {name: cells for name, cells in columns.items() if name not in OPTIONAL or any(cells)}
+    database.add(parts, tuple(given), list(zip(*given.values(), strict=True)))
 
 
 def drop_older(database: Database, days: float) -> None:
