@@ -10,7 +10,15 @@ from itertools import chain
 import numpy as np
 
 from polylogit.core.arrays import Indices, Matrix, Vector
-from polylogit.core.drift.periods import Period, Site, compacted, most_sites, periods_of
+from polylogit.core.drift.periods import (
+    CodedSites,
+    Period,
+    Site,
+    compacted,
+    most_sites,
+    periods_of,
+    site_codes,
+)
 from polylogit.errors import PolylogitError
 from polylogit.model.loaded import LoadedModel
 from polylogit.monitor import history
@@ -35,31 +43,41 @@ class Stream:
         _, matrices, decided, given, times = zip(*observations, strict=True)
         counts, before = list(map(len, decided)), list(self._last)
         scores = np.concatenate([*(last[:, None] for last in self._last.values()), *matrices], 1)
-        if any(own is not None for own in given):
-            filled = (
-                [None] * count if own is None else own for own, count in zip(given, counts, strict=True)
-            )
-            sites = [*before, *chain.from_iterable(filled)]
-        else:
-            sites = before + [None] * sum(counts)
-        sites = self._with_category(sites, scores)
-        rows = dict(zip(sites, range(len(sites)), strict=True))
-        latest = sorted(rows, key=rows.__getitem__)[-most_sites(len(scores)) :]
-        self._last = {site: scores[:, rows[site]].copy() for site in latest}
+        sites, codes = self._sites([before, *given], [len(before), *counts], scores)
+        met = _in_order_met(codes, len(sites))
+        last, renumbered = np.zeros((2, len(sites)), np.intp)
+        np.maximum.at(last, codes, np.arange(len(codes)))
+        latest = sorted(met, key=last.__getitem__)[-most_sites(len(scores)) :]
+        self._last = {sites[code]: scores[:, last[code]].copy() for code in latest}
+        names, renumbered[met] = site_codes([sites[code] for code in met], len(scores))
+        coded = names, renumbered[codes]
         decisions = np.concatenate([np.zeros(len(before), np.intp), *decided])
         each_time = np.repeat([0, *times], [len(before), *counts])
-        return periods_of(self.reference.baseline, scores, decisions, sites, each_time, len(before))
+        return periods_of(self.reference.baseline, scores, decisions, coded, each_time, len(before))
 
-    def _with_category(self, sites: list[Site], scores: Matrix) -> list[Site]:
-        """A site may have come only as a feature."""
+    def _sites(
+        self, given: Sequence[Sequence[Site] | None], counts: Sequence[int], scores: Matrix
+    ) -> CodedSites:
+        """Sites, of which some may be unused or repeated, and each part's. One may come only as a feature."""
+        listed = list(chain.from_iterable(filter(None, given)))
+        places = {site: place for place, site in enumerate(dict.fromkeys([None, *listed]))}
+        sites, codes = list(places), np.zeros(scores.shape[1], np.intp)
+        codes[np.repeat(list(map(bool, given)), counts)] = list(map(places.__getitem__, listed))
         stored, feature = self.reference.stored, self.reference.site_feature
-        if feature is None or None not in sites:
-            return sites
-        levels, codes = stored.categories[stored.features[feature]], scores[feature]
-        named = np.array(sites, object)
-        known = (codes >= 0) & (codes < len(levels)) & np.equal(named, np.array(None))
-        named[known] = np.array(levels, object)[codes[known].astype(np.intp)]
-        return list(named)
+        if feature is not None:
+            levels, level = stored.categories[stored.features[feature]], scores[feature]
+            known = (level >= 0) & (level < len(levels)) & (codes == 0)
+            codes[known] = len(sites) + level[known]
+            sites += levels
+        return sites, codes
+
+
+def _in_order_met(codes: Indices, count: int) -> list[int]:
+    """As `np.unique` could tell, but without sorting the parts."""
+    first = np.full(count, len(codes))
+    np.minimum.at(first, codes, np.arange(len(codes)))
+    met: list[int] = first.argsort()[: np.count_nonzero(first < len(codes))].tolist()
+    return met
 
 
 class Gathering:

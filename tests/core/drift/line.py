@@ -61,7 +61,7 @@ class Line:
                 self._lot(SITES)
             scores, decisions = self._parts(100, fault)
             times = np.arange(self.parts, self.parts + 100.0)
-            new = periods_of(self.baseline, scores, decisions, list("0123") * 25, times)
+            new = periods_of(self.baseline, scores, decisions, (list("0123"), np.arange(100) % 4), times)
             self.parts, self.periods = self.parts + 100, compacted(new + self.periods)
             _, sums, counts = stacked(self.periods)
             windows = Windows(self.baseline, sums, counts, np.arange(SITES))

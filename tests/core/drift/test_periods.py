@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from polylogit.core.drift.baseline import ruler_of
-from polylogit.core.drift.periods import OTHER_SITES, compacted, mergers, periods_of, stacked
+from polylogit.core.drift.periods import OTHER_SITES, compacted, mergers, periods_of, site_codes, stacked
 from polylogit.core.drift.tally import NORMAL, PAIRS, READINGS, TIES
 
 RULER = ruler_of(np.random.default_rng(0).lognormal(size=(1, 20_000)))
@@ -10,7 +10,9 @@ RULER = ruler_of(np.random.default_rng(0).lognormal(size=(1, 20_000)))
 
 def summed(readings, sites):
     count = len(sites)
-    return periods_of(RULER, np.array([readings], float), np.zeros(count, int), sites, np.arange(count))
+    return periods_of(
+        RULER, np.array([readings], float), np.zeros(count, int), site_codes(sites, 1), np.arange(count)
+    )
 
 
 def test_a_skewed_score_is_read_as_a_normal_one_and_an_open_as_its_edge():

@@ -17,6 +17,7 @@ GROWTH = 4  # A period holds at most one part for this many newer ones.
 OTHER_SITES = "(other)"
 
 Site = str | None
+CodedSites = tuple[list[Site], Indices]
 
 
 def most_sites(features: int) -> int:
@@ -38,7 +39,7 @@ class Period(NamedTuple):
         return int(self.decisions.sum()), len(self.sites)
 
 
-def site_codes(sites: Sequence[Site], features: int) -> tuple[list[Site], Indices]:
+def site_codes(sites: Sequence[Site], features: int) -> CodedSites:
     """The sites in the order met, and each one's place among them."""
     names, most = list(dict.fromkeys(sites)), most_sites(features)
     if len(names) > most:
@@ -50,10 +51,10 @@ def site_codes(sites: Sequence[Site], features: int) -> tuple[list[Site], Indice
 
 
 def periods_of(
-    ruler: Ruler, scores: Matrix, decisions: Indices, sites: Sequence[Site], times: Matrix, seen: int = 0
+    ruler: Ruler, scores: Matrix, decisions: Indices, sites: CodedSites, times: Matrix, seen: int = 0
 ) -> list[Period]:
     """Parts in time order, as periods, the newest first. The first `seen` only precede the others."""
-    names, codes = site_codes(sites, len(scores))
+    names, codes = sites
     edges = [len(codes)]
     while edges[-1] > seen:
         length = max(SHORTEST * len(names), (edges[0] - edges[-1]) // GROWTH)

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from polylogit.core.arrays import Indices, Matrix, Vector
+from polylogit.core.memory_order import take_rows
 
 NORMAL_SCORES = np.linspace(-2.4, 2.4, 7)
 # Training's shares below those: the standard normal distribution function.
@@ -70,17 +71,18 @@ def first_of_runs(codes: Indices) -> Indices:
 def tally(ruler: Ruler, scores: Matrix, sites: Indices, cells: Indices, count: int) -> Matrix:
     """[cells, SUMS, features]. The rows are in time order, and a cell is successive parts of one site."""
     sums = np.zeros((count, SUMS, len(scores)))
-    order = np.argsort(sites, kind="stable")
+    order = np.argsort(sites.astype(np.int16), kind="stable")  # a radix sort, for so narrow a type
     before = np.concatenate([order[:1], order])
     follows = np.concatenate([[False], np.diff(sites[order]) == 0])
     step = max(256, CELLS_AT_ONCE // len(scores))
     for start in range(0, len(order), step):
         rows = before[start : start + step + 1]  # with the row before the first
-        some = np.ascontiguousarray(scores[:, rows])
+        some = take_rows(scores, rows)
         present, standard, normal = ruler.measure(some)
         pairs = present[:, 1:] & present[:, :-1] & follows[start : start + step]
         steps, ties = np.square(np.diff(normal)) * pairs, (some[:, 1:] == some[:, :-1]) & pairs
         starts = first_of_runs(cells[rows[1:]])
+        filled = cells[rows[1:][starts]]
         for kind, terms in enumerate((present[:, 1:], normal[:, 1:], standard[:, 1:], pairs, steps, ties)):
-            sums[cells[rows[1:][starts]], kind] += np.add.reduceat(terms, starts, 1, np.float32).T
+            sums[filled, kind] += np.add.reduceat(terms, starts, 1, np.float32).T
     return sums
