@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 import polylogit
 from polylogit.api.answering.plain import read_plain
+from polylogit.errors import InvalidInput
 from polylogit.model.loaded import LoadedModel
 
 NAMES = ["vdd", "handler", "idd"]
@@ -64,6 +65,18 @@ def test_whatever_it_reads_a_table_reads_alike(model, scores):
         general = model.read(scores, with_table=True)
         np.testing.assert_array_equal(plain[2].scores, general.scores)
         assert plain[2].single == general.single
+
+
+@settings(max_examples=300, derandomize=True)
+@given(columns | ragged, st.sampled_from([{}, {"serial": ["a"]}, {"serial": ["a", "b"]}, {"VDD": [1]}]))
+def test_columns_beside_others_are_read_as_a_table_reads_them(model, scores, others):
+    def outcome(with_table):
+        try:
+            return model.read(scores | others, with_table).scores.tobytes()
+        except InvalidInput as error:
+            return error.detail
+
+    assert outcome(with_table=False) == outcome(with_table=True)
 
 
 @pytest.mark.parametrize("fields", [{"explain": 1}, {"record": "no"}, {"explian": True}])

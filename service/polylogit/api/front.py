@@ -12,7 +12,7 @@ from polylogit.api.access import Access
 from polylogit.api.answering.reading import Call, route_of
 from polylogit.api.bodies import kind_of
 from polylogit.api.headers import Answer
-from polylogit.api.predict import ON_LOOP, predict, weight
+from polylogit.api.predict import ON_LOOP, predict
 from polylogit.api.service import Service
 from polylogit.errors import PolylogitError
 
@@ -51,12 +51,10 @@ class Front:
         return None
 
     def admits(self, call: Call, path: str, client: tuple[str, int] | None) -> bool:
-        """Whether a call may join the turn at once. If not, the ordinary way answers or refuses it."""
+        """Whether calls with this head may join a turn. If not, the ordinary way answers or refuses them."""
         try:
             self._access.check({"method": "POST", "path": path, "client": client}, call.headers)
-            return weight(call) <= ON_LOOP and (
-                call.route.model is not None or kind_of(call.headers) == "json"
-            )
+            return call.route.model is not None or kind_of(call.headers) == "json"
         except PolylogitError:
             return False
 

@@ -13,6 +13,7 @@ from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from polylogit.api.answering.reading import Call, Route, route_of
 from polylogit.api.headers import ONCE, Answer, Headers, combined
+from polylogit.api.predict import ON_LOOP, weight
 
 MOST_HEADER_BYTES = 2**18
 # How long a client may take over a request's head, or pause in its body.
@@ -130,6 +131,7 @@ class Shortcut(Bounded):
     _joined = False  # a call is in a turn, or waits for the record
     _following = b""  # what has come since
     _stopping = False
+    _admitted: Head | None = None  # the last head that passed the access check, whose keys never change
 
     def data_received(self, data: bytes) -> None:
         if self._joined:
@@ -140,9 +142,9 @@ class Shortcut(Bounded):
         end = self._withheld.find(b"\r\n\r\n", 0, MOST_PLAIN_HEAD_BYTES) + 4
         head = _head_of(self._withheld[:end]) if self._is_clear() else None
         if head is not None:
-            path, route, headers, length = head
+            _, route, headers, length = head
             call = Call(route, headers, self._withheld[end:])
-            if len(call.body) == length <= self.app.small_bytes and self.app.admits(call, path, self.client):
+            if len(call.body) == length <= self.app.small_bytes and self._admits(head, call):
                 self._joined, self._label, self._started = True, route.label, perf_counter()
                 self.app.service.turn.join(call, self._reply)
                 return
@@ -150,6 +152,11 @@ class Shortcut(Bounded):
                 self._silent = 0  # Many clients send the head and the body apart.
                 return
         self._hand_on()
+
+    def _admits(self, head: Head, call: Call) -> bool:
+        if head is not self._admitted and self.app.admits(call, head[0], self.client):
+            self._admitted = head
+        return head is self._admitted and weight(call) <= ON_LOOP
 
     def _is_clear(self) -> bool:
         """Whether a reply can be written at once, and the connection then simply stays open."""

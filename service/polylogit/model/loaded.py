@@ -24,6 +24,7 @@ from polylogit.tables.source import table_from, tables_from
 from polylogit.tables.table import Table
 
 FEW_ROWS = 64  # Up to here, reading plain rows one by one is quicker than making a table.
+ONE_BY_ONE, NARROW = 3, 128  # So few parts, of so few scores, are decided sooner apart than as a matrix.
 
 
 class Batch(NamedTuple):
@@ -94,8 +95,9 @@ class LoadedModel:
         """One part or many, as lists, objects, columns or an array."""
         single = is_one_part(scores, self.stored.features)
         rows = [scores] if single else scores
-        if type(rows) is list and 0 < len(rows) <= FEW_ROWS and not with_table:
-            plain = list(map(self._one_row.read, rows))
+        few = self._one_row.rows_of(rows, FEW_ROWS) if type(rows) is dict else rows
+        if type(few) is list and 0 < len(few) <= FEW_ROWS and not with_table:
+            plain = list(map(self._one_row.read, few))
             if None not in plain:
                 with suppress(OverflowError):
                     return Batch(np.array(plain, np.float64).T, single)
@@ -103,11 +105,13 @@ class LoadedModel:
         return Batch(self.scores_in(table), single, table)
 
     def decide(self, scores: Matrix) -> Answers:
-        answer = self._one_part.decide(scores[:, 0].tolist()) if scores.shape[1] == 1 else None
-        if answer is None:
-            return self.predictor.decide(scores)
-        decision, probability = answer
-        return Answers(np.array([decision]), np.array([probability]), np.array([int(decision == REVIEW)]))
+        if scores.shape[1] == 1 or (0 < scores.shape[1] <= ONE_BY_ONE and len(scores) <= NARROW):
+            each = list(map(self._one_part.decide, scores.T.tolist()))
+            if None not in each:
+                decisions, probabilities = zip(*each, strict=True)
+                reasons = [int(decision == REVIEW) for decision in decisions]
+                return Answers(np.array(decisions), np.array(probabilities), np.array(reasons))
+        return self.predictor.decide(scores)
 
     def answers_for(self, batch: Batch) -> Answers:
         """As `decide`; but a part that the tester failed or aborted goes to review, unless it is rejected."""

@@ -1,6 +1,5 @@
 """Answers as they are sent: JSON, or the user's own table with the decisions beside it."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -60,11 +59,13 @@ def written(
 
 
 def counts_of(model: LoadedModel, answers: Answers) -> list[Count]:
+    pairs: dict[tuple[int, int], int] = {}
     if len(answers.decision) <= FEW_PARTS:
-        pairs = dict(Counter(zip(answers.reason.tolist(), answers.decision.tolist(), strict=True)))
+        for pair in zip(answers.reason.tolist(), answers.decision.tolist(), strict=True):
+            pairs[pair] = pairs.get(pair, 0) + 1
     else:
         tally = np.bincount(answers.reason * len(DECISIONS) + answers.decision)
-        pairs = {divmod(pair, len(DECISIONS)): int(tally[pair]) for pair in tally.nonzero()[0].tolist()}
+        pairs = {divmod(cell, len(DECISIONS)): int(tally[cell]) for cell in tally.nonzero()[0].tolist()}
     name = model.stored.name
     return [(name, DECISIONS[code], model.reasons[why], parts) for (why, code), parts in pairs.items()]
 

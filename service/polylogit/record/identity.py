@@ -57,8 +57,8 @@ def identity_of(given: Given, rows: int) -> Identity:
         found["id"] = [
             own or die for own, die in zip(found.get("id", found["die"]), found["die"], strict=True)
         ]
-    return Identity(
-        **{role: texts for role, texts in found.items() if role in Identity._fields and any(texts)}
+    return Identity._make(
+        [texts if texts and any(texts) else None for texts in map(found.get, Identity._fields)]
     )
 
 
@@ -93,8 +93,8 @@ def given_in_table(model: LoadedModel, table: Table, id_column: str | None = Non
 def given_in_json(model: LoadedModel, scores: Any, batch: Batch) -> Given:
     """From the values as they came, since a table would round a long serial number."""
     table = batch.table
-    if type(scores) is dict and table is not None and not batch.single:
-        if not all(type(scores.get(name)) is list for name in table.names):  # as pandas nests them
+    if type(scores) is dict and not batch.single:
+        if table is not None and not all(type(scores.get(name)) is list for name in table.names):  # by pandas
             return given_in_table(model, table)
         found = {role: scores[names[0]] for role, names in _spellings(model, tuple(scores)).items()}
         return {role: cells for role, cells in found.items() if type(cells) not in (bool, dict)}

@@ -22,19 +22,25 @@ _MARK = secrets.token_hex(8)
 
 def parse_with_arrays(body: bytes) -> Any:
     """As `parse_json`, which takes over if anything is less than plain, so both give the same answers."""
-    if len(body) >= WORTH_BYTES and (found := _BEFORE_ROWS.search(body)):
-        start, next_name = found.end(), body.find(b'"', found.end())
-        end = body.rfind(b"]", start, next_name) + 1
+    if span := rows_of_numbers(body):
+        start, end = span
         with suppress(ValueError, LookupError, TypeError, struct.error):
             # The mark shows that the rows were the document's own "scores", and no text or inner field.
-            fields = parse_json(b'%b"%b"%b' % (body[:start], _MARK.encode(), body[max(start, end) :]))
+            fields = parse_json(b'%b"%b"%b' % (body[:start], _MARK.encode(), body[end:]))
             if fields["scores"] == _MARK:
                 return fields | {"scores": _matrix(body, start + 1, end - 1)}
     return parse_json(body)
 
 
-def has_many_rows(body: bytes) -> bool:
-    return len(body) > 4 * PIECE_BYTES and _BEFORE_ROWS.search(body) is not None
+def rows_of_numbers(body: bytes) -> tuple[int, int] | None:
+    """Where the scores begin and end, if they are many, and look like rows with no word among them."""
+    found = len(body) >= WORTH_BYTES and _BEFORE_ROWS.match(body, body.find(b'"scores"'))
+    if not found:
+        return None
+    start = found.end()
+    end = body.rfind(b"]", start, body.find(b'"', start)) + 1
+    worded = any(body.find(initial, start, end) >= 0 for initial in b"tfn")  # true, false and null
+    return (start, end) if end and not worded else None
 
 
 def _matrix(body: bytes, start: int, end: int) -> Any:
@@ -42,10 +48,7 @@ def _matrix(body: bytes, start: int, end: int) -> Any:
     widths, packed = set[int](), bytearray()
     while start < end:
         cut = _BETWEEN_ROWS.search(body, start + PIECE_BYTES, end)
-        piece = b"[%b]" % body[start : cut.start() + 1 if cut else end]
-        if b"t" in piece or b"f" in piece:
-            raise ValueError("true and false would pass for numbers")
-        rows = orjson.loads(piece)
+        rows = orjson.loads(b"[%b]" % body[start : cut.start() + 1 if cut else end])
         widths.update(map(len, rows))
         cells: list[Any] = reduce(iadd, rows, [])
         packed += struct.Struct(f"{len(cells)}d").pack(*cells)

@@ -32,6 +32,8 @@ def is_one_part(scores: Any, features: Sequence[str] = ()) -> bool:
     if isinstance(scores, np.ndarray):
         return scores.ndim == 1
     if isinstance(scores, Mapping):
+        if features and type(scores.get(features[0])) is list:  # columns, quickly
+            return False
         lists = {canonical(name_of(name)) for name, cell in scores.items() if _is_row(cell)}
         return not lists or (len(lists) < len(scores) and lists.isdisjoint(map(canonical, features)))
     return isinstance(scores, list | tuple) and bool(scores) and not _is_row(scores[0])

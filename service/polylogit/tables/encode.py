@@ -118,13 +118,12 @@ class OneRow:
 
     def __init__(self, features: Sequence[str], levels: Levels) -> None:
         self._features = features
-        self._keys = set(map(canonical, features))
+        self._names, self._keys = set(features), set(map(canonical, features))
         self._coders = level_coders(features, levels)
 
     def read(self, scores: Any) -> list[float] | None:
         if type(scores) is dict:
-            spelt = len(scores) == len(self._keys) or self._spelt_once(scores)
-            row: list[Any] = list(map(scores.get, self._features)) if spelt else []
+            row = self._picked(scores)
         elif isinstance(scores, np.ndarray):
             row = scores.tolist()
         else:
@@ -138,5 +137,16 @@ class OneRow:
             return None
         return row if _NUMBERS.issuperset(map(type, row)) else None
 
-    def _spelt_once(self, scores: dict[Any, Any]) -> bool:
-        return sum(canonical(str(key)) in self._keys for key in scores) == len(self._keys)
+    def rows_of(self, columns: dict[Any, Any], most: int) -> list[tuple[Any, ...]]:
+        """The rows of an object of columns, if it is plainly written and has at most `most`."""
+        if set(map(type, columns.values())) != {list} or len(lengths := set(map(len, columns.values()))) > 1:
+            return []
+        picked = self._picked(columns)
+        return list(zip(*picked, strict=True)) if None not in picked and lengths.pop() <= most else []
+
+    def _picked(self, named: dict[Any, Any]) -> list[Any]:
+        """Each feature's entry; nothing, if another name could stand for a feature as well."""
+        others = named.keys() - self._names if len(named) > len(self._names) else ()
+        if others and any(canonical(str(name)) in self._keys for name in others):
+            return []
+        return list(map(named.get, self._features))

@@ -103,9 +103,11 @@ def _spellings(cells: Sequence[Any]) -> dict[int, str]:
 def all_numbers(cells: Sequence[Any]) -> Vector | None:
     """The cells, if each is a number or null. The types are checked because numpy would read true as 1."""
     try:
-        return np.frombuffer(bytearray(packed(msgspec.convert(cells, _NUMBERS))))
+        numbers = np.frombuffer(bytearray(packed(msgspec.convert(cells, _NUMBERS))))
     except ValueError:
         return None
+    # msgspec takes a Decimal too, but one that no float can hold must stay a word.
+    return None if np.count_nonzero(np.isinf(numbers)) and Decimal in map(type, cells) else numbers
 
 
 def packed(cells: Sequence[float | None]) -> bytes:

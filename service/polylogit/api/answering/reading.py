@@ -16,11 +16,12 @@ from polylogit.core.decision.predictor import Answers
 from polylogit.model.loaded import Batch, LoadedModel
 from polylogit.model.reply import Reply, counts_of, written
 from polylogit.record.identity import ROLES, Identity, Texts, given_in_json, identity_of
-from polylogit.schemas.arrays import has_many_rows, parse_with_arrays
+from polylogit.schemas.arrays import parse_with_arrays, rows_of_numbers
 from polylogit.schemas.requests import PredictRequest
 from polylogit.settings import Settings
 from polylogit.tables.table import Table
 
+MANY_BYTES = 2**18  # From here on, rows of numbers are better read a piece at a time.
 CSV = (b"content-type", b"text/csv; charset=utf-8")
 _INFER = re.compile(r"/v2/models/([^/]+)(?:/versions/([^/]+))?/infer")
 _tags_of, _NO_TAGS = attrgetter(*ROLES), (None,) * len(ROLES)
@@ -78,7 +79,7 @@ def read(settings: Settings, find: Find, call: Call) -> Reading:
             model, batch.scores, batch.table, identity, kept, once, partial(tensors.reply, model, inference)
         )
     body, csv = as_utf8(body, headers), prefers_csv(headers.get(b"accept", b""))
-    plain = None if csv or has_many_rows(body) else read_plain(find, body)
+    plain = None if csv or (len(body) > MANY_BYTES and rows_of_numbers(body)) else read_plain(find, body)
     if plain:
         (model, request, batch), given = plain, {}
     else:

@@ -42,7 +42,6 @@ class Turn:
         calls, takes, self._calls, self._takes = self._calls, self._takes, [], []
         answers, counts, entries = answer_together(self._settings, self._find, calls)
         self._find.cache_clear()
-        self._metrics.count(counts)
         self._entries += entries
         for take, answer in zip(takes, answers, strict=True):
             if isinstance(answer, Held):
@@ -50,6 +49,7 @@ class Turn:
             else:
                 take(answer)
         self._record()
+        self._metrics.count(counts)
 
     def _record(self) -> None:
         """What is decided during one write goes into the next."""
