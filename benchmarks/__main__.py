@@ -28,7 +28,7 @@ SUITES = (
     "stdf",
     "record",
     "cluster",
-    "unrivalled",
+    "standalone",
 )
 
 

@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 
 from polylogit.core.features.outliers import OVERLOAD
-from polylogit.disk import disk_errors
+from polylogit.disk import disk_errors, is_device, read_file
 from polylogit.errors import DamagedModel, InvalidInput
 from polylogit.model.kept_parts import digest
 from polylogit.model.model import Model
@@ -27,7 +27,10 @@ class Store:
         self.get = Reader(self.root, settings.cached_models).get
 
     def folder(self, name: str) -> ModelFolder:
-        return ModelFolder(self.root, parse_name(name))
+        folder = ModelFolder(self.root, parse_name(name))
+        if is_device(folder.directory):
+            raise InvalidInput(f'Windows keeps the name "{folder.name}" for a device; choose another.')
+        return folder
 
     def with_parts(self, model_id: str) -> Model:
         """A model with its samples of parts, as far as they are whole."""
@@ -94,7 +97,7 @@ def _version_entry(folder: ModelFolder, version: int, aliases: dict[str, int]) -
     identity = {"id": f"{folder.name}:{version}", "name": folder.name, "version": version}
     entry = VersionEntry.check(identity | {"aliases": pointing_to(version, aliases)})
     try:
-        stored = StoredModel.read(folder.path(version).read_bytes())
+        stored = StoredModel.read(read_file(folder.path(version)))
     except InvalidInput as error:
         return entry.model_copy(update={"error": f"Its file is damaged or too new. {error.detail}"})
     brief = stored.validation and stored.validation.model_copy(update={"calibration": [], "trade_off": []})

@@ -1,6 +1,6 @@
 """A generated line of 50 tests on four sites, watched as the service watches one.
 
-`python -m tests.core.drift.line RUNS` prints the figures in docs/monitor.md.
+`python -m tests.core.drift.line RUNS` prints the figures in docs/testing.md.
 """
 
 import sys
