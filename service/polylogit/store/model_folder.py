@@ -19,7 +19,7 @@ from filelock import FileLock, Timeout
 from pydantic import PositiveInt, TypeAdapter, ValidationError
 
 from polylogit.core.arrays import Matrix
-from polylogit.disk import disk_errors, replace_file, sync_folder
+from polylogit.disk import disk_errors, read_file, replace_file, retry_in_use, sync_folder
 from polylogit.errors import DamagedModel, NotFound, Unavailable
 from polylogit.store.ids import PRODUCTION
 
@@ -68,7 +68,7 @@ class ModelFolder:
 
     def aliases(self) -> dict[str, int]:
         try:
-            return _ALIASES.validate_json((self.directory / "aliases.json").read_bytes())
+            return _ALIASES.validate_json(read_file(self.directory / "aliases.json"))
         except (FileNotFoundError, NotADirectoryError):
             return {}
         except ValidationError:
@@ -143,11 +143,11 @@ class ModelFolder:
         replace_file(self.directory / "aliases.json", json.dumps(aliases, sort_keys=True).encode())
 
     def delete(self, version: int) -> None:
-        tombstone = self.path(version).replace(self.directory / f"{version}.deleted")
+        tombstone = retry_in_use(self.path(version).replace, self.directory / f"{version}.deleted")
         sync_folder(self.directory)
         tombstone.write_bytes(b"")
         self.delete_samples(version)
 
     def delete_samples(self, version: int) -> None:
         for kind in SAMPLES:
-            self.sample_path(version, kind).unlink(missing_ok=True)
+            retry_in_use(self.sample_path(version, kind).unlink, missing_ok=True)

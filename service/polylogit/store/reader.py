@@ -3,7 +3,7 @@
 from functools import lru_cache
 from pathlib import Path
 
-from polylogit.disk import disk_errors
+from polylogit.disk import disk_errors, read_file
 from polylogit.errors import DamagedModel, InvalidInput
 from polylogit.model.model import Model
 from polylogit.schemas.stored import StoredModel
@@ -44,7 +44,7 @@ class Reader:
     def _load(self, name: str, version: int, stamp: Stamp) -> Model | None:
         """`stamp` tells a restored or damaged file from the one that was there before."""
         try:
-            stored = StoredModel.read(ModelFolder(self._root, name).path(version).read_bytes())
+            stored = StoredModel.read(read_file(ModelFolder(self._root, name).path(version)))
             return Model.opened(stored.model_copy(update={"name": name, "version": version}))
         except (FileNotFoundError, NotADirectoryError):
             return None
