@@ -17,7 +17,7 @@ from tests.running import Server, environment
 ROOT = Path(__file__).parent.parent
 RUNNABLE = [
     *("guide", "files", "stdf", "datalogs", "decisions", "going-live"),
-    *("record", "monitor", "api", "usage", "integrations", "validation"),
+    *("record", "monitor", "web", "api", "usage", "integrations", "validation"),
 ]
 
 
