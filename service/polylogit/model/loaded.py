@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from polylogit.core.arrays import Indices, Matrix
+from polylogit.core.arrays import GAP, Indices, Matrix
 from polylogit.core.decision.one_part import OnePart
 from polylogit.core.decision.policy import DECISIONS, REJECT, REVIEW
 from polylogit.core.decision.predictor import Answers, Predictor, reason_names
@@ -79,8 +79,20 @@ class LoadedModel:
         stored = self.stored
         if not table.rows and not table.names:
             return np.empty((len(stored.features), 0))
-        places = places_of(table, stored.features, stored.label, stored.ignored)
-        return scores_of(table, places, stored.features, stored.categories, stored.units)
+        places = self.places_in(table)
+        found = scores_of(table, list(places.values()), list(places), stored.categories, stored.units)
+        if len(places) == len(stored.features):
+            return found
+        scores = np.full((len(stored.features), table.rows), GAP)
+        scores[[name in places for name in stored.features]] = found
+        return scores
+
+    def places_in(self, table: Table) -> dict[str, int]:
+        """Each feature's column. A table with names may lack optional features, though not all features."""
+        stored = self.stored
+        absent = {name for name in stored.optional if table.named and name not in table}
+        features = [name for name in stored.features if name not in absent] or stored.features
+        return dict(zip(features, places_of(table, features, stored.label, stored.ignored), strict=True))
 
     @cached_property
     def _one_row(self) -> OneRow:

@@ -17,7 +17,6 @@ from polylogit.model.loaded import LoadedModel
 from polylogit.record.identity import Identity, site_feature
 from polylogit.record.layout import Layout
 from polylogit.record.messages import MAX_TEXT
-from polylogit.tables.encode import places_of
 from polylogit.tables.table import Table
 
 COLUMNS = (
@@ -106,9 +105,9 @@ def words_of(model: LoadedModel, scores: Matrix, table: Table | None, first: int
         if name in stored.categories:
             lost[place] |= scores[place] == UNSEEN
     words: dict[int, dict[str, str]] = {}
-    places = places_of(table, stored.features, stored.label, stored.ignored) if lost.any() else []
+    places = model.places_in(table) if lost.any() else {}
     for place in np.flatnonzero(lost.any(axis=1)).tolist():
-        column = table.column_at(places[place]).as_categories()
+        column = table.column_at(places[stored.features[place]]).as_categories()
         for row in np.flatnonzero(lost[place]).tolist():
             words.setdefault(row, {})[stored.features[place]] = str(column.value(row))[:MAX_TEXT]
     return {first + row: orjson.dumps(cells).decode() for row, cells in words.items()}
