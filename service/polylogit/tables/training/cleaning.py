@@ -118,16 +118,19 @@ class Cleaner:
         return replace(cleaned, left_out=left_out)
 
     def _mend(self, block: Block, verdicts: Verdicts, table: Table, start: int) -> tuple[Block, LeftOut]:
-        doubtful = ~self.fences.clear(*extremes(block.scores))
+        ends = extremes(block.scores)
+        doubtful = np.flatnonzero(~self.fences.clear(*ends)).tolist()
         wanted = (verdicts >= 0) & (block.weights > 0)
-        if wanted.all() and not doubtful.any():
-            return block, _NONE
+        if wanted.all() and (np.abs(ends) < OVERLOAD).all():  # A bad part may lie as far out as it likes.
+            outliers = (self.fences.outliers(feature, block.scores[feature]) for feature in doubtful)
+            if not any((verdicts[rows] == GOOD).any() for rows in outliers):
+                return block, _NONE
         scores = by_feature(block.scores)
         empty = wanted & np.isnan(scores[_results(self.plan)]).all(0)
         good = wanted & ~empty & (verdicts == GOOD)
         gaps = self._unexcused(np.isnan(scores)) & good
         faults = gaps | (np.isinf(scores) & good)
-        for feature in np.flatnonzero(doubtful).tolist():
+        for feature in doubtful:
             faults[feature] |= self.fences.outliers(feature, scores[feature]) & good
         unusable = faults.any(0)
         rows = np.flatnonzero(unusable)[:EXAMPLES].tolist()
