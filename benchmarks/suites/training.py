@@ -30,7 +30,7 @@ def measure(run: Run) -> Iterator[Row]:
         rows.append(_race(run, replace(shape, rows=run.rows(shape.rows))))
         yield rows[-1]
     yield overall("Training, fixed shapes", rows[: len(FIXED_SHAPES)], target=3)
-    yield overall("Training, all shapes", rows, target=5)
+    yield overall("Training, all shapes", rows, target=6)
     yield _memory(run, two_scores(run.rows(1_000_000)))
 
 
