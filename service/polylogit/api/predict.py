@@ -25,7 +25,8 @@ def weight(call: Call) -> int:
     """The work that a call may take, as the size of a plain body that takes as much."""
     if b"content-encoding" in call.headers:
         return len(call.body) * COMPRESSED
-    return len(call.body) * (EXPLAINED if b"explain" in call.body else 1)
+    may_explain = call.route.model is None and len(call.body) <= IN_THREAD and b"explain" in call.body
+    return len(call.body) * (EXPLAINED if may_explain else 1)
 
 
 async def predict(service: Service, scope: Scope, headers: Headers, receive: Receive) -> Answer:
