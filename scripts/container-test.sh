@@ -76,6 +76,7 @@ run() {
     key=$(inside polylogit key)
     check_demo
     expect probability '/models/demo/export?format=onnx'
+    expect '"id":"wafers:1"' /train --form name=wafers --form file=@data/wafers.stdf.gz
     expect '"id":"kept:1"' /train --json '{"name": "kept", "degree": 1, "lambda": 0,
         "scores": [[0], [0], [0], [0], [1], [1], [1], [1]], "labels": [0, 0, 0, 1, 0, 1, 1, 1]}'
     stop

@@ -28,6 +28,8 @@ check_demo() {
     expect ',reject,' '/predict?model=demo' --header 'Content-Type: text/csv' --header 'Accept: text/csv' \
         --data-binary $'test1,test2\n0.9,0.9\n'
     expect '<svg' /models/demo/plot
+    expect 'Model report' /models/demo/report
+    expect '"recorded":true' /predict --json '{"model": "demo", "id": "0042", "scores": [0.25, 0.5]}'
     expect SwaggerUIBundle /docs-static/swagger-ui-bundle.js
     page=$(ask /)
     files=$(grep -o 'static/[^"]*' <<<"$page") || fail "the page loads no files"

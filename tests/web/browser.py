@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from playwright.sync_api import sync_playwright
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-FIREFOX = os.environ.get("TEST_FIREFOX")  # its path; docs/web.md says how to use it
+FIREFOX = os.environ.get("TEST_FIREFOX")  # its path; docs/testing.md says how to use it
 NO_CHROMIUM = "the browser tests and `make images` need chromium on the PATH"
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
