@@ -34,8 +34,8 @@ SUITES = (
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
-    parser.add_argument("--quick", action="store_true", help="small data and few rounds: about two minutes")
-    parser.add_argument("--seed", type=int, default=0, help="draws the data, and six of the training shapes")
+    parser.add_argument("--quick", action="store_true", help="small data and few rounds")
+    parser.add_argument("--seed", type=int, default=0, help="draws the data, shapes and requests")
     parser.add_argument(
         "--only", nargs="+", choices=SUITES, default=SUITES, metavar="SUITE", help=", ".join(SUITES)
     )
