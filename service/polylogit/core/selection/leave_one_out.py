@@ -22,10 +22,12 @@ from polylogit.core.objective.objective import Objective
 from polylogit.core.selection.folds import folds_of
 from polylogit.core.solvers.hessian import FactoredHessian
 from polylogit.core.solvers.newton import CONVERGED, Fit, factored_hessian_at, newton
+from polylogit.core.threads import stretches
 
 WORST_LOSS = -math.log(1e-6)  # so that no single far-out part picks the model
 # A term's score statistic must pass this to be more than the largest of a thousand by chance.
 SIGNIFICANT = 4.5
+STRIP = 200  # terms: enough for a matrix product to run at full speed
 
 
 @dataclass(frozen=True)
@@ -101,8 +103,10 @@ class Trials:
 
 
 def left_out_log_odds(block: Block, coefficients: Vector, root: Matrix) -> Vector:
+    """`root` is the lower triangular R with R'R = H⁻¹. Taking it in strips passes over most of its zeros."""
     log_odds = coefficients @ block.scores
     each = Pointwise(log_odds, block.signs)
-    leverage = squared_length(root @ block.scores) * block.weights
+    strips = (root[rows, : rows.stop] @ block.scores[: rows.stop] for rows in stretches(len(root), STRIP))
+    leverage = sum(map(squared_length, strips)) * block.weights
     left_out: Vector = log_odds + each.slope * leverage / np.maximum(1 - each.curvature() * leverage, 1e-12)
     return left_out
