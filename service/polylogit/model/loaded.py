@@ -19,7 +19,7 @@ from polylogit.schemas.options import FileOptions, LabelOptions
 from polylogit.schemas.stored import StoredModel
 from polylogit.settings import Settings
 from polylogit.tables.cells import is_one_part, table_of
-from polylogit.tables.encode import OneRow, places_of, scores_of
+from polylogit.tables.encode import OneRow, places_of, refuse_renamed, scores_of
 from polylogit.tables.source import table_from, tables_from
 from polylogit.tables.table import Table
 
@@ -91,6 +91,9 @@ class LoadedModel:
         """Each feature's column. A table with names may lack optional features, though not all features."""
         stored = self.stored
         absent = {name for name in stored.optional if table.named and name not in table}
+        if absent:
+            seen = [*stored.features, *stored.ignored, stored.label, stored.id_column]
+            refuse_renamed(table, sorted(absent), filter(None, seen))
         features = [name for name in stored.features if name not in absent] or stored.features
         return dict(zip(features, places_of(table, features, stored.label, stored.ignored), strict=True))
 

@@ -1,6 +1,6 @@
 """From named columns to the float arrays that the mathematics takes."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -72,6 +72,21 @@ def places_of(table: Table, features: Sequence[str], label: str | None, others: 
             f"give it a header, or only the {plural(len(features), 'score')} ({listing(features)})."
         )
     return places
+
+
+def refuse_renamed(table: Table, absent: Sequence[str], seen: Iterable[str]) -> None:
+    """A column of numbers that training never saw may be an absent feature, misspelt or renamed."""
+    known = set(map(canonical, seen))
+    new = [
+        f'"{name}"'
+        for place, name in enumerate(table.names)
+        if canonical(name) not in known and np.isfinite(table.column_at(place).numbers).any()
+    ]
+    if new:
+        raise InvalidInput(
+            f"No part has a score for the optional {listing(absent)}, but they have the new {listing(new)}; "
+            "if that is another test, send the optional one as null or as an empty column."
+        )
 
 
 def scores_of(
