@@ -43,7 +43,8 @@ def test_a_curve_shows_limits_and_levels(http):
     assert http.get("/models/sites/curves?feature=c").status_code == 422
 
 
-def test_ranges_are_those_of_the_training_parts(http):
+def test_ranges_are_those_of_the_training_parts_within_the_limits(http):
     columns, ranges = with_sites()[0], http.get("/models/sites/ranges").json()["ranges"]
-    assert list(ranges["a"].values()) == pytest.approx(np.quantile(columns["a"], [0.5, 0, 1]))
-    assert ranges["site"]["typical"] == statistics.mode(columns["site"])
+    within = np.abs(columns["a"]) <= 2
+    assert list(ranges["a"].values()) == pytest.approx(np.quantile(columns["a"][within], [0.5, 0, 1]))
+    assert ranges["site"]["typical"] == statistics.mode(np.array(columns["site"])[within])

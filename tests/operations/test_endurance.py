@@ -106,6 +106,8 @@ def test_memory_and_open_files_level_off_as_models_come_and_go(serve):
     for number in range(1, MODELS + 1):
         train(http, f"model{number}")
         assert predict(http, f"model{number}")["decision"] == "accept"
+        if number == 1:  # Otherwise the monitor loads its libraries at a moment of its own.
+            answered(http.get("/models/model1/monitor"))
         answered(http.delete(f"/models/model{number}:1?force=true"), 204)
         if number % (MODELS // 4) == 0:
             processes = family(server)
