@@ -1,6 +1,7 @@
 """Adding the pieces up on Dask's workers. Only sums, and samples of a stated size, come back."""
 
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from typing import Any
@@ -13,10 +14,13 @@ from polylogit.tables.frames import table_of_frame
 with needs_extra("cluster", "Training on Dask"):
     from dask.delayed import Delayed, delayed
     from distributed import Client, KilledWorker, default_client
+    from distributed.comm import CommClosedError
+    from distributed.exceptions import WorkerStartTimeoutError
 
 CONNECT_SECONDS = 10
 WORKER_SECONDS = 60
 RESTART_SECONDS = 20  # for a worker to come back, once the last has died
+POLL_SECONDS = 1
 FAN_IN = 8
 
 
@@ -44,26 +48,30 @@ def _add(client: Any, patience: float | None, measure: Callable[[Any], Any], pie
         sums = [delayed(add_up)(sums[start : start + FAN_IN]) for start in range(0, len(sums), FAN_IN)]
     if client is None:
         return sums[0].compute()
-    total = None
     try:
-        total = client.compute(sums[0])
-        while True:
-            try:
-                return total.result(timeout=1)
-            except TimeoutError:
-                if total.status == "error":
-                    raise
-            client.wait_for_workers(1, patience)
-    except TimeoutError:
+        return _result(client, client.compute(sums[0]), patience)
+    except WorkerStartTimeoutError:
         raise Unavailable("Dask has lost all its workers; start some, and train again.") from None
     except KilledWorker:
         raise Unavailable(
             "Dask's workers keep dying on one piece of the data; give them more memory."
         ) from None
     except Exception as error:
-        if total is not None and total.status == "error":  # the task's own
+        if client.status == "running" and not isinstance(error, CancelledError | CommClosedError):
             raise
         raise Unavailable(f"Dask's scheduler was lost; start it, and train again. ({error})") from None
+
+
+def _result(client: Any, future: Any, patience: float | None) -> Any:
+    """A thread waits for it, since a timeout on `result` cancels a fetch that later calls may share."""
+    with ThreadPoolExecutor(1) as thread:
+        try:
+            fetched = thread.submit(future.result)
+            while not wait([fetched], POLL_SECONDS).done:
+                client.wait_for_workers(1, patience)
+            return fetched.result()
+        finally:
+            future.release()  # and with it the thread
 
 
 def bind(function: Callable[..., Any], piece: Any) -> Any:
