@@ -73,7 +73,7 @@ def test_parquet_columns_of_every_type_become_numbers_or_words(read, cells):
         "list": [[1], None],
     }
     assert cells(read(parquet(pl.DataFrame(columns)))) == {
-        "n": [1, None], "ok": ["true", None], "day": ["2026-03-01", None], "list": ["[…]", None],
+        "n": [1, None], "ok": ["true", None], "day": ["2026-03-01", None], "list": ["[…]", "[…]"],
     }  # fmt: skip
 
 
@@ -252,8 +252,9 @@ def test_rare_types_and_encodings_of_parquet_are_read(read, cells, options):
     }
 
 
-def test_a_corrupt_page_or_footer_is_an_error_that_names_its_cause(read, cells):
-    frame = pl.DataFrame({"a": np.arange(50) / 7, "t": ["x", "y"] * 25})
+@pytest.mark.parametrize("columns", [{"a": np.arange(50) / 7, "t": ["x", "y"] * 25}, {"list": [[1, 2]]}])
+def test_a_corrupt_page_or_footer_is_an_error_that_names_its_cause(read, cells, columns):
+    frame = pl.DataFrame(columns)
     pq.write_table(frame.to_arrow(), out := io.BytesIO(), compression=None, store_schema=False)
     content, causes = out.getvalue(), set()
     for at in range(5, len(content) - 8):
@@ -262,3 +263,13 @@ def test_a_corrupt_page_or_footer_is_an_error_that_names_its_cause(read, cells):
         except (InvalidInput, TooLarge, UnsupportedType) as error:
             causes.add(error.detail)
     assert len(causes) > 3
+
+
+@pytest.mark.parametrize("names", [["wave"], ["a", "wave", "b"]])
+def test_a_list_keeps_its_place_among_the_columns(read, cells, tmp_path, names):
+    frame = pl.DataFrame({"a": [1, 2], "wave": [[0.5], [1.5]], "b": [3, 4]})[names]
+    expected = {"a": [1, 2], "wave": ["[…]"] * 2, "b": [3, 4]}
+    (tmp_path / "file").write_bytes(parquet(frame))
+    (piece,) = pieces(tmp_path / "file", FileOptions())
+    for table in (read(parquet(frame)), piece()):
+        assert list(cells(table).items()) == [(name, expected[name]) for name in names]

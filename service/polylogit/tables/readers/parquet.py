@@ -20,6 +20,7 @@ from polylogit.tables.series import column_names, table_of_series
 from polylogit.tables.table import Table, check_width, positional_names
 
 PIECE_CELLS = 2**25
+NESTED = "[…]"
 
 _is_unnamed_index = re.compile(r"__index_level_\d+__|__null_dask_index__").fullmatch
 
@@ -35,8 +36,10 @@ def read(path: Path, options: FileOptions, max_bytes: int, expected: Sequence[st
 
 
 def unpacked_bytes(path: Path) -> int:
+    """A run of one value takes a few bytes in the file, but eight for each in memory."""
     with _decoding():
-        return _unpacked_bytes(_metadata(path))
+        groups = _row_groups(_metadata(path))
+        return sum(max(group.total_byte_size, 8 * group.num_rows * group.num_columns, 0) for group in groups)
 
 
 def pieces(
@@ -60,15 +63,15 @@ def _piece(path: Path, starts: Sequence[int], start: int, end: int, expected: Se
     """The rows from `start` to `end`, in a file whose row groups begin at `starts`."""
     groups = range(bisect_right(starts, start) - 1, bisect_left(starts, end))
 
-    def rows_of(file: Any) -> Any:
+    def rows_of(file: Any, columns: list[str] | None) -> Any:
         batches, row = [], starts[groups.start]
-        for batch in file.iter_batches(max(1, end - start), list(groups)):
+        for batch in file.iter_batches(max(1, end - start), list(groups), columns):
             if row + len(batch) > start:
                 batches.append(batch[max(0, start - row) : end - row])
             row += len(batch)
             if row >= end:
                 break
-        return pa.Table.from_batches(batches, file.schema_arrow)
+        return pa.Table.from_batches(batches) if batches else file.read_row_groups([], columns)
 
     with _decoding():
         return _table(_decoded(path, rows_of), start, expected)
@@ -100,7 +103,7 @@ def _series(cells: Any, name: str) -> pl.Series:
         if isinstance(cells.type, pa.BaseExtensionType):
             cells = cells.cast(cells.type.storage_type)
         if pa.types.is_nested(cells.type):
-            return pl.select(pl.when(pl.Series(cells.is_valid())).then(pl.lit("[…]"))).to_series()
+            return pl.select(pl.when(pl.Series(cells.is_valid())).then(pl.lit(NESTED))).to_series()
         if pa.types.is_dictionary(cells.type) and cells.num_chunks:
             return pl.concat(
                 pl.Series(chunk.dictionary).gather(pl.Series(chunk.indices)) for chunk in cells.chunks
@@ -110,19 +113,34 @@ def _series(cells: Any, name: str) -> pl.Series:
         return pl.Series(cells)
 
 
-def _decoded(path: Path, fetch: Callable[[Any], Any]) -> Any:
-    """With text as a dictionary, since one long cell may stand in a million rows."""
+def _decoded(path: Path, fetch: Callable[[Any, list[str] | None], Any]) -> Any:
+    """With text as a dictionary, since one long cell may stand in a million rows.
+
+    Lists are not decoded. They hold no score, and only the footer's entry for the column tells their size;
+    pyarrow ends the process if it is asked for one that is damaged.
+    """
     metadata = _metadata(path)
     texts = [at for at, column in enumerate(metadata.schema) if column.physical_type == "BYTE_ARRAY"]
-    opened = partial(pq.ParquetFile, path, metadata=metadata, page_checksum_verification=True)
+    paths = [column.path.split(".") for column in metadata.schema if column.max_repetition_level]
+    lists = {".".join(steps[: depth + 1]) for steps in paths for depth in range(len(steps))}
+
+    def decoded(**options: Any) -> Any:
+        with pq.ParquetFile(path, metadata=metadata, page_checksum_verification=True, **options) as file:
+            names = file.schema_arrow.names
+            table = fetch(
+                file, [name for name in dict.fromkeys(names) if name not in lists] if lists else None
+            )
+        for place, name in enumerate(names):
+            if name in lists:
+                table = table.add_column(place, name, pa.repeat(NESTED, table.num_rows))
+        return table
+
     try:
-        with opened(read_dictionary=texts) as file:
-            return fetch(file)
+        return decoded(read_dictionary=texts)
     except OSError as error:
         if "Not yet implemented" not in str(error):
             raise
-    with opened() as file:  # pyarrow cannot make a dictionary of delta-encoded text.
-        return fetch(file)
+    return decoded()  # pyarrow cannot make a dictionary of delta-encoded text.
 
 
 def _metadata(path: Path) -> Any:
@@ -133,17 +151,6 @@ def _metadata(path: Path) -> Any:
 
 def _row_groups(metadata: Any) -> Iterator[Any]:
     return map(metadata.row_group, range(metadata.num_row_groups))
-
-
-def _unpacked_bytes(metadata: Any) -> int:
-    """A run of one value takes a few bytes in the file, but eight for each in memory."""
-    # Only lists are looked up one by one: `group.column` ends the process if its entry is damaged.
-    lists = [at for at, column in enumerate(metadata.schema) if column.max_repetition_level]
-    size = 0
-    for group in _row_groups(metadata):
-        values = group.num_rows * group.num_columns + sum(group.column(at).num_values for at in lists)
-        size += max(group.total_byte_size, 8 * values, 0)
-    return size
 
 
 @contextmanager
