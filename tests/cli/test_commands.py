@@ -56,6 +56,10 @@ def test_a_model_s_whole_life(run, tmp_path):
     assert decided[1].startswith("0400000,L400,")
     assert [line.split(",")[4] for line in decided[1:]] == answers["decision"]
     assert answers["decision"] == ["accept" if p >= 0.8 else "reject" for p in answers["probability"]]
+    counts = ", ".join(f"{answers['decision'].count(word)} {word}" for word in ("accept", "review", "reject"))
+    assert f"Wrote o.csv: {counts}." in run("predict", "life:3", DATA / "today.csv", "-o", "o.csv").stderr
+    files = DATA / "new_lot.csv", DATA / "history.csv"
+    assert "1,200 unmatched" in run("outcomes", "life", *files, "--shape", "wide").stdout
     assert json.loads(run("evaluate", "life", DATA / "new_lot.csv", "--json").stdout)["rows"] == 200
     run("report", "life", "-o", "life.html")
     assert "Model report: life:1" in (tmp_path / "life.html").read_text()

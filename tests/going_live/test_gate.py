@@ -1,3 +1,6 @@
+from functools import partial
+from itertools import pairwise
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -134,3 +137,22 @@ def test_a_level_that_a_retrain_lacks_keeps_its_number_and_is_not_accepted(store
     answers = store.get("line").predict(scores)
     assert answers.reason[0] == "unseen_category:site"
     assert answers.probability[1:] == pytest.approx(fresh.predict(scores).probability[1:], abs=0.02)
+
+
+def test_a_once_is_good_for_repeats_of_one_request_and_for_no_other(local):
+    quick = {"name": "line", "degree": 1, "lambda_": 1, "promote": True}
+    requests = [
+        partial(local.train, parts(), **quick),
+        partial(local.train, parts(rows=300), **quick),
+        partial(local.train, parts(), **quick | {"lambda_": 2}),
+        partial(local.train, parts(), **quick | {"promote": False}),
+        partial(local.change_policy, "line", threshold=0.8),
+        partial(local.change_policy, "line", threshold=0.9),
+        partial(local.import_model, exported(parts()), "line"),
+        partial(local.import_model, exported(parts(rows=300)), "line"),
+    ]
+    for version, (request, other) in enumerate(pairwise([*requests, requests[0]]), 2):
+        once = f"key {version}"
+        assert request(once=once).version == request(once=once).version == version
+        with pytest.raises(Conflict, match=f"Another request stored line:{version} "):
+            other(once=once)

@@ -51,7 +51,7 @@ class Local(LocalRecord, LocalMonitoring):
 
     def decide(self, model: str, scores: Any, csv: bool = True, **options: Any) -> Decided:
         reply = self._operations.decide(scores, PredictOptions.check(options | {"model": model}), csv)
-        return Decided(reply.body, reply.warnings)
+        return Decided(reply.body, reply.warnings, reply.decisions if csv else {})
 
     def evaluate(self, model: str, scores: Any, verdicts: Any = None, **options: Any) -> Evaluation:
         return self._operations.evaluate(

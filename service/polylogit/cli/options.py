@@ -41,6 +41,13 @@ Force = Annotated[bool, Option("--force", help="Go past the gate, or delete what
 By = Annotated[str | None, text("Who, for the history.  [default: your login name]")]
 Note = Annotated[str | None, text("Why, for the history.")]
 
+Files = Annotated[
+    list[Path],
+    Argument(
+        metavar="FILE...", help="CSV, xlsx, Parquet or STDF; archives or folders of those; or 'lots/*.csv'."
+    ),
+]
+ForAll = Annotated[str | None, text("For all the parts, where the file does not say.")]
 Header = Annotated[bool | None, Option("--header/--no-header", help="Whether the file has column names.")]
 Delimiter = Annotated[str | None, text('One character, "tab" or "space".')]
 Decimal = Annotated[str | None, text('The decimal mark, "." or ",".')]

@@ -1,30 +1,22 @@
 """Commands that read a file of parts."""
 
-from pathlib import Path
+import sys
 from typing import Annotated
 
-from typer import Argument, Context, Option, Typer
+from typer import Context, Option, Typer
 
 from polylogit.cli import options as o
 from polylogit.cli import terminal
 from polylogit.errors import InvalidInput
 
 commands = Typer()
-Files = Annotated[
-    list[Path],
-    Argument(
-        metavar="FILE...", help="CSV, xlsx, Parquet or STDF; archives or folders of those; or 'lots/*.csv'."
-    ),
-]
 Descent = Annotated[str | None, o.text("For --solver gradient_descent.", metavar="VALUE")]
-
-ForAll = Annotated[str | None, o.text("For all the parts, in the record.")]
 
 
 @commands.command()
 def train(
     context: Context,
-    files: Files,
+    files: o.Files,
     name: Annotated[str, o.text("Training under an existing name adds a version.")],
     verdicts: o.Verdicts = None,
     label: o.Label = None,
@@ -95,7 +87,7 @@ def train(
 def predict(
     context: Context,
     model: o.ModelId,
-    files: Files,
+    files: o.Files,
     output: o.Output = None,
     explain: Annotated[
         bool, Option("--explain", help="Add bounds, and each feature's contribution.")
@@ -104,9 +96,9 @@ def predict(
         bool, Option("--no-record", help="Keep a trial out of the record and the monitor.")
     ] = False,
     id: o.Id = None,
-    lot: ForAll = None,
-    wafer: ForAll = None,
-    site: ForAll = None,
+    lot: o.ForAll = None,
+    wafer: o.ForAll = None,
+    site: o.ForAll = None,
     header: o.Header = None,
     delimiter: o.Delimiter = None,
     decimal: o.Decimal = None,
@@ -136,13 +128,16 @@ def predict(
         )
     terminal.write(decided.content, output)
     terminal.warn(decided.warnings)
+    if output and decided.decisions:
+        counts = ", ".join(f"{parts:,} {decision}" for decision, parts in decided.decisions.items())
+        terminal.say(f"Wrote {output}: {counts}.", sys.stderr)
 
 
 @commands.command()
 def evaluate(
     context: Context,
     model: o.ModelId,
-    files: Files,
+    files: o.Files,
     verdicts: o.Verdicts = None,
     label: o.Label = None,
     accept_label: o.AcceptLabel = None,

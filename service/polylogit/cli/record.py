@@ -95,10 +95,10 @@ def _decisions(found: "DecisionList") -> None:
 def outcomes(
     context: Context,
     name: Annotated[str, Argument(metavar="NAME", help="The model's name.")],
-    file: Annotated[Path, Argument(metavar="FILE", help="Each part's id, and what it proved to be.")],
+    files: o.Files,
     id: o.Id = None,
-    lot: Annotated[str | None, o.text("For all the file's parts.")] = None,
-    wafer: Annotated[str | None, o.text("For all the file's parts.")] = None,
+    lot: o.ForAll = None,
+    wafer: o.ForAll = None,
     label: o.Label = None,
     accept_label: o.AcceptLabel = None,
     reject_label: o.RejectLabel = None,
@@ -107,6 +107,7 @@ def outcomes(
     decimal: o.Decimal = None,
     encoding: o.Encoding = None,
     sheet: o.Sheet = None,
+    shape: o.Shape = None,
     by: o.By = None,
     note: o.Note = None,
     url: o.Url = None,
@@ -119,7 +120,7 @@ def outcomes(
     from polylogit.record.messages import OutcomeOptions
 
     options = o.given(context, OutcomeOptions) | o.write_of(context)
-    views.show(o.backend(context).outcomes(name, file, **options), _joined, as_json)
+    views.show(o.backend(context).outcomes(name, files, **options), _joined, as_json)
 
 
 def _joined(joined: "Joined") -> None:

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TextIO
 
 from polylogit.disk import write_whole
 from polylogit.errors import Conflict, InvalidInput, PolylogitError, Question, Unauthorized
@@ -14,8 +15,8 @@ def harmless(text: object) -> str:
     return re.sub(r"[\x00-\x1f\x7f-\x9f]", "\ufffd", str(text))
 
 
-def say(text: str = "") -> None:
-    print(harmless(text))
+def say(text: str = "", file: TextIO | None = None) -> None:
+    print(harmless(text), file=file)
 
 
 def warn(warnings: Iterable[str]) -> None:

@@ -95,7 +95,8 @@ class Client(RecordClient, MonitorClient):
         """The table with the decisions beside it, as CSV; or else the JSON reply as it came."""
         accept = {"Accept": "text/csv"} if csv else {}
         reply = self._send_parts("/predict", scores, options | {"model": model}, accept)
-        return Decided(reply.content, json.loads(reply.headers.get("polylogit-warnings", "[]")))
+        warnings = json.loads(reply.headers.get("polylogit-warnings", "[]"))
+        return Decided(reply.content, warnings, json.loads(reply.headers.get("polylogit-decisions", "{}")))
 
     def evaluate(self, model: str, scores: Any, labels: Any = None, **options: Any) -> Evaluation:
         reply = self._send_parts(path_of("models", model, "evaluate"), scores, options | {"labels": labels})

@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from polylogit.core.arrays import GAP, Indices, Matrix
 from polylogit.core.decision.one_part import OnePart
-from polylogit.core.decision.policy import DECISIONS, REJECT, REVIEW
+from polylogit.core.decision.policy import ACCEPT, DECISIONS, REJECT, REVIEW
 from polylogit.core.decision.predictor import Answers, Predictor, reason_names
+from polylogit.errors import InvalidInput
 from polylogit.model.explanation import Explainer
 from polylogit.model.prediction import Prediction
 from polylogit.model.storing import predictor_of
@@ -19,9 +20,13 @@ from polylogit.schemas.options import FileOptions, LabelOptions
 from polylogit.schemas.stored import StoredModel
 from polylogit.settings import Settings
 from polylogit.tables.cells import is_one_part, table_of
-from polylogit.tables.encode import OneRow, places_of, refuse_renamed, scores_of
+from polylogit.tables.encode import OneRow, coded, places_of, refuse_renamed, scores_of
+from polylogit.tables.roles.identity import identity_of, tags_of
+from polylogit.tables.roles.label_search import not_passed
+from polylogit.tables.roles.names import of_head
 from polylogit.tables.source import table_from, tables_from
-from polylogit.tables.table import Table
+from polylogit.tables.table import Table, plural
+from polylogit.tables.values import column_of
 
 FEW_ROWS = 64  # Up to here, reading plain rows one by one is quicker than making a table.
 ONE_BY_ONE, NARROW = 3, 128  # So few parts, of so few scores, are decided sooner apart than as a matrix.
@@ -75,7 +80,8 @@ class LoadedModel:
         needed = [name for name in named if isinstance(name, str)]
         return table_from(source, options, self.columns, settings, self.stored.features, needed)
 
-    def scores_in(self, table: Table) -> Matrix:
+    def scores_in(self, table: Table, site: Any = None) -> Matrix:
+        """`site`, one for all or one for each, serves if the model's site feature is no column."""
         stored = self.stored
         if not table.rows and not table.names:
             return np.empty((len(stored.features), 0))
@@ -85,17 +91,36 @@ class LoadedModel:
             return found
         scores = np.full((len(stored.features), table.rows), GAP)
         scores[[name in places for name in stored.features]] = found
+        implied = self._implied(identity_of(table, stored).texts("site") if site is None else site)
+        for name in implied.keys() - places.keys():
+            cells = implied[name] if type(implied[name]) is list else [implied[name]] * table.rows
+            if len(cells) != table.rows or (implied[name] is None and name not in stored.optional):
+                raise InvalidInput(f'No part has a score for "{name}"; give it, or each part\'s "site".')
+            scores[stored.features.index(name)] = coded(column_of(name, cells), stored.categories[name])
         return scores
 
     def places_in(self, table: Table) -> dict[str, int]:
-        """Each feature's column. A table with names may lack optional features, though not all features."""
+        """Each feature's column. A table with names may lack optional and implied ones, though not all."""
         stored = self.stored
-        absent = {name for name in stored.optional if table.named and name not in table}
-        if absent:
-            seen = [*stored.features, *stored.ignored, stored.label, stored.id_column]
-            refuse_renamed(table, sorted(absent), filter(None, seen))
+        absent = {
+            name for name in (*stored.optional, *self._implied(None)) if table.named and name not in table
+        }
+        if skipped := sorted(absent.intersection(stored.optional)):
+            seen = [*self.columns, *stored.ignored, *identity_of(table, stored).tags.values()]
+            refuse_renamed(table, skipped, seen)
         features = [name for name in stored.features if name not in absent] or stored.features
         return dict(zip(features, places_of(table, features, stored.label, stored.ignored), strict=True))
+
+    @cached_property
+    def _equipment(self) -> tuple[str | None, dict[str, str]]:
+        categories = self.stored.categories
+        heads = {name: levels[0] for name, levels in categories.items() if of_head(name) and len(levels) == 1}
+        return tags_of(list(categories), self.stored).get("site"), heads
+
+    def _implied(self, site: Any) -> dict[str, Any]:
+        """What need not be among the scores: the site that is given beside them, and a tester's only head."""
+        name, heads = self._equipment
+        return heads if name is None else heads | {name: site}
 
     @cached_property
     def _one_row(self) -> OneRow:
@@ -106,18 +131,20 @@ class LoadedModel:
         with np.errstate(all="ignore"):
             return OnePart(self.predictor)
 
-    def read(self, scores: Any, with_table: bool = False) -> Batch:
+    def read(self, scores: Any, with_table: bool = False, site: Any = None) -> Batch:
         """One part or many, as lists, objects, columns or an array."""
         single = is_one_part(scores, self.stored.features)
         rows = [scores] if single else scores
         few = self._one_row.rows_of(rows, FEW_ROWS) if type(rows) is dict else rows
         if type(few) is list and 0 < len(few) <= FEW_ROWS and not with_table:
+            if type(few[0]) is dict and type(site) is not list and (implied := self._implied(site)):
+                few = [implied | row if type(row) is dict else row for row in few]
             plain = list(map(self._one_row.read, few))
             if None not in plain:
                 with suppress(OverflowError):
                     return Batch(np.array(plain, np.float64).T, single)
         table = table_of(rows, self.stored.features)
-        return Batch(self.scores_in(table), single, table)
+        return Batch(self.scores_in(table, site), single, table)
 
     def decide(self, scores: Matrix) -> Answers:
         if scores.shape[1] == 1 or (0 < scores.shape[1] <= ONE_BY_ONE and len(scores) <= NARROW):
@@ -131,12 +158,30 @@ class LoadedModel:
     def answers_for(self, batch: Batch) -> Answers:
         """As `decide`; but a part that the tester failed or aborted goes to review, unless it is rejected."""
         answers = self.decide(batch.scores)
-        failed = batch.table.declared.failed if batch.table else None
-        if failed is not None:
+        if batch.table is not None:
+            failed = not_passed(batch.table, self.stored.roles.passing if self.stored.roles else {})
+            if batch.table.declared.failed is not None:
+                failed |= batch.table.declared.failed
             held = failed & (answers.decision != REJECT)
             for field, value in zip(answers, (REVIEW, np.nan, len(self.reasons) - 1), strict=True):
                 field[held] = value
         return answers
+
+    def warnings_of(self, table: Table, answers: Answers) -> Sequence[str]:
+        """The table's own, and one if parts are accepted that its label column does not pass."""
+        label = self.stored.label
+        if label is None or not table.mixed:
+            return table.warnings
+        rows = np.flatnonzero(
+            not_passed(table, {label: self.stored.labels.accept}) & (answers.decision == ACCEPT)
+        )
+        if not len(rows):
+            return table.warnings
+        return [
+            *table.warnings,
+            f'Accepted {plural(len(rows), "part")} that "{label}" does not pass, first row '
+            f"{table.line(int(rows[0])):,}; only the scores decide.",
+        ]
 
     def prediction(self, batch: Batch, answers: Answers, explain: bool, words: NDArray[Any]) -> Prediction:
         """The answers in words. `words` is DECISIONS, as the kind of array that is wanted."""
@@ -151,7 +196,7 @@ class LoadedModel:
             self.id, words.take(decision), probability, self._reasons_of(reason), *explained
         )
         if (table := batch.table) is not None:
-            prediction.warnings, prediction.index = table.warnings, table.index
+            prediction.warnings, prediction.index = self.warnings_of(table, answers), table.index
             if origins := getattr(table, "origins", None):
                 prediction.file, prediction.row = (cells.to_list() for cells in origins().get_columns())
             elif table.from_file:

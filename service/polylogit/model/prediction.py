@@ -1,7 +1,7 @@
 """A model's answers."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any, NamedTuple
@@ -133,7 +133,8 @@ def few_of(warnings: Sequence[str]) -> list[str]:
 
 
 class Decided(NamedTuple):
-    """A decided table, and word of any rows of its file that were passed over."""
+    """A decided table, its warnings, and for CSV how many parts got each decision."""
 
     content: bytes
     warnings: Sequence[str]
+    decisions: Mapping[str, int]

@@ -25,6 +25,10 @@ class Reply(NamedTuple):
     warnings: Sequence[str] = ()
     recorded: bool | None = None
 
+    @property
+    def decisions(self) -> dict[str, int]:
+        return {name: sum(count[3] for count in self.counts if count[1] == name) for name in DECISIONS}
+
 
 def joined_reply(replies: Sequence[Reply], csv: bool) -> Reply:
     """The replies for the pieces of large files, as one."""

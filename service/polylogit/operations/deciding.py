@@ -9,7 +9,7 @@ from polylogit.model.reply import Reply, counts_of, joined_reply, written
 from polylogit.monitor.watch import watch_of
 from polylogit.operations.recorder import recorder_of
 from polylogit.record.entries import Decided, entries_of, keys_of, now, words_of
-from polylogit.record.identity import given_in_table, identity_of
+from polylogit.record.identity import ROLES, given_in_table, identity_of
 from polylogit.schemas.options import PredictOptions
 from polylogit.settings import Settings
 from polylogit.tables.table import Table, plural
@@ -38,13 +38,13 @@ def decide_tables(
     No table is recorded before all are decided, since a later one may be refused.
     """
     kept, replies, decided = settings.record and options.record, [], []
-    shared = options.model_dump(include={"lot", "wafer", "site"}, exclude_none=True)
+    naming = options.model_dump(include=set(ROLES))
     for place, table in enumerate(tables):
-        batch = Batch(model.scores_in(table), table=table)
-        identity = identity_of({**given_in_table(model, table, options.id), **shared}, table.rows)
+        identity = identity_of(given_in_table(model, table, **naming), table.rows)
+        batch = Batch(model.scores_in(table, identity.site), table=table)
         answers, recorded = model.answers_for(batch), kept if identity.id else None
         body = written(model, batch, answers, options.explain, csv, identity.id, recorded)
-        replies.append(Reply(body, counts_of(model, answers), table.warnings, recorded))
+        replies.append(Reply(body, counts_of(model, answers), model.warnings_of(table, answers), recorded))
         if kept:
             words = words_of(model, batch.scores, table) if identity.id else {}
             keys = keys_of(once and b"%d %b" % (place, once), model, batch.scores, identity)

@@ -29,8 +29,7 @@ class Operations:
         self.store, self.settings = store, store.settings
 
     def inspect(self, scores: Any, labels: Any, options: TrainOptions) -> Inspection:
-        from polylogit.tables.roles import plan
-        from polylogit.tables.training import training_data
+        from polylogit.tables.training import inspection, training_data
 
         live = self._live(options.name)
         table, imputes = (
@@ -39,7 +38,7 @@ class Operations:
         )
         given, table = training_data.given_labels(table, labels), training_data.named(table, options)
         most = self.settings.max_features
-        return plan.inspect(table, given, options, impute=imputes, max_features=most, previous=live)
+        return inspection.inspect(table, given, options, impute=imputes, max_features=most, previous=live)
 
     def learn(
         self,
@@ -83,9 +82,8 @@ class Operations:
                     f"This version has the live policy, not that of {name}:{waiting}, which was not promoted."
                 )
             stored = stored.model_copy(update={"source": list(source) or stored.source, "warnings": warnings})
-            return writer.publish(
-                "trained", Model(stored, model.parts, model.kept), rows=stored.training.rows, **logged
-            )
+            trained, asked = Model(stored, model.parts, model.kept), _asked(stored, options)
+            return writer.publish("trained", trained, asked, rows=stored.training.rows, **logged)
 
     def change_policy(self, model_id: str, change: PolicyChange, write: PublishOptions) -> WrittenCard:
         """On a bare name, changes that wait for promotion add up."""
@@ -98,7 +96,8 @@ class Operations:
             if "threshold" in change.model_fields_set:
                 stored = stored.model_copy(update={"threshold_by_default": False})
             revision, base = Model(stored, model.parts, model.kept), model.stored.version
-            return writer.publish("policy_changed", revision, base, policy=stored.policy.model_dump())
+            asked = parse_id(model_id), change.model_dump(exclude_unset=True)
+            return writer.publish("policy_changed", revision, asked, base, policy=stored.policy.model_dump())
 
     def import_model(self, content: bytes, name: str | None, write: PublishOptions) -> WrittenCard:
         """Store an exported file as it is, with its own policy."""
@@ -112,7 +111,7 @@ class Operations:
         if not name:
             raise InvalidInput('The model has no name; give one with the "name" option.')
         with writing(self.store, name, write, creates=True) as writer:
-            return writer.publish("imported", model)
+            return writer.publish("imported", model, content)
 
     def set_alias(self, name: str, alias: str, version: int, write: WriteOptions) -> WrittenCard:
         with writing(self.store, name, write) as writer:
@@ -160,6 +159,12 @@ class Operations:
             return self.store.get(name).stored if name else None
         except NotFound:
             return None
+
+
+def _asked(stored: StoredModel, options: TrainOptions) -> object:
+    """What a training was given. Weights are in the parts' hash, and may be too many to spell out."""
+    given = options.model_dump(include={*TrainOptions.model_fields} - {"sample_weight"}, exclude_unset=True)
+    return stored.features, stored.training.data_hash, given
 
 
 def _policy(live: StoredModel | None, options: TrainOptions) -> Policy:

@@ -5,6 +5,8 @@ from contextlib import AbstractContextManager, contextmanager
 from datetime import UTC, datetime
 from typing import Any
 
+from xxhash import xxh3_128_hexdigest
+
 from polylogit.errors import Conflict, DiskFull, InvalidInput, Unavailable
 from polylogit.model.model import Model
 from polylogit.operations.differences import Difference, differences
@@ -39,13 +41,17 @@ class Writer:
         self._once = options.once if isinstance(options, PublishOptions) else None
         history.settle(self._folder)
 
-    def publish(self, kind: EventKind, model: Model, base: int | None = None, **logged: Any) -> WrittenCard:
-        """Store a version. It goes live if it is the first, is promoted, or the name follows its newest."""
+    def publish(
+        self, kind: EventKind, model: Model, asked: object, base: int | None = None, **logged: Any
+    ) -> WrittenCard:
+        """Store a version. It goes live if it is the first, is promoted, or the name follows its newest.
+
+        `asked` is the request's content, which a repeat under one `once` must have too.
+        """
         folder, options = self._folder, self._options
-        if self._once:
-            for event in history.page(folder, REMEMBERED_WRITES, 0).events:
-                if event.once == self._once:
-                    return self._written(self._store.get(self._id(event.version)).stored, [])
+        digest = self._once and xxh3_128_hexdigest(repr((kind, asked, options)).encode())
+        if earlier := self._repeated(digest):
+            return self._written(self._store.get(self._id(earlier)).stored, [])
         version, live, aliases = folder.next_version(), folder.live(), folder.aliases()
         now = datetime.now(UTC).replace(microsecond=0)
         identity = {"name": self._name, "version": version, "created_at": now}
@@ -60,7 +66,7 @@ class Writer:
             stored = stored.model_copy(
                 update={"warnings": [*stored.warnings, f"{held} {_spelt(self._stopped(found))}"]}
             )
-        with self._recording(kind, version, production or version, found, base=base):
+        with self._recording(kind, version, production or version, found, base=base, digest=digest):
             if production and production != aliases.get(PRODUCTION):
                 folder.set_aliases(aliases | {PRODUCTION: production})
             folder.publish(version, stored.to_json(), model.parts, model.kept)
@@ -117,6 +123,16 @@ class Writer:
             raise self._folder.unknown()
         for version in sorted(self._folder.versions(), key=lambda version: version == live):
             self.delete(version)
+
+    def _repeated(self, digest: str | None) -> int | None:
+        """The version that this same write has stored already."""
+        events = history.page(self._folder, REMEMBERED_WRITES, 0).events if digest else []
+        first = next((event for event in reversed(events) if event.once == self._once), None)
+        if first and first.digest not in (digest, None):
+            raise Conflict(
+                f'Another request stored {self._id(first.version)} under this "once"; use a new one.'
+            )
+        return first.version if first else None
 
     def _check_unrecorded(self, version: int) -> None:
         from polylogit.record.database import database_of

@@ -107,6 +107,8 @@ def words_of(model: LoadedModel, scores: Matrix, table: Table | None, first: int
     words: dict[int, dict[str, str]] = {}
     places = model.places_in(table) if lost.any() else {}
     for place in np.flatnonzero(lost.any(axis=1)).tolist():
+        if stored.features[place] not in places:  # a site that was given beside the scores
+            continue
         column = table.column_at(places[stored.features[place]]).as_categories()
         for row in np.flatnonzero(lost[place]).tolist():
             words.setdefault(row, {})[stored.features[place]] = str(column.value(row))[:MAX_TEXT]

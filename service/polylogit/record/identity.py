@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from polylogit.errors import InvalidInput
 from polylogit.model.loaded import Batch, LoadedModel
 from polylogit.record.messages import MAX_TEXT
+from polylogit.tables.encode import level_key
 from polylogit.tables.roles.identity import identity_of as columns_of
 from polylogit.tables.roles.identity import tags_of
 from polylogit.tables.table import Table, canonical, plural, tidy
@@ -85,9 +86,22 @@ def _text(role: str, cell: Any) -> str | None:
     return cell.strip() or None
 
 
-def given_in_table(model: LoadedModel, table: Table, id_column: str | None = None) -> Given:
-    found = columns_of(table, model.stored, id_column)
-    return {role: found.texts(role) for role in found.tags}
+def given_in_table(model: LoadedModel, table: Table, id: str | None = None, **for_all: str | None) -> Given:
+    """`id` names a column. A lot, wafer or site `for_all` fills the table's gaps, and contradicts no cell."""
+    found = columns_of(table, model.stored, id)
+    given: dict[str, Any] = {role: found.texts(role) for role in found.tags}
+    for role, text in for_all.items():
+        if not text:
+            continue
+        own = given.get(role) or [None] * table.rows
+        for other in dict.fromkeys(filter(None, own)):
+            if level_key(other) != level_key(text):
+                raise InvalidInput(
+                    f'"{role}" is given as {text[:80]}, but row {table.line(own.index(other)):,} has '
+                    f'{other[:80]} in "{found.tags[role]}"; leave out "{role}", or correct the file.'
+                )
+        given[role] = [cell or text for cell in own]
+    return given
 
 
 def given_in_json(model: LoadedModel, scores: Any, batch: Batch) -> Given:

@@ -32,8 +32,8 @@ def from_lists(model: LoadedModel, request: OutcomeRequest) -> Read:
 
 
 def from_table(model: LoadedModel, table: Table, options: OutcomeOptions) -> Read:
-    shared = {role: text for role in ("lot", "wafer") if (text := getattr(options, role))}
-    identity = identity_of({**given_in_table(model, table, options.id), **shared}, table.rows)
+    given = given_in_table(model, table, options.id, lot=options.lot, wafer=options.wafer)
+    identity = identity_of(given, table.rows)
     if identity.id is None:
         raise _ask("id", "identifies each part", table)
     labels = table.column(options.label or _label_of(model, table, options))

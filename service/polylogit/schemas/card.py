@@ -30,6 +30,9 @@ class Roles(Schema):
     tags: dict[str, str] = Field(
         default_factory=dict, description="The columns of lot, wafer, site, x and y."
     )
+    passing: dict[str, list[Label]] = Field(
+        default_factory=dict, description="A datalog's verdict and bins, each with the values that pass."
+    )
 
 
 class Training(Schema):

@@ -26,7 +26,7 @@ class WriteOptions(Input):
 class PublishOptions(WriteOptions):
     """For a write that makes a version: `promote` also points production at it.
 
-    A write that repeats an earlier one's `once` stores no second version.
+    A write that repeats an earlier one's `once` stores no second version, and must ask for the same.
     """
 
     promote: bool = False
@@ -51,6 +51,7 @@ class Event(Schema):
     note: str | None
     forced: bool
     once: str | None = None
+    digest: str | None = Field(None, description="Of what was asked for under `once`.")
     changes: list[str] = Field(default_factory=list, description="How the live version changed, if it did.")
 
 

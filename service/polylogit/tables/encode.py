@@ -98,19 +98,19 @@ def scores_of(
     scores = np.empty((len(features), table.rows))
     for row, place, name in zip(scores, places, features, strict=True):
         column = table.column_at(place)
-        row[:] = _coded(column, levels[name]) if name in levels else numbers_in(column, name, units.get(name))
+        row[:] = coded(column, levels[name]) if name in levels else numbers_in(column, name, units.get(name))
     return scores
 
 
-def _coded(column: Column, levels: Sequence[str]) -> Vector:
+def coded(column: Column, levels: Sequence[str]) -> Vector:
     codes = level_codes(levels)
     values, index = column.as_categories().distinct()
-    coded = np.array([*(codes.get(level_key(value), UNSEEN) for value in values), GAP])[index]
+    found = np.array([*(codes.get(level_key(value), UNSEEN) for value in values), GAP])[index]
     if column.cells is not None and _has_twins(levels):
         as_written = {level.casefold(): code for code, level in enumerate(levels)}
         for row, cell in enumerate(column.cells):
-            coded[row] = as_written.get(str(cell).strip().casefold(), coded[row])
-    return coded
+            found[row] = as_written.get(str(cell).strip().casefold(), found[row])
+    return found
 
 
 def level_coders(features: Sequence[str], levels: Levels) -> list[tuple[int, Callable[[Any], float]]]:

@@ -177,9 +177,12 @@ class Table:
     def __contains__(self, name: str) -> bool:
         return canonical(name) in self._places
 
+    def places(self, name: str) -> Sequence[int]:
+        return self._places.get(canonical(name), ())
+
     def place(self, name: str) -> int:
         """Where the column of this name stands, whatever its letter case."""
-        places = self._places.get(canonical(name))
+        places = self.places(name)
         if not places:
             raise InvalidInput(f'There is no column "{name}"; the columns are {listing(self.names, 20)}.')
         if len(places) > 1:

@@ -6,7 +6,7 @@ import pytest
 
 from polylogit.errors import InvalidInput
 from polylogit.schemas.options import TrainOptions
-from polylogit.tables.roles.plan import inspect
+from polylogit.tables.training.inspection import inspect
 
 ROWS = 300
 RANDOM = np.random.default_rng(0)

@@ -9,8 +9,8 @@ from polylogit.schemas.options import LabelOptions, TrainOptions
 from polylogit.tables.cells import table_of
 from polylogit.tables.frames import table_of_frame
 from polylogit.tables.roles.label_search import label_column
-from polylogit.tables.roles.plan import inspect
 from polylogit.tables.roles.questions import gaps_question
+from polylogit.tables.training.inspection import inspect
 from polylogit.tables.values import column_of
 
 ROWS = range(60)

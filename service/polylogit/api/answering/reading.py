@@ -11,7 +11,6 @@ from polylogit.api.answering import tensors
 from polylogit.api.answering.plain import Find, read_plain
 from polylogit.api.headers import JSON, ONCE, Answer, Headers, as_utf8, prefers_csv
 from polylogit.core.arrays import Matrix
-from polylogit.core.decision.policy import DECISIONS
 from polylogit.core.decision.predictor import Answers
 from polylogit.model.loaded import Batch, LoadedModel
 from polylogit.model.reply import Reply, counts_of, written
@@ -85,7 +84,7 @@ def read(settings: Settings, find: Find, call: Call) -> Reading:
     else:
         request = PredictRequest.check(parse_with_arrays(body))
         model = find(request.model)
-        batch = model.read(request.scores, with_table=csv)
+        batch = model.read(request.scores, csv, request.site)
         given = given_in_json(model, request.scores, batch)
     if (tags := _tags_of(request)) != _NO_TAGS:
         given = {**given, **{role: tag for role, tag in zip(ROLES, tags, strict=True) if tag is not None}}
@@ -109,8 +108,7 @@ def _write(
 
 
 def as_csv(reply: Reply) -> Answer:
-    parts = {name: sum(count[3] for count in reply.counts if count[1] == name) for name in DECISIONS}
-    headers = [CSV, (b"polylogit-decisions", json.dumps(parts).encode())]
+    headers = [CSV, (b"polylogit-decisions", json.dumps(reply.decisions).encode())]
     if reply.recorded is not None:
         headers.append((b"polylogit-recorded", json.dumps(reply.recorded).encode()))
     if reply.warnings:

@@ -108,7 +108,7 @@ def _parts_in(model: LoadedModel, inputs: Sequence[InputTensor], binary: memoryv
     if any(tensor.shape[1:] not in ([], [1]) for tensor in inputs):
         raise InvalidInput(_COLUMNS)
     table = table_of(columns, features)
-    return Batch(model.scores_in(table), table=table), given
+    return Batch(model.scores_in(table, given.get("site")), table=table), given
 
 
 def _one_or_each(cells: Any) -> Any:

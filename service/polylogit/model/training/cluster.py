@@ -14,7 +14,7 @@ from polylogit.tables.frames import table_of_frame
 with needs_extra("cluster", "Training on Dask"):
     from dask.delayed import Delayed, delayed
     from distributed import Client, KilledWorker, default_client
-    from distributed.comm import CommClosedError
+    from distributed.comm.core import CommClosedError
     from distributed.exceptions import WorkerStartTimeoutError
 
 CONNECT_SECONDS = 10

@@ -51,6 +51,7 @@ DUTIES = (Role.GROUP, Role.WEIGHT, Role.LABEL)
 # What an answer adds to a part's row. With an outcome beside them, the table is an export of the record.
 ANSWERS = ("decision", "probability", "reason", "model")
 OUTCOME = "outcome"
+OWN = "tester "  # before a column's name, where a later verdict has that name too
 
 # A pump's head is a score; a tester has only a few.
 MOST_HEADS = 8

@@ -1,17 +1,18 @@
 """Finding the label: the column that holds each part's verdict."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from polylogit.core.arrays import Mask
 from polylogit.errors import Choice, InvalidInput, Question
 from polylogit.schemas.options import LabelOptions
 from polylogit.tables.roles import names
 from polylogit.tables.roles.detection import OUTCOME, is_export
-from polylogit.tables.roles.labels import WORDS, keys, pair_among
+from polylogit.tables.roles.labels import WORDS, key, keys, pair_among
 from polylogit.tables.roles.profile import Profile, other_than, profiles_of
 from polylogit.tables.roles.questions import MOST_CHOICES
-from polylogit.tables.table import Column, Table, listing
+from polylogit.tables.table import Column, Table, Value, listing
 from polylogit.tables.tally import Tally, counted
 
 FEW_VALUES = 10
@@ -64,6 +65,34 @@ def tester_label(table: Table, options: LabelOptions) -> str | None:
     """The file's own verdict, unless the options name labels of some other column."""
     stated = keys([*(options.accept_label or ()), *(options.reject_label or ())])
     return table.declared.duties.get("verdict") if stated <= {"pass", "fail"} else None
+
+
+def tester_said(table: Table, verdict: str) -> Mask:
+    """The rows whose own verdict is this one: "pass" or "fail"."""
+    values, index = table.column(table.declared.duties["verdict"]).distinct()
+    return np.array([*(value == verdict for value in values), False])[index]
+
+
+def passing_values(column: Column, passed: Mask) -> list[Value]:
+    """Those of a verdict or a bin that mostly stand on parts that passed."""
+    values, index = column.distinct()
+    balance = np.bincount(index + 1, passed * 2 - 1)[1:]
+    return [
+        value
+        for value, lead in zip(values, balance, strict=True)
+        if lead > 0 and value not in (np.inf, -np.inf)
+    ]
+
+
+def not_passed(table: Table, passing: Mapping[str, Sequence[Value]]) -> Mask:
+    """The rows whose first filled cell in these columns is not one of that column's passing values."""
+    failed = np.zeros(table.rows, np.bool_)
+    for name in reversed(list(passing)) if table.named else ():
+        for place in table.places(name):
+            (values, index), good = table.column_at(place).distinct(), keys(passing[name])
+            fails = np.array([*(key(value) not in good for value in values), False])
+            failed = np.where(index >= 0, fails[index], failed)
+    return failed
 
 
 def find_label(profiles: Sequence[Profile], options: LabelOptions, taken: Sequence[str]) -> Profile:

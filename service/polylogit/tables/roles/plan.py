@@ -4,22 +4,24 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from polylogit.errors import InvalidInput
 from polylogit.schemas.card import Description, Roles
 from polylogit.schemas.options import TrainOptions
-from polylogit.schemas.replies import ColumnRole, Inspection
 from polylogit.tables.encode import level_key, levels_of
 from polylogit.tables.roles import names
 from polylogit.tables.roles.assignment import Assignment
-from polylogit.tables.roles.detection import DUTIES, FEATURES, Role, is_export
-from polylogit.tables.roles.label_search import check_export, joins_export
-from polylogit.tables.roles.labels import BAD, GOOD, LabelMap
+from polylogit.tables.roles.detection import DUTIES, FEATURES, OWN, Role, is_export
+from polylogit.tables.roles.label_search import (
+    check_export,
+    joins_export,
+    outcome_column,
+    passing_values,
+    tester_said,
+)
+from polylogit.tables.roles.labels import GOOD, WORDS, LabelMap, pair_among
 from polylogit.tables.roles.memory import UNWANTED, chosen_features
 from polylogit.tables.roles.profile import Profile, other_than
-from polylogit.tables.table import Column, Table, canonical, listing
-from polylogit.tables.tally import sample_rows
+from polylogit.tables.table import Column, Table, Value, canonical, listing
 from polylogit.tables.unit_names import same_kind
 
 
@@ -90,14 +92,16 @@ def make_plan(
         units=units,
         optional=optional,
         tags=tags,
-        roles=_stored_roles(found, ignored, found.label_map, optional, tags),
+        roles=_stored_roles(
+            found, ignored, found.label_map, optional, tags, _passing(found, found.label_map, previous)
+        ),
         ignored=ignored,
         label=next((profile.name for profile in found.having(Role.LABEL)), None),
         label_map=found.label_map,
         joins_export=found.joins_export,
         group=group,
         sample_weight=weights,
-        warnings=_warnings(found),
+        warnings=warnings_of(found),
     )
 
 
@@ -157,6 +161,7 @@ def _stored_roles(
     label_map: LabelMap,
     optional: Sequence[str],
     tags: dict[str, str],
+    passing: dict[str, list[Value]],
 ) -> Roles:
     options = found.options
     unwanted = [name for name, role in (*found.memory.roles.items(), *ignored.items()) if role in UNWANTED]
@@ -171,55 +176,33 @@ def _stored_roles(
         neither=label_map.neither,
         optional=[*optional, *(name for name in options.optional if name not in found.table)],
         tags={tag: name for tag, name in tags.items() if tag != "id"},
+        passing=passing,
         **duties,
     )
 
 
-def _warnings(found: Assignment) -> tuple[str, ...]:
+def _passing(found: Assignment, label_map: LabelMap, previous: Description | None) -> dict[str, list[Value]]:
+    """In a datalog, the label and the bins are the tester's own verdict. A plain table's may be anyone's."""
+    declared, known = found.table.declared, previous.roles.passing if previous and previous.roles else {}
+    if found.labels is None or not (known or declared.limits or declared.tests or declared.duties):
+        return known
+    passed, passing = label_map.read(found.labels) == GOOD, {}
+    if outcome_column(found.table) is None:
+        passing = {label.name: label_map.values.accept for label in found.having(Role.LABEL)}
+    elif "verdict" in declared.duties:
+        passed |= tester_said(found.table, "pass")
+    for one in found.having(Role.BOOKKEEPING):
+        if one.codes and (
+            names.of_bin_code(one.name) or pair_among(one.codes) in WORDS or names.of_verdict(one.name)
+        ):
+            passing.setdefault(one.name.removeprefix(OWN), passing_values(one.column, passed))
+    return {name: values for name, values in (known | passing).items() if values}
+
+
+def warnings_of(found: Assignment) -> tuple[str, ...]:
     warnings, options = [], found.options
     features = [name for name, role in found.memory.roles.items() if role in FEATURES]
     used = [name for name in (*features, options.group, options.sample_weight) if isinstance(name, str)]
     if lacking := [f'"{name}"' for name in used if name not in found.table]:
         warnings.append(f"The live version was trained with {listing(lacking)}, which this table lacks.")
     return (*warnings, *(found.label_map.warnings(options) if found.label_map else ()))
-
-
-def inspect(
-    table: Table,
-    labels: Column | None,
-    options: TrainOptions,
-    *,
-    impute: bool,
-    max_features: int,
-    previous: Description | None = None,
-) -> Inspection:
-    """How `make_plan` would read a table, with its questions as data."""
-    found = Assignment(table, labels, options, previous, impute, max_features)
-    classes = None
-    if found.label_map and found.labels:
-        verdicts = found.label_map.read(found.labels)
-        classes = {"accept": int((verdicts == GOOD).sum()), "reject": int((verdicts == BAD).sum())}
-    return Inspection(
-        classes=classes,
-        rows=table.rows,
-        columns=[_described(profile, found.roles[profile]) for profile in found.profiles],
-        labels=found.label_map.values if found.label_map else None,
-        questions=found.questions,
-        warnings=[*table.warnings, *_warnings(found)],
-    )
-
-
-def _described(profile: Profile, role: Role) -> ColumnRole:
-    column, used = profile.column, role in FEATURES + DUTIES
-
-    def example(row: int) -> str:
-        """A score as it was understood; other numbers, such as serials, as they were written."""
-        written = role is not Role.SCORE and column.cells is not None and np.isfinite(column.numbers[row])
-        return str(column.cells[row] if written else column.value(row)).strip()[:80]
-
-    gaps, rows = np.isnan(column.numbers), sample_rows(len(column.numbers))
-    examples = list(dict.fromkeys(map(example, rows[~gaps[rows]][:100].tolist())))
-    fields = {"role": role.value, "reason": None} if used else {"role": "ignored", "reason": role.value}
-    return ColumnRole.check(
-        {"name": profile.name, "gaps": int(gaps.sum()), "examples": examples[:3], **fields}
-    )

@@ -10,6 +10,7 @@ import polars as pl
 from polylogit.errors import Choice, InvalidInput, Question
 from polylogit.schemas.options import LabelOptions
 from polylogit.tables.roles import names
+from polylogit.tables.roles.detection import OWN
 from polylogit.tables.roles.identity import Identity, identity_of
 from polylogit.tables.roles.label_search import find_label, label_column
 from polylogit.tables.roles.profile import Profile, other_than, profiles_of
@@ -40,7 +41,7 @@ class Join:
 
     def added_to(self, table: SeriesTable) -> SeriesTable:
         def spelt(name: str) -> str:
-            return f"tester {name}" if canonical(name) == canonical(self.label) else name
+            return OWN + name if canonical(name) == canonical(self.label) else name
 
         declared = table.declared
         duties = {duty: spelt(name) for duty, name in declared.duties.items()}

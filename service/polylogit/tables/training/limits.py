@@ -10,10 +10,10 @@ from polylogit.schemas.card import Description
 from polylogit.schemas.options import TrainOptions
 from polylogit.schemas.policy import Policy
 from polylogit.tables.declared import Limit
+from polylogit.tables.roles.label_search import tester_said
 from polylogit.tables.roles.labels import GOOD, Verdicts
 from polylogit.tables.roles.plan import Plan
 from polylogit.tables.table import Table, canonical, listing, plural
-from polylogit.tables.training.per_row import tester_said
 
 # A limit that more of the tester's own good parts break was not the one in force.
 MOST_BROKEN = 0.01

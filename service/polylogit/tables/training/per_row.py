@@ -5,10 +5,11 @@ from typing import Any
 import numpy as np
 import xxhash
 
-from polylogit.core.arrays import Indices, Mask, Vector
+from polylogit.core.arrays import Indices, Vector
 from polylogit.errors import InvalidInput
 from polylogit.tables.encode import level_key
 from polylogit.tables.roles.detection import OUTCOME
+from polylogit.tables.roles.label_search import tester_said
 from polylogit.tables.roles.labels import BAD, GOOD, UNLABELLED, Verdicts
 from polylogit.tables.roles.plan import Plan
 from polylogit.tables.table import Column, Table, plural
@@ -38,12 +39,6 @@ def verdicts_of(table: Table, labels: Column, plan: Plan) -> Verdicts:
     values, index = table.column(OUTCOME).distinct()
     outcomes = [{"good": GOOD, "bad": BAD}.get(str(value).lower(), UNLABELLED) for value in values]
     return np.where(index >= 0, np.array([*outcomes, UNLABELLED], np.int8)[index], verdicts)
-
-
-def tester_said(table: Table, verdict: str) -> Mask:
-    """The rows whose own verdict is this one: "pass" or "fail"."""
-    values, index = table.column(table.declared.duties["verdict"]).distinct()
-    return np.array([*(value == verdict for value in values), False])[index]
 
 
 def _named_or_given(table: Table, option: str, value: Any) -> Column:
