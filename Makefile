@@ -21,7 +21,7 @@ bench: .venv/.installed-dev
 	$(BIN)/python -m benchmarks $(ARGS)
 
 soak: .venv/.installed-dev
-	POLYLOGIT_SOAK=1 $(BIN)/pytest --capture=no --quiet tests/operations $(ARGS)
+	POLYLOGIT_SOAK=1 $(BIN)/pytest --capture=no --quiet tests/soak $(ARGS)
 
 container-test:
 	scripts/container-test.sh

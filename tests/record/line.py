@@ -5,8 +5,8 @@ import io
 import subprocess
 
 from tests.examples import with_sites
-from tests.operations.line import answered
 from tests.running import COMMAND, environment
+from tests.soak.line import answered
 
 GOOD, BAD = [0.1, "north", 0.2], [-1.5, "south", -1.4]
 

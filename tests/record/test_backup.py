@@ -5,10 +5,10 @@ from itertools import count
 
 import pytest
 
-from tests.operations.line import answered, promote
-from tests.operations.load import steadily
 from tests.record.line import GOOD, decide, found, ids, run, train
 from tests.running import Server
+from tests.soak.line import answered, promote
+from tests.soak.load import steadily
 
 
 @pytest.fixture(scope="module")

@@ -8,10 +8,10 @@ from itertools import count
 import psutil
 import pytest
 
-from tests.operations.line import CSV, answered, metric
 from tests.postgres import PASSWORD, USER, Postgres
 from tests.record.line import decide, ids, run, train
 from tests.running import Server, until
+from tests.soak.line import CSV, answered, metric
 
 
 def check_outage(server, outage):

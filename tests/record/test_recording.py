@@ -8,8 +8,8 @@ from datetime import UTC, datetime
 import pytest
 
 from polylogit import Client
-from tests.operations.line import CSV, answered
 from tests.record.line import BAD, GOOD, decide, exported, found, ids, run, train
+from tests.soak.line import CSV, answered
 
 PART = {"a": 0.1, "site": "north", "b": 0.2}
 

@@ -6,8 +6,8 @@ from datetime import UTC, datetime, timedelta, timezone
 import pytest
 
 from polylogit import Client
-from tests.operations.line import CSV, answered, lot
 from tests.record.line import BAD, GOOD, decide, exported, found, ids, run, train
+from tests.soak.line import CSV, answered, lot
 
 
 def post(http, name, **body):

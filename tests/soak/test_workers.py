@@ -4,7 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.operations.line import (
+from tests.running import Server, until
+from tests.soak.line import (
     answered,
     ended,
     fitting,
@@ -17,8 +18,7 @@ from tests.operations.line import (
     slow_lot,
     train,
 )
-from tests.operations.processes import clients_of_both_workers, job_processes, workers
-from tests.running import Server, until
+from tests.soak.processes import clients_of_both_workers, job_processes, workers
 
 
 @pytest.fixture(scope="module")

@@ -5,8 +5,8 @@ import sys
 from collections import Counter
 from itertools import count
 
-from tests.operations.line import samples
-from tests.operations.sizes import report, size
+from tests.soak.line import samples
+from tests.soak.sizes import report, size
 
 REQUESTS = size(1, 10_000)
 CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"

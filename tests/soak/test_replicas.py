@@ -12,11 +12,11 @@ import httpx
 import psutil
 import pytest
 
-from tests.operations.line import answered, has_odds, large_lot, metric, predict, slow_lot, train
-from tests.operations.load import steadily
-from tests.operations.processes import kill
-from tests.operations.sizes import report, size
 from tests.running import free_port, until
+from tests.soak.line import answered, has_odds, large_lot, metric, predict, slow_lot, train
+from tests.soak.load import steadily
+from tests.soak.processes import kill
+from tests.soak.sizes import report, size
 
 NGINX = shutil.which("nginx", path=f"{os.environ['PATH']}:/usr/sbin")
 SHIPPED = Path(__file__).parents[2] / "deploy" / "nginx.conf"

@@ -14,10 +14,10 @@ from http.client import HTTPResponse
 
 import pytest
 
-from tests.operations.line import CSV, JSON, answered, lot, predict, train
-from tests.operations.processes import family, memory, peak_memory, workers
-from tests.operations.sizes import report, size, within
 from tests.running import Server
+from tests.soak.line import CSV, JSON, answered, lot, predict, train
+from tests.soak.processes import family, memory, peak_memory, workers
+from tests.soak.sizes import report, size, within
 
 MIB = 2**20
 CAP = 1024 * MIB

@@ -1,6 +1,6 @@
 import json
 
-from tests.operations.line import answered, lot, promote, train
+from tests.soak.line import answered, lot, promote, train
 
 KEYS = {"api_key": "secret-api-key", "predict_key": "secret-predict-key"}
 SCORE = 0.918273645

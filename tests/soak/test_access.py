@@ -10,8 +10,8 @@ from polylogit.api.app import create_app
 from polylogit.api.server import with_key_if_needed
 from polylogit.api.service import Service
 from polylogit.settings import Settings
-from tests.operations.line import lot, predict, train
 from tests.running import COMMAND, Server, environment
+from tests.soak.line import lot, predict, train
 
 API_KEY, PREDICT_KEY = "the-api-key", "the-predict-key"
 OPEN = {"/", "/docs", "/openapi.json", "/health", "/v2/health/live", "/v2/health/ready"}

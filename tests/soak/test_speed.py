@@ -14,11 +14,11 @@ import numpy as np
 import pytest
 
 from benchmarks.load import SCRIPT
-from tests.operations.line import CSV, JSON, answered, large_lot, promote, train
-from tests.operations.load import steadily
-from tests.operations.processes import job_processes, peak_memory, processor_seconds, workers
-from tests.operations.sizes import report, size, soak_only, within
 from tests.running import until
+from tests.soak.line import CSV, JSON, answered, large_lot, promote, train
+from tests.soak.load import steadily
+from tests.soak.processes import job_processes, peak_memory, processor_seconds, workers
+from tests.soak.sizes import report, size, soak_only, within
 
 ROWS = size(100_000, 1_000_000)
 # Ten times the size may take this many times the time: linear, with room for noise.

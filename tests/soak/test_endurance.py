@@ -3,11 +3,11 @@
 import time
 from contextlib import ExitStack
 
-from tests.operations.line import CSV, answered, has_odds, predict, promote, train
-from tests.operations.load import steadily
-from tests.operations.processes import clients_of_both_workers, family, memory
-from tests.operations.sizes import report, size, within
 from tests.running import until
+from tests.soak.line import CSV, answered, has_odds, predict, promote, train
+from tests.soak.load import steadily
+from tests.soak.processes import clients_of_both_workers, family, memory
+from tests.soak.sizes import report, size, within
 
 SECONDS = size(3, 300)
 MODELS = size(60, 1000)

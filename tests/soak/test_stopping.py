@@ -5,9 +5,9 @@ from http.client import HTTPConnection
 
 import pytest
 
-from tests.operations.line import answered, ended, fitting, has_odds, lot, predict, slow_lot, submit, train
-from tests.operations.processes import family, gone, job_processes, kill, workers
 from tests.running import until
+from tests.soak.line import answered, ended, fitting, has_odds, lot, predict, slow_lot, submit, train
+from tests.soak.processes import family, gone, job_processes, kill, workers
 
 each_worker_count = pytest.mark.parametrize("count", [1, 2])
 

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.operations.line import CSV, answered, has_odds, lot, metric, predict, promote, train
 from tests.running import until
+from tests.soak.line import CSV, answered, has_odds, lot, metric, predict, promote, train
 
 PAGE = 4096
 

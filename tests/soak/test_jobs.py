@@ -3,7 +3,8 @@ import time
 
 import pytest
 
-from tests.operations.line import (
+from tests.running import Server, until
+from tests.soak.line import (
     answered,
     ended,
     fitting,
@@ -15,9 +16,8 @@ from tests.operations.line import (
     submit,
     train,
 )
-from tests.operations.processes import gone, job_processes
-from tests.operations.sizes import report, within
-from tests.running import Server, until
+from tests.soak.processes import gone, job_processes
+from tests.soak.sizes import report, within
 
 
 @pytest.fixture(scope="module")

@@ -9,11 +9,11 @@ from contextlib import suppress
 import httpx
 import psutil
 
-from tests.operations.line import answered, train
-from tests.operations.processes import kill, workers
-from tests.operations.sizes import report, size
 from tests.record.line import exported
 from tests.running import until
+from tests.soak.line import answered, train
+from tests.soak.processes import kill, workers
+from tests.soak.sizes import report, size
 
 KILLS, STATIONS = size(3, 200), 6
 

@@ -9,10 +9,10 @@ from dataclasses import dataclass, field, replace
 
 import httpx
 
-from tests.operations.line import answered, has_odds, predict, promote, train
-from tests.operations.processes import kill
-from tests.operations.sizes import report, size
 from tests.running import until
+from tests.soak.line import answered, has_odds, predict, promote, train
+from tests.soak.processes import kill
+from tests.soak.sizes import report, size
 
 KILLS = size(4, 200)
 
