@@ -6,6 +6,7 @@ from hypothesis import settings
 
 from tests.running import Server
 
+pytest.register_assert_rewrite("tests.soak.line")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
 

@@ -8,8 +8,6 @@ import pytest
 from tests.record.conftest import new_database, postgres  # noqa: F401
 from tests.running import Server
 
-pytest.register_assert_rewrite("tests.soak.line")
-
 
 @pytest.fixture(scope="session", autouse=True)
 def _linux():
