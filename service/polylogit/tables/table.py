@@ -192,6 +192,9 @@ class Table:
     def column(self, name: str) -> Column:
         return self.column_at(self.place(name))
 
+    def column_in(self, place: int, rows: Indices) -> Column:
+        return self.excerpt(place, rows) if self.excerpt else self.column_at(place).take(rows)
+
     def column_at(self, place: int) -> Column:
         if place not in self._converted:
             column = self.convert(place)

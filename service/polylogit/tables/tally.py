@@ -46,7 +46,8 @@ def sample_rows(rows: int) -> Indices:
 
 def sample(table: Table, place: int) -> Column:
     """A column at the same spread of rows each time; all of it, if it is short."""
-    if table.rows <= SAMPLE_ROWS:
-        return table.column_at(place)
-    rows = sample_rows(table.rows)
-    return table.excerpt(place, rows) if table.excerpt else table.column_at(place).take(rows)
+    return (
+        table.column_at(place)
+        if table.rows <= SAMPLE_ROWS
+        else table.column_in(place, sample_rows(table.rows))
+    )

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -16,12 +17,29 @@ from polylogit.tables.unit_names import parse_unit
 from polylogit.tables.units import without_unit
 
 GLANCE = 50
+SPARSE_KEYS = 2  # With more possible keys for each row, they are sorted and not looked up.
 
 
-def first_rows(cells: pl.Series | Indices) -> Indices:
-    """For each row, the first that has the same cell."""
-    frame = pl.DataFrame({"cell": cells}).with_row_index()
-    return frame.select(pl.col("index").first().over("cell")).to_series().to_numpy().astype(np.intp)
+class Groups(NamedTuple):
+    """The first row of each group, in order, and each row's group."""
+
+    starts: Indices
+    of_row: Indices
+
+    @classmethod
+    def of(cls, keys: Indices) -> "Groups":
+        """The rows that share a key, which is 0 or more."""
+        if keys.max() > SPARSE_KEYS * len(keys):
+            keys = np.unique(keys, return_inverse=True)[1]
+        by_key = np.full(keys.max() + 1, len(keys))
+        np.minimum.at(by_key, keys, np.arange(len(keys)))
+        starts = np.sort(by_key[by_key < len(keys)])
+        by_key[keys[starts]] = np.arange(len(starts))
+        return cls(starts, by_key[keys])
+
+    def __and__(self, other: "Groups") -> "Groups":
+        """The rows that are together in both."""
+        return Groups.of(self.of_row * len(other.starts) + other.of_row)
 
 
 class Cells:
@@ -29,7 +47,7 @@ class Cells:
 
     def __init__(self, table: SeriesTable) -> None:
         self.table, self.places = table, range(len(table.names))
-        self._groups: dict[tuple[int, ...], Indices] = {}
+        self._groups: dict[tuple[int, ...], Groups] = {}
 
     def __getitem__(self, place: int) -> pl.Series:
         cells = numbers_or_text(self.table.series(place)).alias(str(place))
@@ -42,30 +60,33 @@ class Cells:
     def named(self, *tests: Callable[[str], bool]) -> list[int]:
         return [place for place in self.places if any(fits(self.table.names[place]) for fits in tests)]
 
-    def groups(self, *places: int) -> Indices:
-        """For each row, the first row that has the same cells in these columns."""
+    def groups(self, *places: int) -> Groups:
+        """The rows that have the same cells in these columns."""
         if places not in self._groups:
             self._groups[places] = self._grouped(places)
         return self._groups[places]
 
-    def _grouped(self, places: tuple[int, ...]) -> Indices:
-        if len(places) == 1:
-            cells = self[places[0]]
-            return first_rows(cells.str.strip_chars(PADDING) if cells.dtype == pl.String else cells)
-        groups = self.groups(places[0]) if places else np.zeros(self.table.rows, np.intp)
-        for place in places[1:]:
-            groups = first_rows(groups * self.table.rows + self.groups(place))
-        return groups
+    def _grouped(self, places: tuple[int, ...]) -> Groups:
+        if len(places) > 1:
+            return self.groups(*places[:-1]) & self.groups(places[-1])
+        if not places:
+            return Groups.of(np.zeros(self.table.rows, np.intp))
+        cells = self[places[0]].cast(pl.String).fill_null("")
+        written = cells.unique()
+        keys = (
+            written.str.strip_chars(PADDING).rank("dense").gather(cells.cast(pl.Enum(written)).to_physical())
+        )
+        return Groups.of(keys.to_numpy().astype(np.intp))
 
     def count(self, *places: int) -> int:
-        return int(np.count_nonzero(self.groups(*places) == np.arange(self.table.rows)))
+        return len(self.groups(*places).starts)
 
-    def follows(self, place: int, groups: Indices) -> bool:
+    def follows(self, place: int, groups: Groups) -> bool:
         """Whether a column has one value in each group."""
         cells = self[place]
-        return all(
-            cells.gather(some).eq_missing(cells.head(len(some))).all() for some in (groups[:1000], groups)
-        )
+        firsts = cells.gather(groups.starts)
+        stretches = groups.of_row[:1000], groups.of_row
+        return all(firsts.gather(some).eq_missing(cells.head(len(some))).all() for some in stretches)
 
     def is_numeric(self, place: int) -> bool:
         """Whether most cells are numbers, with or without a unit."""
@@ -90,6 +111,6 @@ class Cells:
     def holds_units(self, place: int) -> bool:
         return most(list(map(parse_unit, self.samples[place].words[:GLANCE])))
 
-    def gives_units(self, place: int, tests: Indices) -> bool:
+    def gives_units(self, place: int, tests: Groups) -> bool:
         """Whether a column has a unit for each test, and not the same for all."""
         return self.variety(place) > 1 and self.holds_units(place) and self.follows(place, tests)

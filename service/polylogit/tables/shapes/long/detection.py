@@ -184,7 +184,7 @@ def _is_meant(cells: Cells, found: Long, scores: Sequence[int]) -> bool:
 
 def _are_far_apart(cells: Cells, found: Long) -> bool:
     frame = pl.DataFrame(
-        {"test": cells.groups(found.test), "value": cells.table.column_at(found.value).numbers}
+        {"test": cells.groups(found.test).of_row, "value": cells.table.column_at(found.value).numbers}
     )
     value = pl.col("value").filter(pl.col("value").is_finite())
     each = frame.group_by("test").agg(median=value.median(), iqr=value.quantile(0.75) - value.quantile(0.25))

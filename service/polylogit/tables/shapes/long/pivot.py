@@ -8,12 +8,12 @@ from functools import cache
 import numpy as np
 import polars as pl
 
-from polylogit.core.arrays import Indices
+from polylogit.core.arrays import Indices, Mask
 from polylogit.errors import InvalidInput
 from polylogit.tables.roles import names
 from polylogit.tables.series import SeriesTable, column_names, table_of_series
 from polylogit.tables.shapes.flags import failing, is_verdict
-from polylogit.tables.shapes.long.cells import Cells, first_rows
+from polylogit.tables.shapes.long.cells import Cells, Groups
 from polylogit.tables.shapes.long.detection import Long, long_format_of
 from polylogit.tables.shapes.long.limits import declared_by
 from polylogit.tables.shapes.long.names import of_test_number
@@ -32,9 +32,9 @@ def widened(table: SeriesTable, shape: str | None, expected: Sequence[str]) -> S
 
 def _pivoted(cells: Cells, found: Long, expected: Sequence[str]) -> SeriesTable:
     table = cells.table
-    tests, test_of = _tests(cells, found)
-    starts, row_of = _numbered(_attempts(_parts(cells, found), test_of))
-    check_width(len(tests))
+    tests, by_test = _tests(cells, found)
+    by_part = _attempts(cells, found, by_test)
+    (starts, row_of), test_of = by_part, by_test.of_row
     if len(tests) * len(starts) > max(SPARSE_CELLS, 20 * table.rows):
         raise InvalidInput(
             f'Nearly every part lacks nearly every "{table.names[found.test]}"; check that column.'
@@ -43,11 +43,10 @@ def _pivoted(cells: Cells, found: Long, expected: Sequence[str]) -> SeriesTable:
     rows_of = np.split(order, np.cumsum(np.bincount(test_of))[:-1])
     values = cells[found.value]
 
-    declared, used = declared_by(cells, found, tests, test_of)
+    declared, used = declared_by(cells, found, tests, by_test)
     used += [found.test, found.value]
-    carried, verdicts, dropped = _of_parts(
-        cells, found, [place for place in cells.places if place not in used], starts, row_of, test_of
-    )
+    others = [place for place in cells.places if place not in used]
+    carried, verdicts, dropped = _of_parts(cells, found, others, by_part, by_test)
     own = [table.names[place] for place in carried]
     # A test that no part reached is a gap. The last of the expected names may be the label.
     present = set(map(canonical, [*own, *tests]))
@@ -89,24 +88,15 @@ def _pivoted(cells: Cells, found: Long, expected: Sequence[str]) -> SeriesTable:
     )
 
 
-def _numbered(groups: Indices) -> tuple[Indices, Indices]:
-    """The first row of each group, and each row's group, counted from 0."""
-    is_first = groups == np.arange(len(groups))
-    return np.flatnonzero(is_first), (np.cumsum(is_first) - 1)[groups]
+def _refuse_gap(cells: Cells, place: int, what: str) -> None:
+    if cells[place].has_nulls():
+        line = cells.table.line(cells[place].is_null().arg_true()[0])
+        raise InvalidInput(f'Row {line:,} has no "{cells.table.names[place]}"; name the {what} in each row.')
 
 
-def _refuse_gap(cells: Cells, places: Sequence[int], what: str) -> None:
-    gaps = np.all([cells[place].is_null().to_numpy() for place in places], axis=0)
-    if gaps.any():
-        raise InvalidInput(
-            f'Row {cells.table.line(int(gaps.argmax())):,} has no "{cells.table.names[places[0]]}"; '
-            f"name the {what} in each row."
-        )
-
-
-def _tests(cells: Cells, found: Long) -> tuple[list[str], Indices]:
+def _tests(cells: Cells, found: Long) -> tuple[list[str], Groups]:
     """The tests' names, and each row's test. A number or a pin tells apart the tests that share a name."""
-    _refuse_gap(cells, [found.test], "test")
+    _refuse_gap(cells, found.test, "test")
     more = [place for place in cells.named(of_test_number) if place != found.test]
     # A step's number is no part of its name if it differs between parts, and tells no two rows of one apart.
     more = [
@@ -114,7 +104,7 @@ def _tests(cells: Cells, found: Long) -> tuple[list[str], Indices]:
         for place in more
         if cells.count(*found.part, found.test, place) >= 1.01 * cells.count(*found.part, found.test)
     ]
-    starts, group_of = _numbered(cells.groups(found.test, *more))
+    starts, group_of = cells.groups(found.test, *more)
     check_width(len(starts))
     written = [
         cells[place].gather(starts).cast(pl.String).fill_null("").to_list() for place in (*more, found.test)
@@ -125,57 +115,53 @@ def _tests(cells: Cells, found: Long) -> tuple[list[str], Indices]:
     )
     first: dict[str, int] = {}
     same = np.array([first.setdefault(canonical(name), place) for place, name in enumerate(spelt)])
-    return [spelt[place] for place in first.values()], _numbered(same)[1][group_of]
+    return [spelt[place] for place in first.values()], Groups.of(same[group_of])
 
 
-def _parts(cells: Cells, found: Long) -> Indices:
-    if found.part:
-        _refuse_gap(cells, [max(found.part, key=cells.count)], "part")
-    return cells.groups(*found.part)
-
-
-def _attempts(parts: Indices, tests: Indices) -> Indices:
+def _attempts(cells: Cells, found: Long, tests: Groups) -> Groups:
     """Groups of rows, each one test of a part. A retest starts where one of the part's tests comes again.
 
     In a table that is sorted by test, a test's second result belongs to the second attempt instead.
     """
-    frame = pl.DataFrame({"part": parts, "test": tests}).with_row_index()
-    if pl.Series(parts * (tests.max() + 1) + tests).n_unique() == len(parts):
+    if found.part:
+        _refuse_gap(cells, max(found.part, key=cells.count), "part")
+    parts = cells.groups(*found.part)
+    pairs = parts & tests
+    if len(pairs.starts) == cells.table.rows:
         return parts
-    frame = frame.with_columns(turn=pl.col("index").cum_count().over("part", "test"))
-    frame = frame.with_columns(attempt=pl.col("turn").cum_max().over("part"))
-    frame = frame.with_columns(clash=pl.len().over("part", "test", "attempt") > 1)
-    frame = frame.with_columns(
-        attempt=pl.when(pl.col("clash").any().over("part")).then("turn").otherwise("attempt")
-    )
-    return (
-        frame.select(pl.col("index").first().over("part", "attempt")).to_series().to_numpy().astype(np.intp)
-    )
+    turns = np.empty(cells.table.rows, np.intp)
+    order, counts = np.argsort(pairs.of_row, kind="stable"), np.bincount(pairs.of_row)
+    turns[order] = np.arange(len(order)) - np.repeat(np.cumsum(counts) - counts, counts)
+    frame = pl.DataFrame({"part": parts.of_row, "turn": turns})
+    attempts = frame.select(pl.col("turn").cum_max().over("part")).to_series().to_numpy()
+    once = pairs & Groups.of(attempts)
+    clashes = np.bincount(parts.of_row) > np.bincount(parts.of_row[once.starts])
+    return parts & Groups.of(np.where(clashes[parts.of_row], turns, attempts))
 
 
 def _of_parts(
-    cells: Cells, found: Long, places: Sequence[int], starts: Indices, row_of: Indices, test_of: Indices
+    cells: Cells, found: Long, places: Sequence[int], parts: Groups, tests: Groups
 ) -> tuple[dict[int, pl.Series], list[str], list[str]]:
     """The columns that describe parts; the names of the verdicts among them; and the columns left out."""
     carried, verdicts, dropped = {}, [], []
-    first_of_test = first_rows(test_of)
+    starts, row_of = parts
     for place in places:
         column, name = cells[place], cells.table.names[place]
-        filled = np.flatnonzero(column.is_not_null().to_numpy())
-        given = _first_among(filled, starts, row_of)
-        if place in found.part or column.gather(given[row_of[filled]]).eq(column.gather(filled)).all():
+        given = (
+            _first_among(column.is_not_null().to_numpy(), starts, row_of) if column.has_nulls() else starts
+        )
+        if place in found.part or column.gather(given).gather(row_of).eq(column).all():
             carried[place] = column.gather(given)
         elif is_verdict(cells.samples[place]) or names.of_bin_code(name):
-            failed = np.flatnonzero(failing(cells.table.column_at(place)))
-            carried[place] = column.gather(_first_among(failed, given, row_of))
+            carried[place] = column.gather(_first_among(failing(cells.table.column_at(place)), given, row_of))
             verdicts.append(name)
-        elif not cells.follows(place, first_of_test):
+        elif not cells.follows(place, tests):
             dropped.append(f'"{name}"')
     return carried, verdicts, dropped
 
 
-def _first_among(rows: Indices, otherwise: Indices, row_of: Indices) -> Indices:
+def _first_among(among: Mask, otherwise: Indices, row_of: Indices) -> Indices:
     """Each part's first measurement among these rows."""
-    first = np.full(len(otherwise), len(row_of))
+    first, rows = np.full(len(otherwise), len(row_of)), np.flatnonzero(among)
     np.minimum.at(first, row_of[rows], rows)
     return np.where(first < len(row_of), first, otherwise)
