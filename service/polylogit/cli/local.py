@@ -1,16 +1,19 @@
 """The operations on the models folder, called as the client's methods are."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
+from pathlib import Path
+from typing import Any, BinaryIO
 
-from polylogit.cli.local_monitoring import LocalMonitoring
-from polylogit.cli.local_record import LocalRecord
+from polylogit.disk import opened_whole
 from polylogit.model.prediction import Decided
 from polylogit.operations.operations import Operations
 from polylogit.operations.report import report
+from polylogit.record.messages import DecisionFilter, DecisionList, Joined, OutcomeOptions, OutcomeRequest
 from polylogit.schemas.card import WrittenCard
 from polylogit.schemas.history import PublishOptions, WriteOptions, split_write
+from polylogit.schemas.monitoring.comparison import Comparison
+from polylogit.schemas.monitoring.line import Monitor
 from polylogit.schemas.options import LabelOptions, PredictOptions, TrainOptions
 from polylogit.schemas.policy import PolicyChange
 from polylogit.schemas.replies import Evaluation
@@ -19,16 +22,12 @@ from polylogit.store.store import Store
 from polylogit.tables.shapes.files import with_verdicts
 
 
-class Local(LocalRecord, LocalMonitoring):
+class Local:
     def __init__(self, settings: Settings) -> None:
         self.store = store = Store(settings)
         self._operations = Operations(store)
-        self.models, self.versions, self.card, self.history = (
-            store.models,
-            store.versions,
-            store.card,
-            store.history,
-        )
+        self.models, self.versions = store.models, store.versions
+        self.card, self.history = store.card, store.history
         self.plot, self.export = self._operations.plot, self._operations.export
         self.report = partial(report, store)
 
@@ -73,3 +72,38 @@ class Local(LocalRecord, LocalMonitoring):
 
     def delete(self, model: str, **write: Any) -> None:
         self._operations.delete(model, WriteOptions.check(write))
+
+    def decisions(self, limit: int = 100, offset: int = 0, **wanted: Any) -> DecisionList:
+        from polylogit.operations import record
+
+        return record.decisions(self.store, DecisionFilter.check(wanted), limit, offset)
+
+    def export_decisions(self, to: Path | BinaryIO, **wanted: Any) -> None:
+        from polylogit.operations import record
+
+        with opened_whole(to) as file:
+            file.writelines(record.exported(self.store, DecisionFilter.check(wanted)))
+
+    def outcomes(self, name: str, source: Any = None, **options: Any) -> Joined:
+        from polylogit.operations import record
+
+        fields, write = split_write(options)
+        checked = (OutcomeRequest if source is None else OutcomeOptions).check(fields)
+        return record.add_outcomes(self.store, name, source, checked, write)
+
+    def monitor(self, model: str, features: Sequence[str] = ()) -> Monitor:
+        from polylogit.monitor.report import monitor
+
+        return monitor(self.store, model, features)
+
+    def compare(
+        self, model: str, scores: Any = None, *, with_: str | None = None, **options: Any
+    ) -> Comparison:
+        from polylogit.monitor.compare import compare_on, versions
+        from polylogit.monitor.replay import compare_recorded
+
+        models = versions(self.store, model, with_)
+        if scores is None:
+            return compare_recorded(self.store.settings, models, **options)
+        scores = with_verdicts(scores, options.pop("verdicts", None))
+        return compare_on(self.store, models, scores, None, LabelOptions.check(options))

@@ -13,14 +13,12 @@ commands = Typer()
 
 
 @commands.command()
+@o.also(o.of_backend)
 def models(
     context: Context,
     name: Annotated[str | None, Argument(help="List this name's versions.", show_default=False)] = None,
     limit: o.Limit = 100,
     offset: o.Offset = 0,
-    url: o.Url = None,
-    models_dir: o.ModelsDir = None,
-    api_key: o.ApiKey = None,
     as_json: o.AsJson = False,
 ) -> None:
     """List the models, or one model's versions."""
@@ -33,14 +31,8 @@ def models(
 
 
 @commands.command()
-def show(
-    context: Context,
-    model: o.ModelId,
-    url: o.Url = None,
-    models_dir: o.ModelsDir = None,
-    api_key: o.ApiKey = None,
-    as_json: o.AsJson = False,
-) -> None:
+@o.also(o.of_backend)
+def show(context: Context, model: o.ModelId, as_json: o.AsJson = False) -> None:
     """Show a model's card."""
     from polylogit.cli import views
 
@@ -48,14 +40,12 @@ def show(
 
 
 @commands.command()
+@o.also(o.of_backend)
 def history(
     context: Context,
     name: Annotated[str, Argument(help="Such as chips.")],
     limit: o.Limit = 100,
     offset: o.Offset = 0,
-    url: o.Url = None,
-    models_dir: o.ModelsDir = None,
-    api_key: o.ApiKey = None,
     as_json: o.AsJson = False,
 ) -> None:
     """List every write to a name, newest first: who, when and why."""
@@ -65,16 +55,12 @@ def history(
 
 
 @commands.command()
+@o.also(o.of_writes, o.of_backend)
 def promote(
     context: Context,
     model: Annotated[str, Argument(metavar="NAME:VERSION", help="Such as chips:3.")],
     alias: Annotated[str, Option(help="The bare name means production.")] = "production",
     force: o.Force = False,
-    by: o.By = None,
-    note: o.Note = None,
-    url: o.Url = None,
-    models_dir: o.ModelsDir = None,
-    api_key: o.ApiKey = None,
     as_json: o.AsJson = False,
 ) -> None:
     """Point an alias at a version: promote it, or roll back."""
@@ -89,6 +75,7 @@ def promote(
 
 
 @commands.command()
+@o.also(o.of_writes, o.of_versions, o.of_backend)
 def policy(
     context: Context,
     model: o.ModelId,
@@ -107,13 +94,6 @@ def policy(
     ] = None,
     out_of_range: Annotated[str | None, o.text("review, reject or extrapolate.")] = None,
     missing: Annotated[str | None, o.text("review, reject or impute.")] = None,
-    promote: o.Promote = False,
-    force: o.Force = False,
-    by: o.By = None,
-    note: o.Note = None,
-    url: o.Url = None,
-    models_dir: o.ModelsDir = None,
-    api_key: o.ApiKey = None,
     as_json: o.AsJson = False,
 ) -> None:
     """Store the same weights under a changed policy, as a new version."""
@@ -125,6 +105,7 @@ def policy(
 
 
 @commands.command()
+@o.also(o.of_backend)
 def plot(
     context: Context,
     model: o.ModelId,
@@ -134,9 +115,6 @@ def plot(
     ] = None,
     x: Annotated[str | None, o.text("The feature across.", "--x", "-x", metavar="FEATURE")] = None,
     y: Annotated[str | None, o.text("The feature upward.", "--y", "-y", metavar="FEATURE")] = None,
-    url: o.Url = None,
-    models_dir: o.ModelsDir = None,
-    api_key: o.ApiKey = None,
 ) -> None:
     """Draw the training parts and the decision boundary."""
     if output and not format and output.suffix.lower() not in (".png", ".svg", ""):
@@ -146,19 +124,14 @@ def plot(
 
 
 @commands.command()
-def report(
-    context: Context,
-    model: o.ModelId,
-    output: o.Output = None,
-    url: o.Url = None,
-    models_dir: o.ModelsDir = None,
-    api_key: o.ApiKey = None,
-) -> None:
+@o.also(o.of_backend)
+def report(context: Context, model: o.ModelId, output: o.Output = None) -> None:
     """Write one HTML file for an auditor: data, method, limits, policy, rates, plots and history."""
     terminal.write(o.backend(context).report(model), output)
 
 
 @commands.command()
+@o.also(o.of_backend)
 def export(
     context: Context,
     model: o.ModelId,
@@ -166,9 +139,6 @@ def export(
     format: Annotated[
         Literal["json", "onnx"] | None, Option(help="By default as -o ends, or else json.")
     ] = None,
-    url: o.Url = None,
-    models_dir: o.ModelsDir = None,
-    api_key: o.ApiKey = None,
 ) -> None:
     """Write a version out as JSON, or its whole decision as ONNX."""
     format = format or ("onnx" if output and output.suffix.lower() == ".onnx" else "json")
@@ -176,17 +146,11 @@ def export(
 
 
 @commands.command("import")
+@o.also(o.of_writes, o.of_versions, o.of_backend)
 def import_model(
     context: Context,
     file: Annotated[Path, Argument(help="An exported JSON file.")],
     name: Annotated[str | None, o.text("In place of the name in the file.")] = None,
-    promote: o.Promote = False,
-    force: o.Force = False,
-    by: o.By = None,
-    note: o.Note = None,
-    url: o.Url = None,
-    models_dir: o.ModelsDir = None,
-    api_key: o.ApiKey = None,
     as_json: o.AsJson = False,
 ) -> None:
     """Store an exported model as a new version."""
@@ -197,6 +161,7 @@ def import_model(
 
 
 @commands.command()
+@o.also(o.of_writes, o.of_backend)
 def delete(
     context: Context,
     model: Annotated[
@@ -206,11 +171,6 @@ def delete(
         ),
     ],
     force: o.Force = False,
-    by: o.By = None,
-    note: o.Note = None,
-    url: o.Url = None,
-    models_dir: o.ModelsDir = None,
-    api_key: o.ApiKey = None,
     as_json: o.AsJson = False,
 ) -> None:
     """Delete a version for good, or remove an alias."""

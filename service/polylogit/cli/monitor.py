@@ -21,13 +21,11 @@ Time = Annotated[str | None, o.text("Of the recorded parts; a date or a time.", 
 
 
 @commands.command()
+@o.also(o.of_backend)
 def monitor(
     context: Context,
     model: o.ModelId,
     feature: Annotated[list[str] | None, o.text("Show this score first; repeat for more.")] = None,
-    url: o.Url = None,
-    models_dir: o.ModelsDir = None,
-    api_key: o.ApiKey = None,
     as_json: o.AsJson = False,
 ) -> None:
     """Hold the line against training. The exit status is 3 while there is an alarm."""
@@ -39,6 +37,7 @@ def monitor(
 
 
 @commands.command()
+@o.also(o.of_files, o.of_labels, o.of_rates, o.of_backend)
 def compare(
     context: Context,
     model: o.ModelId,
@@ -50,21 +49,6 @@ def compare(
     since: Time = None,
     until: Time = None,
     verdicts: o.Verdicts = None,
-    label: o.Label = None,
-    accept_label: o.AcceptLabel = None,
-    reject_label: o.RejectLabel = None,
-    id: o.Id = None,
-    group: o.Group = None,
-    sample_weight: o.SampleWeight = None,
-    header: o.Header = None,
-    delimiter: o.Delimiter = None,
-    decimal: o.Decimal = None,
-    encoding: o.Encoding = None,
-    sheet: o.Sheet = None,
-    shape: o.Shape = None,
-    url: o.Url = None,
-    models_dir: o.ModelsDir = None,
-    api_key: o.ApiKey = None,
     as_json: o.AsJson = False,
 ) -> None:
     """See which parts a version would decide otherwise than the live one, and who is right."""

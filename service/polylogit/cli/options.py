@@ -1,8 +1,10 @@
 """Options that several commands share. They arrive as text, and the schemas check them."""
 
 import getpass
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import wraps
+from inspect import Signature, signature
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -35,12 +37,7 @@ Limit = Annotated[int, Option(min=1, max=1000, help="How many to list.")]
 MaxFeatures = Annotated[int | None, count("The most features in a model.")]
 MaxTerms = Annotated[int | None, count("The most terms in a model.")]
 Offset = Annotated[int, Option(min=0, help="How many to pass over.")]
-
-Promote = Annotated[bool, Option("--promote", help="Also make the new version live.")]
 Force = Annotated[bool, Option("--force", help="Go past the gate, or delete what an alias needs.")]
-By = Annotated[str | None, text("Who, for the history.  [default: your login name]")]
-Note = Annotated[str | None, text("Why, for the history.")]
-
 Files = Annotated[
     list[Path],
     Argument(
@@ -48,24 +45,79 @@ Files = Annotated[
     ),
 ]
 ForAll = Annotated[str | None, text("For all the parts, where the file does not say.")]
-Header = Annotated[bool | None, Option("--header/--no-header", help="Whether the file has column names.")]
-Delimiter = Annotated[str | None, text('One character, "tab" or "space".')]
-Decimal = Annotated[str | None, text('The decimal mark, "." or ",".')]
-Encoding = Annotated[str | None, text("Such as utf-8 or cp1252.")]
-Sheet = Annotated[str | None, text("A workbook's sheet, by name.")]
-Shape = Annotated[str | None, text("wide has a row for each part, and long one for each measurement.")]
-
 Verdicts = Annotated[Path | None, text("Take the verdicts from this file, by part.", metavar="FILE")]
-Label = Annotated[str | None, text("The column of verdicts.", metavar="COLUMN")]
-AcceptLabel = Annotated[
-    list[str] | None, text("A label that means accept; repeat for more.", metavar="VALUE")
-]
-RejectLabel = Annotated[
-    list[str] | None, text("A label that means reject; others are left out.", metavar="VALUE")
-]
 Id = Annotated[str | None, text("The column that identifies each part.", metavar="COLUMN")]
-SampleWeight = Annotated[str | None, text("The column of row weights.", metavar="COLUMN")]
-Group = Annotated[str | None, text("The column of lots, which validation keeps whole.", metavar="COLUMN")]
+
+
+def of_files(
+    header: Annotated[
+        bool | None, Option("--header/--no-header", help="Whether the file has column names.")
+    ] = None,
+    delimiter: Annotated[str | None, text('One character, "tab" or "space".')] = None,
+    decimal: Annotated[str | None, text('The decimal mark, "." or ",".')] = None,
+    encoding: Annotated[str | None, text("Such as utf-8 or cp1252.")] = None,
+    sheet: Annotated[str | None, text("A workbook's sheet, by name.")] = None,
+    shape: Annotated[
+        str | None, text("wide has a row for each part, and long one for each measurement.")
+    ] = None,
+) -> None:
+    """How to read a file."""
+
+
+def of_labels(
+    label: Annotated[str | None, text("The column of verdicts.", metavar="COLUMN")] = None,
+    accept_label: Annotated[
+        list[str] | None, text("A label that means accept; repeat for more.", metavar="VALUE")
+    ] = None,
+    reject_label: Annotated[
+        list[str] | None, text("A label that means reject; others are left out.", metavar="VALUE")
+    ] = None,
+    id: Id = None,
+) -> None:
+    """Where the verdicts are, and what they mean."""
+
+
+def of_rates(
+    group: Annotated[
+        str | None, text("The column of lots, which validation keeps whole.", metavar="COLUMN")
+    ] = None,
+    sample_weight: Annotated[str | None, text("The column of row weights.", metavar="COLUMN")] = None,
+) -> None:
+    """How the parts count."""
+
+
+def of_writes(
+    by: Annotated[str | None, text("Who, for the history.  [default: your login name]")] = None,
+    note: Annotated[str | None, text("Why, for the history.")] = None,
+) -> None:
+    """Who writes, and why."""
+
+
+def of_versions(
+    promote: Annotated[bool, Option("--promote", help="Also make the new version live.")] = False,
+    force: Force = False,
+) -> None:
+    """For a write that stores a version."""
+
+
+def of_backend(url: Url = None, models_dir: ModelsDir = None, api_key: ApiKey = None) -> None:
+    """Where the models are."""
+
+
+def also(*groups: Callable[..., None]) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Gives a command the options of these groups, which it reads through its context."""
+
+    def extended(command: Callable[..., None]) -> Callable[..., None]:
+        @wraps(command)
+        def run(**given: Any) -> None:
+            command(**{name: given[name] for name in signature(command).parameters})
+
+        options = [option for each in (command, *groups) for option in signature(each).parameters.values()]
+        run.__signature__ = Signature(options)  # type: ignore[attr-defined]
+        run.__annotations__ = {option.name: option.annotation for option in options}
+        return run
+
+    return extended
 
 
 def given(context: Context, schema: "type[TextInput]") -> dict[str, Any]:

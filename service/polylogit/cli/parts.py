@@ -14,14 +14,12 @@ Descent = Annotated[str | None, o.text("For --solver gradient_descent.", metavar
 
 
 @commands.command()
+@o.also(o.of_files, o.of_labels, o.of_rates, o.of_writes, o.of_versions, o.of_backend)
 def train(
     context: Context,
     files: o.Files,
     name: Annotated[str, o.text("Training under an existing name adds a version.")],
     verdicts: o.Verdicts = None,
-    label: o.Label = None,
-    accept_label: o.AcceptLabel = None,
-    reject_label: o.RejectLabel = None,
     features: Annotated[
         list[str] | None, o.text("Use only these; repeat for more.", metavar="COLUMN")
     ] = None,
@@ -29,9 +27,6 @@ def train(
     keep: Annotated[list[str] | None, o.text("Use this although it is in doubt.", metavar="COLUMN")] = None,
     categorical: Annotated[list[str] | None, o.text("Treat this as a category.", metavar="COLUMN")] = None,
     optional: Annotated[list[str] | None, o.text("A good part may lack this.", metavar="COLUMN")] = None,
-    id: o.Id = None,
-    group: o.Group = None,
-    sample_weight: o.SampleWeight = None,
     basis: Annotated[str | None, o.text("auto, polynomial or piecewise.  [default: auto]")] = None,
     select: Annotated[str | None, o.count("Use at most this many features, the best ones.")] = None,
     degree: Annotated[str | None, o.text("1 to 12.  [default: auto]", metavar="N")] = None,
@@ -49,22 +44,9 @@ def train(
     validate_: Annotated[
         bool | None, Option("--validate/--no-validate", help="Validate on held-out parts.")
     ] = None,
-    header: o.Header = None,
-    delimiter: o.Delimiter = None,
-    decimal: o.Decimal = None,
-    encoding: o.Encoding = None,
-    sheet: o.Sheet = None,
-    shape: o.Shape = None,
     scheduler: Annotated[str | None, o.text("Train on this Dask cluster.", metavar="ADDRESS")] = None,
     max_features: o.MaxFeatures = None,
     max_terms: o.MaxTerms = None,
-    promote: o.Promote = False,
-    force: o.Force = False,
-    by: o.By = None,
-    note: o.Note = None,
-    url: o.Url = None,
-    models_dir: o.ModelsDir = None,
-    api_key: o.ApiKey = None,
     as_json: o.AsJson = False,
 ) -> None:
     """Learn from past parts with their verdicts, and store a new version."""
@@ -84,6 +66,7 @@ def train(
 
 
 @commands.command()
+@o.also(o.of_files, o.of_backend)
 def predict(
     context: Context,
     model: o.ModelId,
@@ -99,15 +82,6 @@ def predict(
     lot: o.ForAll = None,
     wafer: o.ForAll = None,
     site: o.ForAll = None,
-    header: o.Header = None,
-    delimiter: o.Delimiter = None,
-    decimal: o.Decimal = None,
-    encoding: o.Encoding = None,
-    sheet: o.Sheet = None,
-    shape: o.Shape = None,
-    url: o.Url = None,
-    models_dir: o.ModelsDir = None,
-    api_key: o.ApiKey = None,
     as_json: o.AsJson = False,
 ) -> None:
     """Decide files of parts: their columns come back as CSV, with the decisions beside them."""
@@ -134,27 +108,9 @@ def predict(
 
 
 @commands.command()
+@o.also(o.of_files, o.of_labels, o.of_rates, o.of_backend)
 def evaluate(
-    context: Context,
-    model: o.ModelId,
-    files: o.Files,
-    verdicts: o.Verdicts = None,
-    label: o.Label = None,
-    accept_label: o.AcceptLabel = None,
-    reject_label: o.RejectLabel = None,
-    id: o.Id = None,
-    group: o.Group = None,
-    sample_weight: o.SampleWeight = None,
-    header: o.Header = None,
-    delimiter: o.Delimiter = None,
-    decimal: o.Decimal = None,
-    encoding: o.Encoding = None,
-    sheet: o.Sheet = None,
-    shape: o.Shape = None,
-    url: o.Url = None,
-    models_dir: o.ModelsDir = None,
-    api_key: o.ApiKey = None,
-    as_json: o.AsJson = False,
+    context: Context, model: o.ModelId, files: o.Files, verdicts: o.Verdicts = None, as_json: o.AsJson = False
 ) -> None:
     """Measure escapes and overkill on labelled parts, such as a fresh lot."""
     from polylogit.cli import views

@@ -18,6 +18,7 @@ Archive = Annotated[Path, Argument(metavar="FILE", help="The backup, a zip file.
 
 
 @commands.command()
+@o.also(o.of_backend)
 def decisions(
     context: Context,
     name: Annotated[str | None, Argument(metavar="[MODEL]", help="The same as --model.")] = None,
@@ -33,9 +34,6 @@ def decisions(
     offset: o.Offset = 0,
     csv: Annotated[bool, Option("--csv", help="Print all that match, as a file that trains.")] = False,
     output: Annotated[Path | None, o.text("Write that file here.", "--output", "-o", metavar="FILE")] = None,
-    url: o.Url = None,
-    models_dir: o.ModelsDir = None,
-    api_key: o.ApiKey = None,
     as_json: o.AsJson = False,
 ) -> None:
     """Look up recorded parts, newest first; or export them."""
@@ -44,9 +42,8 @@ def decisions(
 
     if as_json and (csv or output):
         raise InvalidInput("The export is CSV; give --json, or else --csv or -o.")
-    wanted = {field: context.params[field] for field in DecisionFilter.model_fields} | {
-        "model": model or name
-    }
+    wanted = {field: context.params[field] for field in DecisionFilter.model_fields}
+    wanted["model"] = model or name
     if csv or output:
         o.backend(context).export_decisions(output or sys.stdout.buffer, **wanted)
     else:
@@ -57,18 +54,7 @@ def _decisions(found: "DecisionList") -> None:
     if not found.decisions:
         terminal.say("No recorded part matches.")
         return
-    head = (
-        "Time (UTC)",
-        "Id",
-        "Lot",
-        "Wafer",
-        "Site",
-        "Model",
-        "Decision",
-        "Probability",
-        "Reason",
-        "Outcome",
-    )
+    which = "Time (UTC)", "Id", "Lot", "Wafer", "Site", "Model"
     rows = [
         (
             *(f"{part.time:%Y-%m-%d %H:%M:%S}", part.id, part.lot, part.wafer, part.site, part.model),
@@ -78,7 +64,7 @@ def _decisions(found: "DecisionList") -> None:
         )
         for part in found.decisions
     ]
-    terminal.table(head, rows)
+    terminal.table((*which, "Decision", "Probability", "Reason", "Outcome"), rows)
     if len({part.id for part in found.decisions}) == 1:
         features = dict.fromkeys(name for part in found.decisions for name in part.scores)
         terminal.say()
@@ -92,27 +78,13 @@ def _decisions(found: "DecisionList") -> None:
 
 
 @commands.command()
+@o.also(o.of_files, o.of_labels, o.of_writes, o.of_backend)
 def outcomes(
     context: Context,
     name: Annotated[str, Argument(metavar="NAME", help="The model's name.")],
     files: o.Files,
-    id: o.Id = None,
     lot: o.ForAll = None,
     wafer: o.ForAll = None,
-    label: o.Label = None,
-    accept_label: o.AcceptLabel = None,
-    reject_label: o.RejectLabel = None,
-    header: o.Header = None,
-    delimiter: o.Delimiter = None,
-    decimal: o.Decimal = None,
-    encoding: o.Encoding = None,
-    sheet: o.Sheet = None,
-    shape: o.Shape = None,
-    by: o.By = None,
-    note: o.Note = None,
-    url: o.Url = None,
-    models_dir: o.ModelsDir = None,
-    api_key: o.ApiKey = None,
     as_json: o.AsJson = False,
 ) -> None:
     """Add later verdicts, such as final test's or a customer's, to the recorded parts."""
@@ -142,14 +114,13 @@ def backup(context: Context, file: Archive, models_dir: o.ModelsDir = None) -> N
 
 
 @commands.command()
+@o.also(o.of_writes)
 def restore(
     context: Context,
     file: Archive,
     force: Annotated[
         bool, Option("--force", help="Also where that changes a version, or which is live.")
     ] = False,
-    by: o.By = None,
-    note: o.Note = None,
     models_dir: o.ModelsDir = None,
 ) -> None:
     """Bring back what a backup holds. Nothing newer is removed, and the service may be running."""

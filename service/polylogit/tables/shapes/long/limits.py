@@ -52,7 +52,7 @@ def declared_by(
 def _distinct_rows(cells: Cells, place: int, tests: Groups) -> Indices:
     """The first row of each test with each of the column's values."""
     rows = tests.starts if cells.follows(place, tests) else (cells.groups(place) & tests).starts
-    return rows[cells[place].gather(rows).is_not_null().to_numpy()]
+    return rows.compress(cells[place].gather(rows).is_not_null().to_numpy())
 
 
 def _units(cells: Cells, place: int, tests: Sequence[str], groups: Groups) -> dict[str, str]:
