@@ -108,3 +108,17 @@ def test_a_model_lists_all_its_versions_and_takes_no_other_column_for_its_own(ht
         http.post("/train", json=QUARTERS | {"name": "twice", "features": ["vdd"]})
     assert http.get("/v2/models/twice").json()["versions"] == ["1", "2"]
     assert infer(http, "twice", ("idd", [1, 1], "FP64", [1])).status_code == 422
+
+
+@pytest.mark.parametrize("nested", [False, True])
+def test_a_long_tensor_is_answered_as_its_rows_are(http, nested):
+    scores = np.random.default_rng(0).normal(0.3, 0.3, (300, 2))
+    data = scores.tolist() if nested else scores.ravel().tolist()
+    given = {"name": "scores", "shape": [300, 2], "datatype": "FP64", "data": data}
+    outputs = http.post("/v2/models/demo/infer", json={"inputs": [given]}).json()["outputs"]
+    named = [dict(zip(http.get("/models/demo").json()["features"], row, strict=True)) for row in scores[:5]]
+    assert outputs[0]["data"][:5] == pytest.approx(
+        http.post("/predict", json={"model": "demo", "scores": named}).json()["probability"]
+    )
+    turned = given | {"data": scores.T.tolist()}
+    assert http.post("/v2/models/demo/infer", json={"inputs": [turned]}).status_code == 422

@@ -95,3 +95,17 @@ def test_only_the_documents_own_model_counts(model):
 
 def test_a_name_with_a_quote_still_leaves_lists_readable():
     assert read(trained(['gap 1"', "handler"]), [1, "south"])[2].scores.tolist() == [[1], [1]]
+
+
+@pytest.mark.parametrize(
+    ("shape", "fits"), [((300,), True), ((4, 300), True), ((600,), False), ((600, 2), False)]
+)
+def test_a_long_list_of_numbers_must_have_the_models_width(shape, fits):
+    random = np.random.default_rng(0)
+    parts, scores = random.normal(size=(80, 300)), random.normal(size=shape)
+    wide = polylogit.train(parts, parts[:, 0] > 0, degree=1, lambda_=1, validate=False)
+    plain = read(wide, scores.tolist())
+    assert bool(plain) == fits
+    if fits:
+        np.testing.assert_array_equal(plain[2].scores.T, np.atleast_2d(scores))
+        assert plain[2].single == (len(shape) == 1)

@@ -5,6 +5,7 @@ import subprocess
 import httpx
 
 from polylogit.client import Client
+from tests.examples import QUARTERS
 from tests.monitor.generated import parts
 from tests.running import COMMAND, Server, environment, until
 
@@ -44,3 +45,12 @@ def test_a_low_site_is_seen_across_workers_and_a_restart_until_it_is_mended(tmp_
         client.change_policy("chips", limits={"vdd": [None, 1.815]})
         assert client.compare("chips:2").flips == client.compare("chips:2", parts(3, lots=2)).flips
         assert "accept to reject" in command(server, "compare", "chips:2").stdout
+
+
+def test_the_parts_of_a_very_large_call_are_counted_even_if_the_service_stops_at_once(tmp_path):
+    server, scores = Server(tmp_path / "models"), [[0.123456789012]] * 150_000
+    with server, Client(server.url) as client:
+        client.train(**QUARTERS, name="line")
+        server.http.post("/predict", json={"model": "line", "scores": scores}).raise_for_status()
+    with server, Client(server.url) as client:
+        assert client.monitor("line").decisions.parts == len(scores)

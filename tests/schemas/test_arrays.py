@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from polylogit.errors import InvalidInput
-from polylogit.schemas.arrays import WORTH_BYTES, parse_with_arrays
+from polylogit.schemas.arrays import MARK, WORTH_BYTES, cut_numbers, parse_with_arrays
 
 numbers = st.integers(-9, 9) | st.floats(allow_nan=False)
 cells = numbers | numbers | numbers | st.sampled_from([None, True, "1", "[,]", [], [1], [1, 2], {}])
@@ -101,3 +101,28 @@ def test_only_the_documents_own_scores_become_an_array():
 def test_many_rows_are_read_whole_and_in_order():
     scores = np.random.default_rng(0).normal(size=(9000, 3))
     assert parsed({"scores": scores.tolist()})["scores"].tobytes() == scores.tobytes()
+
+
+@pytest.mark.parametrize(
+    ("body", "numbers"),
+    [
+        ('{"inputs": [{"data": [1, 2.5e0, -3]}]}', [1, 2.5, -3]),
+        ('{"data": [[1], [2]], "id": ["a]"]}', [[1], [2]]),
+        ('{"data": [1, true]}', None),
+        ('{"data": [1, "2"]}', None),
+        ('{"data": [1, NaN]}', None),
+        ('{"data": [1, 1e999]}', None),
+        ('{"data": [1, 123456789012345678901234567890]}', None),
+        ('{"data": [[1], []]}', None),
+    ],
+)
+def test_a_list_is_cut_out_only_if_it_is_plain_numbers(body, numbers):
+    padded = body.encode().ljust(WORTH_BYTES)
+    rest, array = cut_numbers(padded, b'"data"')
+    if numbers is None:
+        assert (rest, array) == (padded, None)
+    else:
+        assert array.tolist() == numbers
+        assert json.loads(
+            rest.replace(json.dumps(MARK).encode(), json.dumps(numbers).encode())
+        ) == json.loads(body)

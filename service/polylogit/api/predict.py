@@ -25,8 +25,11 @@ def weight(call: Call) -> int:
     """The work that a call may take, as the size of a plain body that takes as much."""
     if b"content-encoding" in call.headers:
         return len(call.body) * COMPRESSED
-    may_explain = call.route.model is None and len(call.body) <= IN_THREAD and b"explain" in call.body
-    return len(call.body) * (EXPLAINED if may_explain else 1)
+    body = call.body
+    if call.route.model is not None or len(body) > IN_THREAD:
+        return len(body)
+    first_x = body.find(b"x")  # One letter is found many times sooner than a word.
+    return len(body) * (EXPLAINED if first_x > 0 and body.find(b"explain", first_x - 1) > 0 else 1)
 
 
 async def predict(service: Service, scope: Scope, headers: Headers, receive: Receive) -> Answer:

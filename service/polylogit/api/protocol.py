@@ -6,14 +6,14 @@ from contextlib import suppress
 from functools import lru_cache
 from time import monotonic, perf_counter
 from types import SimpleNamespace
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 from httptools import HttpParserError, HttpParserUpgrade, HttpRequestParser
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from polylogit.api.answering.reading import Call, Route, route_of
 from polylogit.api.headers import ONCE, Answer, Headers, combined
-from polylogit.api.predict import ON_LOOP, weight
+from polylogit.api.predict import EXPLAINED, ON_LOOP, weight
 
 MOST_HEADER_BYTES = 2**18
 # How long a client may take over a request's head, or pause in its body.
@@ -23,8 +23,17 @@ CROWD, CROWDED_SECONDS = 100, 2
 MOST_PLAIN_HEAD_BYTES = 8192
 _PLAIN_LINE = re.compile(rb"POST ([\w/@:-]+) HTTP/1\.1\r\n")
 _KEY_LINE = re.compile(rb"\r\nIdempotency-Key: ([\w-]+)(?=\r\n)")
-_NOT_PLAIN = {b"expect", b"transfer-encoding", b"upgrade"}
-Head = tuple[str, Route, Headers, int]
+_NOT_PLAIN = {b"content-encoding", b"expect", b"transfer-encoding", b"upgrade"}
+
+
+class Head(NamedTuple):
+    """`sender` is the path and the headers but for the body's length: all that decides on access."""
+
+    path: str
+    route: Route
+    headers: Headers
+    length: int
+    sender: str
 
 
 class Bounded(HttpToolsProtocol):
@@ -131,7 +140,7 @@ class Shortcut(Bounded):
     _joined = False  # a call is in a turn, or waits for the record
     _following = b""  # what has come since
     _stopping = False
-    _admitted: Head | None = None  # the last head that passed the access check, whose keys never change
+    _admitted = ""  # the last sender that passed the access check, whose keys never change
 
     def data_received(self, data: bytes) -> None:
         if self._joined:
@@ -142,9 +151,11 @@ class Shortcut(Bounded):
         end = self._withheld.find(b"\r\n\r\n", 0, MOST_PLAIN_HEAD_BYTES) + 4
         head = _head_of(self._withheld[:end]) if self._is_clear() else None
         if head is not None:
-            _, route, headers, length = head
+            _, route, headers, length, sender = head
             call = Call(route, headers, self._withheld[end:])
-            if len(call.body) == length <= self.app.small_bytes and self._admits(head, call):
+            if len(call.body) == length <= self.app.small_bytes and (
+                (sender == self._admitted and length * EXPLAINED <= ON_LOOP) or self._admits(head, call)
+            ):
                 self._joined, self._label, self._started = True, route.label, perf_counter()
                 self.app.service.turn.join(call, self._reply)
                 return
@@ -154,9 +165,9 @@ class Shortcut(Bounded):
         self._hand_on()
 
     def _admits(self, head: Head, call: Call) -> bool:
-        if head is not self._admitted and self.app.admits(call, head[0], self.client):
-            self._admitted = head
-        return head is self._admitted and weight(call) <= ON_LOOP
+        if head.sender != self._admitted and self.app.admits(call, head.path, self.client):
+            self._admitted = head.sender
+        return head.sender == self._admitted and weight(call) <= ON_LOOP
 
     def _is_clear(self) -> bool:
         """Whether a reply can be written at once, and the connection then simply stays open."""
@@ -204,12 +215,12 @@ def _head_of(head: bytes) -> Head | None:
     if key is None:
         return _plain_head(head)
     rest = _plain_head(head[: key.start()] + head[key.end() :])
-    return rest and (rest[0], rest[1], {**rest[2], ONCE: key[1]}, rest[3])
+    return rest and rest._replace(headers={**rest.headers, ONCE: key[1]})
 
 
 @lru_cache(maxsize=1024)
 def _plain_head(head: bytes) -> Head | None:
-    """A prediction's path, route, headers and body length. A station sends the same few heads all day."""
+    """None unless it is a prediction's. A station sends the same few heads all day."""
     first_line = _PLAIN_LINE.match(head)
     path = first_line[1].decode() if first_line else ""
     route = route_of(path)
@@ -224,7 +235,8 @@ def _plain_head(head: bytes) -> Head | None:
         return None
     length = int(headers.get(b"content-length", 0))
     plain = length and parser.should_keep_alive() and _NOT_PLAIN.isdisjoint(headers)
-    return (path, route, headers, length) if plain else None
+    sender = repr([path, {**headers, b"content-length": None}])
+    return Head(path, route, headers, length, sender) if plain else None
 
 
 @lru_cache(maxsize=16)

@@ -1,6 +1,7 @@
 """What one serving process holds."""
 
 import asyncio
+from functools import partial
 
 from starlette.types import Receive, Send
 
@@ -8,7 +9,7 @@ from polylogit.api.answering.turn import Turn
 from polylogit.api.metrics import Metrics
 from polylogit.jobs.runner import ERRAND_NICENESS, Runner
 from polylogit.jobs.slot import Slots
-from polylogit.monitor.watch import watch_of
+from polylogit.monitor.watch import flush_monitor
 from polylogit.operations.recorder import start_upkeep
 from polylogit.settings import Settings
 from polylogit.store.store import Store
@@ -21,7 +22,8 @@ class Service:
         self.metrics = Metrics(self.store)
         self.runner = Runner(settings, self.metrics.job_ended)
         self.turn = Turn(self.store, self.metrics)
-        self.large_calls = Slots(1, ERRAND_NICENESS)  # so that they never wait behind a file
+        # Large calls never wait behind a file.
+        self.large_calls = Slots(1, ERRAND_NICENESS, partial(flush_monitor, settings))
         self.record_calls = Slots(1, ERRAND_NICENESS)  # so that a database that hangs holds up nothing else
 
     async def live(self, receive: Receive, send: Send) -> None:
@@ -32,8 +34,8 @@ class Service:
         await send({"type": "lifespan.startup.complete"})
         await receive()
         sweeping.cancel()
-        await asyncio.to_thread(watch_of(self.settings).flush)
+        await asyncio.to_thread(flush_monitor, self.settings)
         await self.runner.close()
-        self.large_calls.close()
+        await self.large_calls.wind_up()
         self.record_calls.close()
         await send({"type": "lifespan.shutdown.complete"})

@@ -24,14 +24,18 @@ from polylogit.jobs.lifeline import start_worker
 T = TypeVar("T")
 # A process that a large task has left larger than this is replaced, to hand the memory back.
 MOST_IDLE_BYTES = 500 * 10**6
+_LOST = (EOFError, OSError, pickle.UnpicklingError)
 
 
 class Slots:
-    """Tasks wait their turn for one of `count` processes, each started when it is first needed."""
+    """Tasks wait their turn for one of `count` processes, each started when it is first needed.
 
-    def __init__(self, count: int, niceness: int) -> None:
+    `last_task` saves what a process holds, before it is replaced or the slots are wound up.
+    """
+
+    def __init__(self, count: int, niceness: int, last_task: Callable[[], object] | None = None) -> None:
         self._threads = ThreadPoolExecutor(count)
-        self._workers = [_Worker(niceness) for _ in range(count)]
+        self._workers = [_Worker(niceness, last_task) for _ in range(count)]
         self._idle = list(self._workers)
 
     async def run(self, task: Callable[..., T], *arguments: Any) -> T:
@@ -49,6 +53,11 @@ class Slots:
         finally:
             self._idle.append(worker)
 
+    async def wind_up(self) -> None:
+        for worker in list(self._idle):
+            await asyncio.to_thread(worker.retire)
+        self.close()
+
     def close(self) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)
         for worker in self._workers:
@@ -56,8 +65,8 @@ class Slots:
 
 
 class _Worker:
-    def __init__(self, niceness: int) -> None:
-        self._niceness = niceness
+    def __init__(self, niceness: int, last_task: Callable[[], object] | None) -> None:
+        self._niceness, self._last_task = niceness, last_task
         self._process: Any = None
 
     def do(self, task: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
@@ -72,18 +81,28 @@ class _Worker:
                 process.start()
             self._process = process
         try:
-            self._socket.sendall(pickle.dumps((task, arguments)))
-            with self._socket.makefile("rb") as stream:
-                outcome, size = pickle.load(stream)
-        except (EOFError, OSError, pickle.UnpicklingError):
+            outcome, size = self._ask(task, arguments)
+        except _LOST:
             self.end()
             return Unavailable(
                 "The worker process was killed, by lack of memory, a corrupt file or a signal; "
                 "check the file, and try again."
             )
         if size > MOST_IDLE_BYTES:
-            self.end()
+            self.retire()
         return outcome
+
+    def _ask(self, task: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
+        with self._socket.makefile("rwb") as stream:
+            pickle.dump((task, arguments), stream)
+            stream.flush()
+            return pickle.load(stream)
+
+    def retire(self) -> None:
+        if self._process and self._last_task:
+            with suppress(*_LOST):
+                self._ask(self._last_task, ())
+        self.end()
 
     def end(self) -> None:
         process, self._process = self._process, None

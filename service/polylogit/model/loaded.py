@@ -3,15 +3,15 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
 from polylogit.core.arrays import GAP, Indices, Matrix
-from polylogit.core.decision.one_part import OnePart
-from polylogit.core.decision.policy import ACCEPT, DECISIONS, REJECT, REVIEW
-from polylogit.core.decision.predictor import Answers, Predictor, reason_names
+from polylogit.core.decision.policy import ACCEPT, DECISIONS, REJECT, REVIEW, Answers
+from polylogit.core.decision.predictor import Predictor, reason_names
 from polylogit.errors import InvalidInput
 from polylogit.model.explanation import Explainer
 from polylogit.model.prediction import Prediction
@@ -29,10 +29,9 @@ from polylogit.tables.table import Table, plural
 from polylogit.tables.values import column_of
 
 FEW_ROWS = 64  # Up to here, reading plain rows one by one is quicker than making a table.
-ONE_BY_ONE, NARROW = 3, 128  # So few parts, of so few scores, are decided sooner apart than as a matrix.
 
 
-class Batch(NamedTuple):
+class Batch(msgspec.Struct):
     """Parts to decide, as [features, rows]. `single` is one part that was not given in a list."""
 
     scores: Matrix
@@ -126,11 +125,6 @@ class LoadedModel:
     def _one_row(self) -> OneRow:
         return OneRow(self.stored.features, self.stored.categories)
 
-    @cached_property
-    def _one_part(self) -> OnePart:
-        with np.errstate(all="ignore"):
-            return OnePart(self.predictor)
-
     def read(self, scores: Any, with_table: bool = False, site: Any = None) -> Batch:
         """One part or many, as lists, objects, columns or an array."""
         single = is_one_part(scores, self.stored.features)
@@ -147,12 +141,6 @@ class LoadedModel:
         return Batch(self.scores_in(table, site), single, table)
 
     def decide(self, scores: Matrix) -> Answers:
-        if scores.shape[1] == 1 or (0 < scores.shape[1] <= ONE_BY_ONE and len(scores) <= NARROW):
-            each = list(map(self._one_part.decide, scores.T.tolist()))
-            if None not in each:
-                decisions, probabilities = zip(*each, strict=True)
-                reasons = [int(decision == REVIEW) for decision in decisions]
-                return Answers(np.array(decisions), np.array(probabilities), np.array(reasons))
         return self.predictor.decide(scores)
 
     def answers_for(self, batch: Batch) -> Answers:
@@ -204,6 +192,6 @@ class LoadedModel:
         return prediction
 
     def _reasons_of(self, codes: Indices) -> NDArray[np.object_]:
-        reasons, given = np.empty(len(codes), object), codes.nonzero()  # The others stay None.
+        reasons, given = np.empty(len(codes), object), (codes > 0).nonzero()  # The others stay None.
         reasons[given] = self.reasons[codes[given]]
         return reasons

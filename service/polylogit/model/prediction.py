@@ -52,14 +52,14 @@ class Prediction:
         }
         if explained:
             reply.update(interval=self.interval, baseline=self.baseline, contributions=self.contributions)
-        for name, value in (
-            ("id", self.id),
-            ("recorded", self.recorded),
-            ("file", self.file),
-            ("row", self.row),
-        ):
-            if value is not None:
-                reply[name] = value
+        if self.id is not None:
+            reply["id"] = self.id
+        if self.recorded is not None:
+            reply["recorded"] = self.recorded
+        if self.file is not None:
+            reply["file"] = self.file
+        if self.row is not None:
+            reply["row"] = self.row
         if self.warnings:
             reply["warnings"] = self.warnings
         return orjson.dumps(reply, np.ndarray.tolist, orjson.OPT_SERIALIZE_NUMPY)

@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from polylogit.core.arrays import UNREADABLE, Indices
-from polylogit.core.decision.policy import DECISIONS
-from polylogit.core.decision.predictor import Answers
+from polylogit.core.decision.policy import DECISIONS, Answers
 from polylogit.model.loaded import Batch, LoadedModel
 from polylogit.model.prediction import Prediction, few_of
 from polylogit.tables.table import Column
@@ -60,6 +59,28 @@ def written(
     prediction = model.prediction(batch, answers, explain, DECISION_WORDS)
     prediction.id, prediction.recorded = id, recorded
     return prediction.to_json(explain)
+
+
+class Shares:
+    """The answers for several requests, from which each takes its own rows."""
+
+    def __init__(self, model: LoadedModel, answers: Answers) -> None:
+        self.model, self._answers = model, answers
+        self._lists: tuple[Any, ...] = ()
+
+    def answers(self, own: slice) -> Answers:
+        decision, probability, reason = self._answers
+        return Answers(decision[own], probability[own], reason[own])
+
+    def as_json(self, own: slice | int, id: str | list[str | None] | None, recorded: bool | None) -> bytes:
+        """As `written` gives it for plain scores. Lists are cut and written far sooner than small arrays."""
+        if not self._lists:
+            decision, probability, reason = self._answers
+            words = DECISION_WORDS.take(decision), probability, self.model.reasons.take(reason)
+            self._lists = tuple([array.tolist() for array in words])
+        decisions, probabilities, reasons = self._lists
+        own_answers = decisions[own], probabilities[own], reasons[own]
+        return Prediction(self.model.id, *own_answers, id=id, recorded=recorded).to_json(False)
 
 
 def counts_of(model: LoadedModel, answers: Answers) -> list[Count]:

@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 
 from polylogit.core.arrays import Indices
-from polylogit.core.decision.policy import ACCEPT, DECISIONS, REJECT
-from polylogit.core.decision.predictor import Answers
+from polylogit.core.decision.policy import ACCEPT, DECISIONS, REJECT, Answers
 from polylogit.model.loaded import LoadedModel
 from polylogit.schemas.monitoring.comparison import MOST_FLIPPED, Comparison, Flip, Side, Verdict
 from polylogit.schemas.validation import Rate

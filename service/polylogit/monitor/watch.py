@@ -28,6 +28,10 @@ def watch_of(settings: Settings) -> "Watch":
     return Watch(settings)
 
 
+def flush_monitor(settings: Settings) -> None:
+    watch_of(settings).flush()
+
+
 class Watch:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings

@@ -19,9 +19,9 @@ def record_now(settings: Settings, decided: Decided) -> int:
     """Wait until the parts with an id are recorded, and give the number of those that could not be."""
     left = decided.identity.identified
     for entry in entries_of(decided, now()) if left else ():
-        if not recorder_of(settings).submit([entry]).result():
+        if not recorder_of(settings).record([entry]):
             break
-        left -= len(entry.rows)
+        left -= entry.parts
     return left
 
 

@@ -4,7 +4,6 @@ import math
 import threading
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
 from functools import cache
 from queue import SimpleQueue
@@ -21,6 +20,9 @@ POLL_SECONDS = 0.1
 SWEEP_SECONDS = 60
 SILENT = "The record's database does not answer."
 
+# Hears, once and on any thread, whether its entries are in the record.
+Settled = Callable[[bool], object]
+
 
 @cache
 def recorder_of(settings: Settings) -> "Recorder":
@@ -32,24 +34,28 @@ class Recorder:
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._queue: SimpleQueue[tuple[Sequence[Entry], Future[bool]]] = SimpleQueue()
-        self._unsettled: set[Future[bool]] = set()
+        self._queue: SimpleQueue[tuple[Sequence[Entry], Settled]] = SimpleQueue()
+        self._unsettled: set[Settled] = set()
         self._deadline = math.inf
         self.patience = FILE_SECONDS
         self.failure: str | None = None
         _in_background(self._work)
         _in_background(self._watch)
 
-    def submit(self, entries: Sequence[Entry]) -> Future[bool]:
-        """Whether these are in the record. While the database is overdue, that is false at once."""
-        outcome: Future[bool] = Future()
+    def submit(self, entries: Sequence[Entry], settled: Settled) -> None:
+        """While the database is overdue, they fail at once."""
         if time.monotonic() > self._deadline:
             self._note(self.failure or SILENT)
-            outcome.set_result(False)
+            settled(False)
         else:
-            self._unsettled.add(outcome)
-            self._queue.put((entries, outcome))
-        return outcome
+            self._unsettled.add(settled)
+            self._queue.put((entries, settled))
+
+    def record(self, entries: Sequence[Entry]) -> bool:
+        """Wait, and say whether these are in the record."""
+        outcome: SimpleQueue[bool] = SimpleQueue()
+        self.submit(entries, outcome.put)
+        return outcome.get()
 
     def _work(self) -> None:
         least = FIRST_SECONDS
@@ -59,12 +65,14 @@ class Recorder:
                 self._write(None)
             started = time.monotonic()
             self._deadline, least = started + max(self.patience, least), 0
-            entries = [entry for entries, outcome in queued if not outcome.done() for entry in entries]
+            entries = [
+                entry for entries, settled in queued if settled in self._unsettled for entry in entries
+            ]
             failure = self._write(entries)
             slow_to_fail = failure and time.monotonic() > started + POLL_SECONDS
             self._deadline = -math.inf if slow_to_fail else math.inf
             self._note(failure)
-            self._settle([outcome for _, outcome in queued], failure is None)
+            self._settle([settled for _, settled in queued], failure is None)
             while slow_to_fail and self._write([]):  # No station is made to find out whether it is back.
                 time.sleep(POLL_SECONDS)
             self._deadline = math.inf
@@ -91,11 +99,13 @@ class Recorder:
                 self._note(self.failure or SILENT)
                 self._settle(list(self._unsettled), False)
 
-    def _settle(self, outcomes: Sequence[Future[bool]], recorded: bool) -> None:
-        for outcome in outcomes:
-            self._unsettled.discard(outcome)
-            with suppress(InvalidStateError):  # The other thread was first.
-                outcome.set_result(recorded)
+    def _settle(self, waiting: Sequence[Settled], recorded: bool) -> None:
+        for settled in waiting:
+            try:
+                self._unsettled.remove(settled)
+            except KeyError:  # The other thread was first.
+                continue
+            settled(recorded)
 
     def _note(self, failure: str | None) -> None:
         before, self.failure = self.failure, failure
@@ -109,7 +119,7 @@ def start_upkeep(settings: Settings) -> None:
     """For a process that serves stations. It opens a record that is in use, and applies `keep_days`."""
     recorder_of(settings).patience = STATION_SECONDS
     if settings.record and (settings.database_url or settings.record_file.exists()):
-        recorder_of(settings).submit([])
+        recorder_of(settings).submit([], lambda recorded: None)
     if settings.keep_days:
         _in_background(lambda days=settings.keep_days: _sweep(settings, days))  # type: ignore[misc]
 

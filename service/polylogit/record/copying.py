@@ -2,17 +2,18 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
+from itertools import chain, groupby
 
 import sqlalchemy as sql
 
 from polylogit.record.database import Database
-from polylogit.record.entries import COLUMNS, MOST_ROWS
+from polylogit.record.entries import MOST_ROWS
 from polylogit.record.schema import Schema, layouts, parts
 from polylogit.record.search import Row
 
 # What was decided comes first, and tells a test from any other. A part's number is its database's own.
-_ALL = (*COLUMNS, *(column.name for column in parts.c if column.name not in (*COLUMNS, "number")))
+_ALL = tuple(parts.c.keys())[1:]
+_DECIDED = _ALL[: _ALL.index("good")]
 
 
 def copy_record(source: Database, target: Database) -> int:
@@ -21,11 +22,11 @@ def copy_record(source: Database, target: Database) -> int:
         return 0
     added = 0
     with source.reading() as reading:
-        target.add(layouts, tuple(layouts.c.keys()), reading.execute(layouts.select()).all())
+        target.add(layouts, layouts.c.keys(), list(chain.from_iterable(reading.execute(layouts.select()))))
         in_order = sql.select(*parts.c[_ALL]).order_by(parts.c.time, parts.c.number)
         for some in _batches(reading.execute(in_order.execution_options(yield_per=MOST_ROWS))):
             lacking = _lacking(target, some)
-            target.add(parts, _ALL, lacking)
+            target.add(parts, _ALL, list(chain.from_iterable(lacking)))
             added += len(lacking)
     return added
 
@@ -55,12 +56,12 @@ def _batches(rows: Iterable[Row]) -> Iterator[list[Row]]:
 
 
 def _lacking(target: Database, rows: Sequence[Row]) -> list[Row]:
-    query = sql.select(*parts.c[COLUMNS]).where(parts.c.time.in_({row.time for row in rows}))
+    query = sql.select(*parts.c[_DECIDED]).where(parts.c.time.in_({row.time for row in rows}))
     with target.reading() as connection:
         present = Counter(map(tuple, connection.execute(query)))
     lacking = []
     for row in rows:
-        test = tuple(row[: len(COLUMNS)])
+        test = tuple(row[: len(_DECIDED)])
         if present[test]:
             present[test] -= 1
         else:

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from functools import cache, lru_cache
-from itertools import chain, count, islice
+from itertools import count, islice
 from pathlib import Path
 from typing import Any
 
@@ -78,18 +78,15 @@ class Database:
         """An insert that offers `on_conflict_do_update` and `on_conflict_do_nothing`."""
         return sqlite.insert(table) if self._file else postgresql.insert(table)
 
-    def add(self, table: sql.Table, columns: tuple[str, ...], rows: Sequence[Sequence[Any]]) -> None:
-        """Insert the rows that break no unique index, in a transaction of their own.
+    def add(self, table: sql.Table, columns: Sequence[str], values: Sequence[Any]) -> None:
+        """Insert the rows that break no unique index, in one transaction. `values` has one row after another.
 
         Stations wait for this, so it goes straight to the driver, in as few statements as it can:
         SQLAlchemy would take longer than the database, and each statement queues for the interpreter's lock.
         """
-        in_sqlite = self._file is not None
-        chunks = [rows[start : start + ROWS_AT_ONCE] for start in range(0, len(rows), ROWS_AT_ONCE)]
-        statements = [
-            (_insert(table.name, columns, len(some), in_sqlite), [*chain.from_iterable(some)])
-            for some in chunks
-        ]
+        in_sqlite, step = self._file is not None, ROWS_AT_ONCE * len(columns)
+        chunks = [values[start : start + step] for start in range(0, len(values), step)]
+        statements = [(_insert(table.name, tuple(columns), len(some), in_sqlite), some) for some in chunks]
         with self._errors():
             self._open(RECORD)
             with closing(self._writer.raw_connection()) as connection:
@@ -171,9 +168,9 @@ def _without_secrets(error: Exception) -> PolylogitError:
 
 
 @lru_cache(maxsize=1024)
-def _insert(table: str, columns: tuple[str, ...], rows: int, in_sqlite: bool) -> str:
+def _insert(table: str, columns: tuple[str, ...], cells: int, in_sqlite: bool) -> str:
     """OR FAIL spares SQLite a journal for the statement, and a sixth of its time."""
     marks = ("?" if in_sqlite else f"${number}" for number in count(1))
-    values = ",".join(f"({','.join(islice(marks, len(columns)))})" for _ in range(rows))
+    values = ",".join(f"({','.join(islice(marks, len(columns)))})" for _ in range(cells // len(columns)))
     verb, names = "INSERT OR FAIL" if in_sqlite else "INSERT", ", ".join(f'"{name}"' for name in columns)
     return f'{verb} INTO "{table}" ({names}) VALUES {values} ON CONFLICT DO NOTHING'

@@ -4,7 +4,7 @@ import math
 import time
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
-from itertools import repeat
+from itertools import compress, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,25 +12,26 @@ import orjson
 from xxhash import xxh3_128_digest
 
 from polylogit.core.arrays import UNSEEN, Matrix
-from polylogit.core.decision.predictor import Answers
+from polylogit.core.decision.policy import Answers
 from polylogit.model.loaded import LoadedModel
 from polylogit.record.identity import Identity, site_feature
 from polylogit.record.layout import Layout
 from polylogit.record.messages import MAX_TEXT
 from polylogit.tables.table import Table
 
-COLUMNS = (
-    *Identity._fields,
-    *("time", "name", "version", "layout"),
-    *("decision", "probability", "reason", "scores", "words", "once"),
-)
 # An entry is written in one transaction, which stations may have to wait for.
 MOST_ROWS, MOST_SCORES = 1000, 100_000
 
 
 class Entry(NamedTuple):
+    """Rows of the table of parts, as a list for each column. Columns that are all null may be absent."""
+
     layout: Layout
-    rows: list[tuple[Any, ...]]
+    columns: dict[str, list[Any]]
+
+    @property
+    def parts(self) -> int:
+        return len(self.columns["id"])
 
 
 class Decided(NamedTuple):
@@ -55,25 +56,31 @@ def entries_of(decided: Decided, at: int) -> Iterator[Entry]:
     step = max(1, min(MOST_ROWS, MOST_SCORES // len(scores)))
     for start in range(0, scores.shape[1], step):
         some, rows = slice(start, start + step), range(start, min(start + step, scores.shape[1]))
+        columns: dict[str, Any] = {
+            role: texts[some] for role, texts in zip(Identity._fields, identity, strict=True) if texts
+        }
+        shared = at + start // step, layout.name, layout.version, layout.key
+        for name, value in zip(("time", "name", "version", "layout"), shared, strict=True):
+            columns[name] = [value] * len(rows)
+        columns["decision"] = answers.decision[some].tolist()
+        columns["probability"] = answers.probability[some].tolist()
+        if np.count_nonzero(answers.reason[some]):
+            columns["reason"] = model.reasons.take(answers.reason[some]).tolist()
+            columns["probability"] = [
+                None if math.isnan(value) else value for value in columns["probability"]
+            ]
         packed = scores[:, some].astype("<f8", copy=False).tobytes("F")
-        blobs = [packed[first : first + width] for first in range(0, len(packed), width)]
-        ids, lots, wafers, sites, dies = [
-            repeat(None) if texts is None else texts[some] for texts in identity
-        ]
-        spelt = list(map(words.get, rows))
+        columns["scores"] = np.frombuffer(packed, f"V{width}").tolist()
+        for name, by_row in (("words", words), ("once", keys)):
+            if by_row:
+                columns[name] = list(map(by_row.get, rows))
         if site:
-            levels = layout.columns(blobs, spelt, only=[site])[site]
-            sites = [given or storable(level) for given, level in zip(sites, levels, strict=False)]
-        columns = zip(
-            *(ids, lots, wafers, sites, dies),
-            *map(repeat, (at + start // step, layout.name, layout.version, layout.key)),
-            answers.decision[some].tolist(),
-            [None if math.isnan(value) else value for value in answers.probability[some].tolist()],
-            model.reasons[answers.reason[some]].tolist(),
-            *(blobs, spelt, map(keys.get, rows)),
-            strict=False,
-        )
-        yield Entry(layout, [row for row in columns if row[0] is not None])
+            levels = layout.columns(columns["scores"], columns.get("words", ()), only=[site])[site]
+            given = columns.get("site", repeat(None))
+            columns["site"] = [own or storable(level) for own, level in zip(given, levels, strict=False)]
+        if None in columns["id"]:
+            columns = {name: list(compress(cells, columns["id"])) for name, cells in columns.items()}
+        yield Entry(layout, columns)
 
 
 @lru_cache(maxsize=64)

@@ -1,6 +1,7 @@
 """Which parts these are: each one's id, lot, wafer, site and die, always as text."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from itertools import chain
 from typing import Any, NamedTuple
@@ -41,11 +42,14 @@ ANONYMOUS = Identity()
 def joined(identities: Sequence[Identity], counts: Sequence[int]) -> Identity:
     """Those of several requests, one after another. `counts` are their numbers of parts."""
 
-    def chained(each: Sequence[Texts | None]) -> Texts | None:
-        filled = (texts or [None] * count for texts, count in zip(each, counts, strict=True))
-        return list(chain.from_iterable(filled)) if any(each) else None
+    if len(identities) == 1:
+        return identities[0]
 
-    return Identity(*map(chained, zip(*identities, strict=True)))
+    def chained(each: Sequence[Texts | None]) -> Texts:
+        filled = [texts or [None] * count for texts, count in zip(each, counts, strict=True)]
+        return list(chain.from_iterable(filled))
+
+    return Identity._make([chained(each) if any(each) else None for each in zip(*identities, strict=True)])
 
 
 def identity_of(given: Given, rows: int) -> Identity:
@@ -71,6 +75,10 @@ def _texts(role: str, value: Any, rows: int) -> Texts:
             f'"{role}" has {plural(len(value), "value")} for {plural(rows, "part")}; '
             "give one for each part, or one for all."
         )
+    with suppress(TypeError):  # Nearly always they are all short texts, which are checked at once.
+        texts: Texts = list(map(str.strip, value))
+        if "\0" not in "".join(value) and all(texts) and max(map(len, value), default=0) <= MAX_TEXT:
+            return texts
     return [_text(role, cell) for cell in value]
 
 

@@ -2,15 +2,15 @@
 
 import time
 from collections.abc import Sequence
+from typing import Any
 
 import sqlalchemy as sql
 
 from polylogit.record.database import Database
-from polylogit.record.entries import COLUMNS, MOST_ROWS, Entry, now
+from polylogit.record.entries import MOST_ROWS, Entry, now
 from polylogit.record.schema import layouts, parts
 
 DAY = 86_400 * 10**6
-OPTIONAL = ("lot", "wafer", "site", "die", "words", "once")
 
 
 def write(database: Database, entries: Sequence[Entry]) -> None:
@@ -20,18 +20,17 @@ def write(database: Database, entries: Sequence[Entry]) -> None:
             connection.execute(parts.delete().where(parts.c.number < 0))
         return
     held = database.layouts if database.exists else ()
-    for layout in {
-        entry.layout.key: entry.layout for entry in entries if entry.layout.key not in held
-    }.values():
-        database.add(
-            layouts, tuple(layouts.c.keys()), [(layout.key, layout.name, layout.version, layout.to_json())]
-        )
+    for layout in {one.layout.key: one.layout for one in entries if one.layout.key not in held}.values():
+        database.add(layouts, layouts.c.keys(), [layout.key, layout.name, layout.version, layout.to_json()])
         database.layouts.add(layout.key)
-    rows = [row for entry in entries for row in entry.rows]
-    # Python's sqlite3 takes longer over a None than over any value, so columns that no part has stay out.
-    columns = dict(zip(COLUMNS, zip(*rows, strict=True), strict=False))
-    given = {name: cells for name, cells in columns.items() if name not in OPTIONAL or any(cells)}
-    database.add(parts, tuple(given), list(zip(*given.values(), strict=True)))
+    names = list({name: None for entry in entries for name in entry.columns})
+    values: list[Any] = []
+    for entry in entries:
+        own: list[Any] = [None] * (len(names) * entry.parts)
+        for name, cells in entry.columns.items():
+            own[names.index(name) :: len(names)] = cells
+        values += own
+    database.add(parts, names, values)
 
 
 def drop_older(database: Database, days: float) -> None:

@@ -1,57 +1,64 @@
-"""Reading large JSON whose scores are rows of numbers straight into an array, a few rows at a time."""
+"""Reading a long JSON list of numbers straight into an array, with no Python object for each."""
 
 import re
 import secrets
-import struct
 from contextlib import suppress
-from functools import reduce
-from operator import iadd
 from typing import Any
 
 import numpy as np
-import orjson
+import simdjson
 
+from polylogit.errors import InvalidInput
 from polylogit.schemas.base import parse_json
 
 WORTH_BYTES = 2048
-PIECE_BYTES = 2**16  # A piece's numbers stay in the processor's cache, which halves the time.
-_BEFORE_ROWS = re.compile(rb'"scores"\s*:\s*(?=\[\s*\[)')
-_BETWEEN_ROWS = re.compile(rb"\]\s*,\s*\[")
-_MARK = secrets.token_hex(8)
+MARK = secrets.token_hex(8)
+_QUOTED_MARK = f'"{MARK}"'.encode()
+_BEFORE_LIST = re.compile(rb'"\w+"\s*:\s*(?=\[[\s\[]*[-0-9])')
+_NUMBERS_AND_SPACE = b"0123456789+-.eE \t\r\n"
 
 
 def parse_with_arrays(body: bytes) -> Any:
     """As `parse_json`, which takes over if anything is less than plain, so both give the same answers."""
-    if span := rows_of_numbers(body):
-        start, end = span
-        with suppress(ValueError, LookupError, TypeError, struct.error):
-            # The mark shows that the rows were the document's own "scores", and no text or inner field.
-            fields = parse_json(b'%b"%b"%b' % (body[:start], _MARK.encode(), body[end:]))
-            if fields["scores"] == _MARK:
-                return fields | {"scores": _matrix(body, start + 1, end - 1)}
+    rest, rows = cut_numbers(body, b'"scores"')
+    if rows is not None and rows.ndim == 2:
+        with suppress(InvalidInput, LookupError, TypeError):
+            fields = parse_json(rest)
+            if fields["scores"] == MARK:
+                return fields | {"scores": rows}
     return parse_json(body)
 
 
-def rows_of_numbers(body: bytes) -> tuple[int, int] | None:
-    """Where the scores begin and end, if they are many, and look like rows with no word among them."""
-    found = len(body) >= WORTH_BYTES and _BEFORE_ROWS.match(body, body.find(b'"scores"'))
+def cut_numbers(body: bytes, name: bytes) -> tuple[bytes, Any]:
+    """The body with MARK in place of the first list of this quoted name, and that list as an array.
+
+    Unless the list holds only numbers, or even rows of them, these are the whole body and None. Where the
+    caller then finds MARK shows whose list it was, since the name may stand in a text or an inner object.
+    """
+    found = len(body) >= WORTH_BYTES and _BEFORE_LIST.match(body, body.find(name))
     if not found:
-        return None
+        return body, None
     start = found.end()
-    end = body.rfind(b"]", start, body.find(b'"', start)) + 1
-    worded = any(body.find(initial, start, end) >= 0 for initial in b"tfn")  # true, false and null
-    return (start, end) if end and not worded else None
+    brace = body.find(b"}", start)
+    quote = body.find(b'"', start, brace)
+    end = body.rfind(b"]", start, quote if quote > 0 else brace) + 1
+    try:
+        return b"".join([body[:start], _QUOTED_MARK, body[end:]]), _array(body[start:end])
+    except (ValueError, TypeError, RuntimeError):
+        return body, None
 
 
-def _matrix(body: bytes, start: int, end: int) -> Any:
-    """The rows that lie between `start` and `end`, a piece at a time."""
-    widths, packed = set[int](), bytearray()
-    while start < end:
-        cut = _BETWEEN_ROWS.search(body, start + PIECE_BYTES, end)
-        rows = orjson.loads(b"[%b]" % body[start : cut.start() + 1 if cut else end])
-        widths.update(map(len, rows))
-        cells: list[Any] = reduce(iadd, rows, [])
-        packed += struct.Struct(f"{len(cells)}d").pack(*cells)
-        start = cut.end() - 1 if cut else end
-    (width,) = widths
-    return np.frombuffer(packed).reshape(-1, width)
+def _array(text: bytes) -> Any:
+    if b"n" in text:  # Gaps are common, and the parser would meet a null only at the end of its work.
+        raise ValueError("there is a null")
+    items: Any = simdjson.Parser().parse(text)
+    numbers = np.frombuffer(items.as_buffer(of_type="d"))
+    if text.find(b"[", 1) < 0:
+        return numbers
+    # The buffer is flat, so only the brackets and commas can show that the rows were even.
+    rows = numbers.reshape(len(items), -1)
+    row = b"[%b]" % (b"," * (rows.shape[1] - 1))
+    even = b"[%b%b]" % (row, (b"," + row) * (len(rows) - 1))
+    if not rows.size or text.translate(None, _NUMBERS_AND_SPACE) != even:
+        raise ValueError("the rows are uneven")
+    return rows

@@ -5,7 +5,7 @@ import onnxruntime
 import pytest
 
 import polylogit
-from polylogit.core.decision.one_part import OnePart
+from polylogit.core.decision.few_parts import FewParts
 from polylogit.core.decision.policy import ACCEPT, DECISIONS, REVIEW, Check
 from polylogit.core.decision.predictor import Predictor, reason_names
 from polylogit.core.features.scaling import Scaling
@@ -23,10 +23,14 @@ def assert_every_way_agrees(predictor, scores):
     for rows in (slice(7), slice(None)):
         for found, expected in zip(predictor.decide(scores[rows].T), whole, strict=True):
             np.testing.assert_allclose(found, expected[rows], rtol=0, atol=1e-12)
-    alone = {row: OnePart(predictor).decide(scores[row].tolist()) for row in range(100)}
-    assert any(alone.values())
-    for row, answer in alone.items():
-        assert answer is None or answer == pytest.approx((whole.decision[row], whole.probability[row]))
+    few = FewParts(predictor.polynomial, predictor.rules, predictor.safe_region)
+    quick = {row: few.decide(scores[row : row + 1].T) for row in range(300)}
+    plain = [row for row, answers in quick.items() if answers]
+    for rows in [*([row] for row in plain), plain[:2], plain[-16:]]:
+        for found, expected in zip(few.decide(scores[rows].T), whole, strict=True):
+            assert found == pytest.approx(expected[rows])
+    assert len(plain) > 2
+    assert few.decide(scores[:300].T) is None
     return whole
 
 

@@ -1,6 +1,6 @@
 """A generated line of 50 tests on four sites, watched as the service watches one.
 
-`python -m tests.core.drift.line RUNS` prints the figures in docs/testing.md.
+`python -m tests.core.drift.line FIRST_SEED RUNS` prints the figures in docs/testing.md.
 """
 
 import sys
@@ -93,7 +93,8 @@ def false_alarm(seed, parts=100_000, **differences):
 
 
 if __name__ == "__main__":
-    runs = range(int(sys.argv[1]))
+    first, count = map(int, sys.argv[1:])
+    runs = range(first, first + count)
     for differences in {}, {"lots": 0.3, "sites": 0.2}:
         named = sum(names_a_shift(seed, **differences) for seed in runs)
         alarms = sum(bool(false_alarm(seed, **differences)) for seed in runs)

@@ -1,34 +1,60 @@
 """The one way from a request to its answer: read it as a matrix, decide, write the reply, and record."""
 
-from collections.abc import Callable, Sequence
-from contextlib import suppress
-from functools import partial
+from collections.abc import Sequence
 from itertools import accumulate
-from typing import NamedTuple
 
 import numpy as np
 
 from polylogit.api.answering.plain import Find
 from polylogit.api.answering.reading import Call, Reading, read
 from polylogit.api.headers import Answer
-from polylogit.core.arrays import Matrix
-from polylogit.core.decision.predictor import Answers
 from polylogit.jobs.record_tasks import own_store
-from polylogit.model.loaded import LoadedModel
-from polylogit.model.reply import Count, counts_of
-from polylogit.monitor.watch import watch_of
+from polylogit.model.reply import Count, Shares, counts_of
+from polylogit.monitor.watch import Watch, watch_of
 from polylogit.operations.deciding import record_now
-from polylogit.record.entries import Decided, Entry, entries_of, keys_of, now, words_of
-from polylogit.record.identity import ANONYMOUS, joined
+from polylogit.record.entries import Decided, keys_of, words_of
+from polylogit.record.identity import joined
 from polylogit.settings import Settings
 
 
-class Held(NamedTuple):
-    """An answer that waits until its `parts` are recorded."""
+class Group:
+    """Readings that have the same `kind`, decided as one matrix."""
 
-    if_recorded: Answer
-    otherwise: Callable[[], Answer]
-    parts: int
+    def __init__(self, readings: Sequence[Reading]) -> None:
+        self._readings, first = readings, readings[0]
+        self._model, self._kept, self._identified = first.kind
+        self.needs_record = self._kept and self._identified
+        each = [reading.batch.scores for reading in readings]
+        self._counts = [scores.shape[1] for scores in each]
+        self._scores = each[0] if len(each) == 1 else np.concatenate(each, axis=1)
+        self._answers = self._model.decide(self._scores)
+        self.identity = joined([reading.identity for reading in readings], self._counts)
+
+    def replies(self, recorded: bool) -> list[Answer]:
+        shares, told = Shares(self._model, self._answers), recorded if self._identified else None
+        replies, start = [], 0
+        for reading, count in zip(self._readings, self._counts, strict=True):
+            replies.append(reading.write(shares, slice(start, start + count), told))
+            start += count
+        return replies
+
+    def decided(self) -> Decided:
+        model = self._model
+        words: dict[int, str] = {}
+        keys: dict[int, bytes] = {}
+        for reading, first in zip(self._readings, accumulate(self._counts, initial=0), strict=False):
+            batch = reading.batch
+            if batch.table is not None:
+                words |= words_of(model, batch.scores, batch.table, first)
+            if reading.once:
+                keys |= keys_of(reading.once, model, batch.scores, reading.identity, first)
+        return Decided(model, self._scores, self._answers, self.identity, words, keys)
+
+    def report(self, watch: Watch) -> list[Count]:
+        """Show the parts to the monitor, and count their decisions."""
+        if self._kept:
+            watch.observe(self._model, self._scores, self._answers.decision, self.identity.site)
+        return counts_of(self._model, self._answers)
 
 
 def answer_alone(settings: Settings, call: Call, find: Find | None = None) -> tuple[Answer, list[Count], int]:
@@ -36,86 +62,9 @@ def answer_alone(settings: Settings, call: Call, find: Find | None = None) -> tu
 
     A worker process finds models in a store of its own.
     """
-    reading = read(settings, find or own_store(settings).get, call)
-    model = reading.model
-    answers = model.decide(reading.scores)
-    answer, unrecorded = _reply(reading, answers), 0
-    if isinstance(answer, Held):
-        unrecorded = record_now(settings, _decided([reading], reading.scores, answers))
-        answer = answer.otherwise() if unrecorded else answer.if_recorded
-    if reading.kept:
-        watch_of(settings).observe(model, reading.scores, answers.decision, reading.identity.site)
-        if find is None and not unrecorded:  # The worker process may be ended now.
-            watch_of(settings).flush()
-    return answer, counts_of(model, answers), unrecorded
-
-
-def answer_together(
-    settings: Settings, find: Find, calls: Sequence[Call]
-) -> tuple[list[Answer | Held | None], list[Count], list[Entry]]:
-    """The same, as one matrix for each model, and with what is still to be recorded.
-
-    A call that fails gets None, and meets its error alone.
-    """
-    groups: dict[tuple[LoadedModel, bool], dict[int, Reading]] = {}
-    for place, call in enumerate(calls):
-        try:
-            reading = read(settings, find, call)
-        except Exception:
-            continue
-        groups.setdefault((reading.model, reading.kept), {})[place] = reading
-    replies: list[Answer | Held | None] = [None] * len(calls)
-    counts: list[Count] = []
-    entries: list[Entry] = []
-    for (model, kept), readings in groups.items():
-        with suppress(Exception):
-            group, sites = list(readings.values()), None
-            scores, answers, shares = _decide_together(model, group)
-            own = list(map(_reply, group, shares))
-            if kept and [reading for reading in group if reading.identity is not ANONYMOUS]:
-                decided = _decided(group, scores, answers)
-                entries += list(entries_of(decided, now())) if decided.identity.id else []
-                sites = decided.identity.site
-            if kept:
-                watch_of(settings).observe(model, scores, answers.decision, sites)
-            counts += counts_of(model, answers)
-            for place, reply in zip(readings, own, strict=True):
-                replies[place] = reply
-    return replies, counts, entries
-
-
-def _decide_together(
-    model: LoadedModel, readings: Sequence[Reading]
-) -> tuple[Matrix, Answers, list[Answers]]:
-    """All the scores, their answers, and each reading's share of those."""
-    if len(readings) == 1:
-        answers = model.decide(readings[0].scores)
-        return readings[0].scores, answers, [answers]
-    scores = np.concatenate([reading.scores for reading in readings], axis=1)
-    answers, shares, own = model.decide(scores), [], slice(0)
-    for reading in readings:
-        own = slice(own.stop, own.stop + reading.scores.shape[1])
-        shares.append(Answers(answers.decision[own], answers.probability[own], answers.reason[own]))
-    return scores, answers, shares
-
-
-def _reply(reading: Reading, answers: Answers) -> Answer | Held:
-    """It is written first, so that no call is recorded and then fails."""
-    if reading.identity.id is None:
-        return reading.write(answers, None)
-    if not reading.kept:
-        return reading.write(answers, False)
-    return Held(
-        reading.write(answers, True), partial(reading.write, answers, False), reading.identity.identified
-    )
-
-
-def _decided(readings: Sequence[Reading], scores: Matrix, answers: Answers) -> Decided:
-    model, counts = readings[0].model, [reading.scores.shape[1] for reading in readings]
-    identity = joined([reading.identity for reading in readings], counts)
-    words: dict[int, str] = {}
-    keys: dict[int, bytes] = {}
-    for reading, first in zip(readings, accumulate(counts, initial=0), strict=False) if identity.id else ():
-        words |= words_of(model, reading.scores, reading.table, first)
-        keys |= keys_of(reading.once, model, reading.scores, reading.identity, first)
-    return Decided(model, scores, answers, identity, words, keys)
+    group = Group([read(settings, find or own_store(settings).get, call)])
+    (answer,) = group.replies(group.needs_record)  # first, so that no call is recorded and then fails
+    unrecorded = record_now(settings, group.decided()) if group.needs_record else 0
+    if unrecorded:
+        (answer,) = group.replies(recorded=False)
+    return answer, group.report(watch_of(settings)), unrecorded

@@ -11,7 +11,7 @@ from contextlib import suppress
 from functools import reduce
 from operator import iadd
 from types import GenericAlias
-from typing import Any
+from typing import Any, Literal
 from weakref import WeakKeyDictionary
 
 import msgspec
@@ -21,6 +21,7 @@ from msgspec.structs import astuple
 from polylogit.core.arrays import Matrix
 from polylogit.errors import PolylogitError
 from polylogit.model.loaded import Batch, LoadedModel
+from polylogit.schemas.arrays import MARK, WORTH_BYTES, cut_numbers
 from polylogit.schemas.requests import PredictRequest
 from polylogit.schemas.stored import StoredModel
 from polylogit.tables.encode import level_coders
@@ -44,9 +45,8 @@ def read_plain(find: Find, body: bytes) -> tuple[LoadedModel, PredictRequest, Ba
     name = found[1].decode()
     try:
         model = find(name)
-        if model not in _readers:
-            _readers[model] = _Reader(model.stored)
-        request, batch = _readers[model].read(body)
+        reader = _readers.get(model) or _readers.setdefault(model, _Reader(model.stored))
+        request, batch = reader.read(body)
     except (PolylogitError, ValueError, TypeError, LookupError, RecursionError, struct.error):
         return None
     return (model, request, batch) if request.model == name else None
@@ -56,7 +56,7 @@ class _Reader:
     def __init__(self, stored: StoredModel) -> None:
         self._width, self._first = len(stored.features), stored.features[0].encode()
         self._coders = level_coders(stored.features, stored.categories)
-        scores = _scores_type(stored)
+        scores = _scores_type(stored) | Literal[MARK]
         fields: list[Any] = [
             (name, scores if name == "scores" else field.annotation)
             + (() if field.is_required() else (field.default,))
@@ -66,6 +66,10 @@ class _Reader:
         self._decode = msgspec.json.Decoder(request).decode
 
     def read(self, body: bytes) -> tuple[Any, Batch]:
+        if len(body) >= WORTH_BYTES and not self._coders:
+            rest, numbers = cut_numbers(body, b'"scores"')
+            if numbers is not None:
+                return self._with_numbers(self._decode(rest), numbers)
         if self._width > FEW_FEATURES and (start := body.find(b"{", body.find(b"{") + 1)) > 0:
             first = _FIRST_NAME.match(body, start)
             if first is None or first[1] != self._first:
@@ -81,6 +85,11 @@ class _Reader:
         if len(cells) != self._width:
             raise ValueError("these are not one part's scores")
         return request, Batch(self._from_rows([cells]), True)
+
+    def _with_numbers(self, request: Any, numbers: Any) -> tuple[Any, Batch]:
+        if request.scores != MARK or numbers.shape[-1] != self._width:
+            raise ValueError("these are not the model's scores")
+        return request, Batch(numbers.reshape(-1, self._width).T, numbers.ndim == 1)
 
     def _from_rows(self, rows: Iterable[Sequence[Any]]) -> Matrix:
         cells, width = _joined(rows), self._width

@@ -5,22 +5,21 @@ import re
 from collections.abc import Callable
 from functools import partial
 from operator import attrgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import msgspec
 
 from polylogit.api.answering import tensors
 from polylogit.api.answering.plain import Find, read_plain
 from polylogit.api.headers import JSON, ONCE, Answer, Headers, as_utf8, prefers_csv
-from polylogit.core.arrays import Matrix
-from polylogit.core.decision.predictor import Answers
 from polylogit.model.loaded import Batch, LoadedModel
-from polylogit.model.reply import Reply, counts_of, written
-from polylogit.record.identity import ROLES, Identity, Texts, given_in_json, identity_of
-from polylogit.schemas.arrays import parse_with_arrays, rows_of_numbers
+from polylogit.model.reply import Reply, Shares, counts_of, written
+from polylogit.record.identity import ANONYMOUS, ROLES, Given, Identity, Texts, given_in_json, identity_of
+from polylogit.schemas.arrays import parse_with_arrays
 from polylogit.schemas.requests import PredictRequest
 from polylogit.settings import Settings
-from polylogit.tables.table import Table
 
-MANY_BYTES = 2**18  # From here on, rows of numbers are better read a piece at a time.
+MANY_PARTS = 200  # From here on, arrays become JSON sooner than lists do.
 CSV = (b"content-type", b"text/csv; charset=utf-8")
 _INFER = re.compile(r"/v2/models/([^/]+)(?:/versions/([^/]+))?/infer")
 _tags_of, _NO_TAGS = attrgetter(*ROLES), (None,) * len(ROLES)
@@ -33,7 +32,7 @@ class Route(NamedTuple):
     model: str | None = None
 
 
-class Call(NamedTuple):
+class Call(msgspec.Struct):
     """A request to decide parts that are not in a file. `record` is as its query says."""
 
     route: Route
@@ -42,16 +41,18 @@ class Call(NamedTuple):
     record: bool = True
 
 
-class Reading(NamedTuple):
-    """`kept` is false for a trial. `write` takes the answers, and with ids whether they are recorded."""
+# The model; false for a trial, which is neither recorded nor monitored; and whether any part has an id.
+Kind = tuple[LoadedModel, bool, bool]
 
-    model: LoadedModel
-    scores: Matrix
-    table: Table | None
+
+class Reading(msgspec.Struct):
+    """`write` takes its group's answers, its own rows, and with ids whether they are recorded."""
+
+    kind: Kind
+    batch: Batch
     identity: Identity
-    kept: bool
     once: bytes | None
-    write: Callable[[Answers, bool | None], Answer]
+    write: Callable[[Shares, slice, bool | None], Answer]
 
 
 def route_of(path: str) -> Route | None:
@@ -67,20 +68,24 @@ def route_of(path: str) -> Route | None:
 
 
 def read(settings: Settings, find: Find, call: Call) -> Reading:
-    route, headers, body, kept = call
-    kept, once = kept and settings.record, headers.get(ONCE)
-    if route.model is not None:
-        model = find(route.model)
-        inference, batch, given = tensors.read(model, settings, headers, body)
-        kept = kept and (inference.parameters is None or inference.parameters.record)
-        identity = identity_of(given, batch.scores.shape[1])
-        return Reading(
-            model, batch.scores, batch.table, identity, kept, once, partial(tensors.reply, model, inference)
-        )
+    headers = call.headers
+    if call.route.model is None:
+        model, wanted, batch, identity, write = _read_json(find, headers, call.body)
+    else:
+        model = find(call.route.model)
+        inference, batch, given = tensors.read(model, settings, headers, call.body)
+        wanted = inference.parameters is None or inference.parameters.record
+        identity, write = identity_of(given, batch.scores.shape[1]), partial(tensors.reply, inference)
+    kind = model, wanted and call.record and settings.record, identity.id is not None
+    return Reading(kind, batch, identity, headers.get(ONCE), write)
+
+
+def _read_json(find: Find, headers: Headers, body: bytes) -> tuple[LoadedModel, bool, Batch, Identity, Any]:
     body, csv = as_utf8(body, headers), prefers_csv(headers.get(b"accept", b""))
-    plain = None if csv or (len(body) > MANY_BYTES and rows_of_numbers(body)) else read_plain(find, body)
+    plain = None if csv else read_plain(find, body)
+    given: Given = {}
     if plain:
-        (model, request, batch), given = plain, {}
+        model, request, batch = plain
     else:
         request = PredictRequest.check(parse_with_arrays(body))
         model = find(request.model)
@@ -88,21 +93,23 @@ def read(settings: Settings, find: Find, call: Call) -> Reading:
         given = given_in_json(model, request.scores, batch)
     if (tags := _tags_of(request)) != _NO_TAGS:
         given = {**given, **{role: tag for role, tag in zip(ROLES, tags, strict=True) if tag is not None}}
-    identity = identity_of(given, batch.scores.shape[1])
+    identity = identity_of(given, batch.scores.shape[1]) if given else ANONYMOUS
     ids = identity.id and (identity.id[0] if batch.single and type(request.id) is not list else identity.id)
-    write = partial(_write, model, batch, request.explain, csv, ids)
-    return Reading(model, batch.scores, batch.table, identity, kept and request.record, once, write)
+    return model, request.record, batch, identity, partial(_write, batch, request.explain, csv, ids)
 
 
 def _write(
-    model: LoadedModel,
     batch: Batch,
     explain: bool,
     csv: bool,
     ids: Texts | str | None,
-    answers: Answers,
+    shares: Shares,
+    own: slice,
     recorded: bool | None,
 ) -> Answer:
+    if batch.table is None and not explain and own.stop - own.start < MANY_PARTS:
+        return shares.as_json(own.start if batch.single else own, ids, recorded), JSON
+    model, answers = shares.model, shares.answers(own)
     body = written(model, batch, answers, explain, csv, ids, recorded)
     return as_csv(Reply(body, counts_of(model, answers), recorded=recorded)) if csv else (body, JSON)
 

@@ -16,11 +16,11 @@ import orjson
 from polylogit.api.bodies import too_large
 from polylogit.api.headers import JSON, Answer, Headers, as_utf8
 from polylogit.core.arrays import Indices
-from polylogit.core.decision.predictor import Answers
 from polylogit.errors import InvalidInput, UnsupportedType
 from polylogit.model.loaded import Batch, LoadedModel
-from polylogit.model.reply import DECISION_WORDS
+from polylogit.model.reply import DECISION_WORDS, Shares
 from polylogit.record.identity import ROLES, Given
+from polylogit.schemas.arrays import MARK, cut_numbers
 from polylogit.schemas.base import parse_json
 from polylogit.schemas.inference import InferRequest, InputTensor
 from polylogit.settings import Settings
@@ -55,8 +55,16 @@ def read(
 
 def _request_in(text: bytes) -> InferRequest:
     """orjson is twice as quick, but takes no NaN, and would round a serial number of over 64 bits."""
-    with suppress(orjson.JSONDecodeError, InvalidInput):
-        request = InferRequest.check(orjson.loads(text))
+    rest, numbers = cut_numbers(text, b'"data"')
+    with suppress(orjson.JSONDecodeError, InvalidInput, LookupError, TypeError):
+        fields = orjson.loads(rest)
+        if numbers is not None:
+            first = fields["inputs"][0]
+            fits = first["data"] == MARK and first["name"] == "scores"
+            first["data"] = numbers.ravel()
+            if not (fits and numbers.shape[1:] in ((), tuple(first["shape"][-1:]))):
+                return InferRequest.check(parse_json(text))
+        request = InferRequest.check(fields)
         tags = [tensor.data for tensor in request.inputs if tensor.name in ROLES and tensor.data]
         if all(type(cells) is list and {str, int}.issuperset(map(type, cells)) for cells in tags):
             return request
@@ -133,7 +141,9 @@ def _holds_all(name: str, model: LoadedModel) -> bool:
     return fits and not _is_feature(name, model)
 
 
-def _from_json(tensor: InputTensor) -> list[Any]:
+def _from_json(tensor: InputTensor) -> Any:
+    if isinstance(tensor.data, np.ndarray):
+        return tensor.data
     if not isinstance(tensor.data, list):
         raise InvalidInput('The input needs "data" as a list, or binary data.')
     if not (tensor.data and isinstance(tensor.data[0], list | dict)):
@@ -159,8 +169,9 @@ def _from_binary(tensor: InputTensor, data: memoryview) -> Any:
     return np.frombuffer(data, kind)
 
 
-def reply(model: LoadedModel, request: InferRequest, answers: Answers, recorded: bool | None) -> Answer:
+def reply(request: InferRequest, shares: Shares, rows: slice, recorded: bool | None) -> Answer:
     """The JSON, and any binary tensors after it."""
+    model, answers = shares.model, shares.answers(rows)
     in_binary = bool(request.parameters and request.parameters.binary_data_output)
     wanted: dict[str, bool] = dict.fromkeys(OUTPUTS, in_binary) if not request.outputs else {}
     for output in request.outputs or ():

@@ -15,6 +15,14 @@ ACCEPT, REVIEW, REJECT = 0, 1, 2
 DECISIONS = ("accept", "review", "reject")
 
 
+class Answers(NamedTuple):
+    """`decision` indexes DECISIONS, and `reason` indexes `reason_names`."""
+
+    decision: Indices
+    probability: Vector
+    reason: Indices
+
+
 class Check(NamedTuple):
     """`features` has the feature that each row of the mask names, or None.
 

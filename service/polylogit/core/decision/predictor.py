@@ -5,13 +5,14 @@ Predictions, validation and the ONNX export all go through `screen` and `settle`
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from polylogit.core.arrays import Indices, Matrix, Vector
 from polylogit.core.dataset import block_rows
-from polylogit.core.decision.policy import ACCEPT, DECISIONS, REVIEW, Rules, band
+from polylogit.core.decision.few_parts import FewParts
+from polylogit.core.decision.policy import ACCEPT, DECISIONS, REVIEW, Answers, Rules, band
 from polylogit.core.decision.safe_region import SafeRegion
 from polylogit.core.features.polynomial import Polynomial
 from polylogit.core.loss import sigmoid
@@ -21,17 +22,10 @@ from polylogit.core.threads import on_threads, one_blas_thread, stretches
 PLAIN_REASONS = (None, "uncertain")  # where the probability decides
 FEATURE_REASONS = ("limit", "missing", "out_of_range", "unseen_category")
 PART_REASONS = (*PLAIN_REASONS, "unusual_combination", "overflow")
+FEW_PARTS = 16  # Up to here, a loop over the parts is quicker than numpy.
 FEW_SCORES = 4000  # Up to here, numpy's cost for each call outweighs what the safe region saves.
 
 Take = Callable[[Any, Any], Any]
-
-
-class Answers(NamedTuple):
-    """`decision` indexes DECISIONS, and `reason` indexes `reason_names`."""
-
-    decision: Indices
-    probability: Vector
-    reason: Indices
 
 
 def reason_names(features: Sequence[str]) -> list[str | None]:
@@ -83,6 +77,8 @@ class Predictor:
     def decide(self, scores: Matrix) -> Answers:
         """The same as `answer`, but quick and small in memory however many the parts are."""
         count = scores.shape[1]
+        if 0 < count <= FEW_PARTS and (plain := self._few_parts.decide(scores)):
+            return plain
         if scores.size <= FEW_SCORES and count <= self.polynomial.terms.rows_at_once:
             return self.answer(by_feature(scores))
         step = min(block_rows(1 + self.polynomial.scaling.width), self.polynomial.terms.rows_at_once)
@@ -102,6 +98,10 @@ class Predictor:
     @np.errstate(all="ignore")
     def safe_region(self) -> SafeRegion:
         return SafeRegion(self.rules)
+
+    @cached_property
+    def _few_parts(self) -> FewParts:
+        return FewParts(self.polynomial, self.rules, self.safe_region)
 
     def _skim(self, scores: Matrix, answers: Answers) -> None:
         """Fill in `answers`: by probability inside the safe region, and by the whole policy outside."""
