@@ -8,6 +8,7 @@ run: .venv/.installed
 	$(BIN)/polylogit serve --demo $(ARGS)
 
 test: .venv/.installed-dev
+	$(BIN)/python -m compileall -q service  # once, and not in each process that the tests start
 	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
 
 lint: .venv/.installed-dev

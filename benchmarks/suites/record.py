@@ -12,7 +12,7 @@ import numpy as np
 
 from benchmarks import servers
 from benchmarks.environments import POLYLOGIT
-from benchmarks.load import load, require_wrk
+from benchmarks.load import SERIAL, load, require_wrk
 from benchmarks.processes import LOOPBACK, pinned, run_command, two_cores
 from benchmarks.results import RATE, US, Row, compare
 from benchmarks.run import Run
@@ -58,19 +58,19 @@ def _rates(run: Run, folder: Path) -> Iterator[Row]:
     ):
         for parts in (1, 4, 16):
             anonymous, named = [], []
-            for number in range(REQUESTS):
+            for _ in range(REQUESTS):
                 scores = np.array(list(LINE.parts(parts, random)[0].values())).T.tolist()
                 request = partial(json_request, "/predict", model=NAME, scores=scores)
                 anonymous.append(request())
-                named.append(request(id=[f"SN{number:06}{part:02}" for part in range(parts)], lot="L17"))
-            rivals = {OFF: (off, anonymous), "monitored": (on, anonymous), "recorded": (on, named)}
-            for server, requests in rivals.values():
-                server.send(requests[0])
-            rates = run.alternate({name: partial(rate, *rival) for name, rival in rivals.items()})
-            for name, target in (("monitored", 0.85), ("recorded", 0.5)):
-                yield compare(
-                    f"{parts} in a request, {name}", {US: rates[name], OFF: rates[OFF]}, RATE, target=target
+                named.append(request(id=[f"SN{SERIAL}{part:02}" for part in range(parts)], lot="L17"))
+            for name, requests, target in (("monitored", anonymous, 0.85), ("recorded", named, 0.5)):
+                rivals = {US: on, OFF: off}
+                for server in rivals.values():
+                    server.send(requests[0])
+                rates = run.alternate(
+                    {side: partial(rate, server, requests) for side, server in rivals.items()}
                 )
+                yield compare(f"{parts} in a request, {name}", rates, RATE, target=target)
         if b"polylogit_unrecorded_parts_total 0.0" not in on.send(Request("/metrics")):
             raise on.child.failure("answered parts without recording them")
 

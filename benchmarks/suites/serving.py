@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ from benchmarks.environments import POLYLOGIT
 from benchmarks.load import load, require_wrk
 from benchmarks.models import NAME, shared_model, two_scores
 from benchmarks.processes import pinned, run_command, two_cores
-from benchmarks.results import RATE, US, Row, Samples, compare
+from benchmarks.results import RATE, US, Row, Samples, among, compare
 from benchmarks.run import Run
 from benchmarks.servers import Launcher, Server, serving
 from benchmarks.wire import Format, Request
@@ -28,6 +29,7 @@ class Entrant(NamedTuple):
 
 
 MLSERVER, FASTAPI = "MLServer", "FastAPI + ONNX Runtime"
+BARE = "only reading and replying"
 ENTRANTS = {
     US: Entrant(servers.polylogit, wire.json_rows("/predict", model=NAME), wire.binary_tensor),
     MLSERVER: Entrant(servers.mlserver, wire.json_tensor),
@@ -55,6 +57,7 @@ def measure(run: Run) -> Iterator[Row]:
             up[US].send(Request("/health"))  # Only now has it loaded every route.
             memory = {name: [up[name].child.memory("VmRSS")] for name in (US, MLSERVER)}
             yield compare("Memory of a serving worker", memory, "MB", target=2, charted=True)
+            up[BARE] = stack.enter_context(serving(servers.uvicorn("bare_app"), run.folder))
             yield from _batches(run, up, model, scores)
         seconds = run.alternate({name: partial(_start_seconds, start[name]) for name in (US, MLSERVER)})
         yield compare("Start to first answer", seconds, target=3, charted=True)
@@ -67,16 +70,21 @@ def _checked(up: Mapping[str, Server], model: Model, scores: np.ndarray, binary:
         request, read = (entrant.binary if binary and entrant.binary else entrant.json)(scores)
         same_probabilities(name, read(up[name].send(request)), model.predict(scores).probability)
         calls[name] = up[name], request
-    return calls
+    ours = calls[US][1]
+    return calls | {BARE: (up[BARE], replace(ours, path=f"/{len(up[US].send(ours))}"))}
 
 
 def _batches(run: Run, up: Mapping[str, Server], model: Model, scores: np.ndarray) -> Iterator[Row]:
-    rates = _rates(run, _checked(up, model, scores[:1_000]), connections=4)
-    yield compare("/predict, 1,000 rows", rates, RATE, target=2, charted=True)
-    size = f"{len(scores):,} rows"
-    yield compare(f"/predict, {size}", _times(run, _checked(up, model, scores)), target=2, charted=True)
-    seconds = _times(run, _checked(up, model, scores, binary=True))
-    yield compare(f"/v2 infer, {size}, binary", seconds, target=2, charted=True)
+    few, size = _checked(up, model, scores[:1_000]), f"{len(scores):,} rows"
+    yield from _rows("/predict, 1,000 rows", _rates(run, few, connections=4), RATE)
+    yield from _rows(f"/predict, {size}", _times(run, _checked(up, model, scores)), "s")
+    yield from _rows(f"/v2 infer, {size}, binary", _times(run, _checked(up, model, scores, binary=True)), "s")
+
+
+def _rows(case: str, samples: Samples, unit: str) -> Iterator[Row]:
+    yield compare(case, among(samples, *ENTRANTS), unit, target=2, charted=True)
+    ratio = compare(case, among(samples, BARE), unit).ratio
+    yield compare(f"{case}: our time over that of {BARE}", {US: [1 / each for each in ratio]}, "times")
 
 
 def _rates(run: Run, calls: Calls, connections: int) -> Samples:

@@ -11,14 +11,16 @@ from contextlib import ExitStack, closing, contextmanager
 from http.client import HTTPConnection
 
 import numpy as np
+import orjson
 import pytest
 
 from benchmarks.load import SCRIPT
+from polylogit.model.demo import chips
 from tests.running import until
 from tests.soak.line import CSV, JSON, answered, large_lot, promote, train
 from tests.soak.load import steadily
 from tests.soak.processes import job_processes, peak_memory, processor_seconds, workers
-from tests.soak.sizes import report, size, soak_only, within
+from tests.soak.sizes import SOAK, report, size, soak_only, within
 
 ROWS = size(100_000, 1_000_000)
 # Ten times the size may take this many times the time: linear, with room for noise.
@@ -39,9 +41,30 @@ def station(server, model, scores):
         yield decide
 
 
-def test_predictions_keep_coming_while_a_large_training_runs(serve, subtests):
-    server, body, seconds = serve("--demo"), large_lot("large", ROWS), size(0.5, 20)
-    train(server.http, "warm")
+def large_work(server, kind, folder):
+    """One large request. curl sends it, since this process's own work would hold up its stations."""
+    body, parts = folder / "body", chips(ROWS // 10)[0].tolist()
+    post = ["--header", "Content-Type: application/json", "--data-binary", f"@{body}"]
+    body.write_bytes(
+        large_lot("large", ROWS) if kind == "trainings" else orjson.dumps({"model": "demo", "scores": parts})
+    )
+    if kind == "exports":
+        named = {"model": "demo", "scores": parts, "id": list(range(len(parts))), "lot": "large"}
+        answered(server.http.post("/predict", json=named))
+    request = {
+        "trainings": [*post, f"{server.url}/train"],
+        "batches": [*post, f"{server.url}/predict"],
+        "exports": ["--header", "Accept: text/csv", f"{server.url}/decisions?lot=large"],
+    }[kind]
+    command = ["curl", "--silent", "--fail", "--noproxy", "*", "--output", os.devnull, *request]
+    return lambda: subprocess.run(command, check=True)
+
+
+@pytest.mark.parametrize("kind", ["trainings", "batches", "exports"])
+def test_predictions_keep_coming_during_large_work(server, kind, tmp_path, subtests):
+    work, seconds, done = large_work(server, kind, tmp_path), size(0.2, 20), 0
+    if SOAK:
+        work()
     with server.client() as watcher, station(server, "demo", [0.25, 0.5]) as decide:
         decide()
         with steadily(2, lambda: answered(watcher.get("/health"))):
@@ -50,14 +73,14 @@ def test_predictions_keep_coming_while_a_large_training_runs(serve, subtests):
             with steadily(size(100, 500), decide) as busy:
                 end = time.monotonic() + seconds
                 while time.monotonic() < end:
-                    card = answered(server.http.post("/train", content=body, headers=JSON), 201)
-    assert card["training"]["rows"] == ROWS
-    at_rest, training = (np.percentile(times, [50, 99, 100]) * 1000 for times in (idle, busy))
+                    work()
+                    done += 1
+    at_rest, working = (np.percentile(times, [50, 99, 100]) * 1000 for times in (idle, busy))
     report(
         f"Median, 99th percentile and longest /predict in ms: idle {at_rest.round(2)}; "
-        f"during {card['version']} trainings of {ROWS:,} rows {training.round(2)}."
+        f"during {done} {kind} {working.round(2)}."
     )
-    within(subtests, training[1], max(3 * at_rest[1], 5))
+    within(subtests, working[1], max(3 * at_rest[1], 5))
 
 
 @soak_only

@@ -15,7 +15,7 @@ from polylogit.record.schema import parts
 from polylogit.record.search import Row, unindexed
 from polylogit.schemas.history import WriteOptions
 
-AT_ONCE = 200
+AT_ONCE = 1000  # in one transaction, which stations may have to wait for
 Part = tuple[str | None, str | None, str | None, str | None]
 
 

@@ -2,6 +2,8 @@
 
 import re
 from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
 
 from polylogit.core.features.outliers import OVERLOAD
 from polylogit.disk import disk_errors, is_device, read_file
@@ -16,7 +18,7 @@ from polylogit.schemas.stored import StoredModel
 from polylogit.settings import Settings
 from polylogit.store import history
 from polylogit.store.ids import PRODUCTION, parse_name
-from polylogit.store.model_folder import ModelFolder
+from polylogit.store.model_folder import ModelFolder, Stamp, stamp_of
 from polylogit.store.reader import Reader
 
 
@@ -65,7 +67,9 @@ class Store:
         aliases, entries = folder.aliases(), []
         for version in versions[offset : offset + limit]:
             with suppress(FileNotFoundError):  # deleted meanwhile
-                entries.append(_version_entry(folder, version, aliases))
+                path = folder.path(version)
+                entry = _version_entry(folder.name, version, path, stamp_of(str(path)))
+                entries.append(entry.model_copy(update={"aliases": pointing_to(version, aliases)}))
         return VersionList(versions=entries, total=len(versions))
 
     @disk_errors()
@@ -92,14 +96,14 @@ def _entry(folder: ModelFolder, versions: list[int]) -> ModelEntry:
     return ModelEntry.check(counts | {"serving": serving, "aliases": aliases})
 
 
-def _version_entry(folder: ModelFolder, version: int, aliases: dict[str, int]) -> VersionEntry:
-    """Read past the cache, so that a long list pushes no serving model out of it."""
-    identity = {"id": f"{folder.name}:{version}", "name": folder.name, "version": version}
-    entry = VersionEntry.check(identity | {"aliases": pointing_to(version, aliases)})
+@lru_cache(maxsize=1000)
+def _version_entry(name: str, version: int, path: Path, stamp: Stamp) -> VersionEntry:
+    """Kept apart from the loaded models, so that a long list pushes no serving model out of memory."""
+    entry = VersionEntry.check({"id": f"{name}:{version}", "name": name, "version": version, "aliases": []})
     try:
-        stored = StoredModel.read(read_file(folder.path(version)))
+        stored = StoredModel.read(read_file(path))
     except InvalidInput as error:
         return entry.model_copy(update={"error": f"Its file is damaged or too new. {error.detail}"})
     brief = stored.validation and stored.validation.model_copy(update={"calibration": [], "trade_off": []})
-    details = {name: getattr(stored, name) for name in ("created_at", "degree", "lambda_", "policy")}
+    details = {field: getattr(stored, field) for field in ("created_at", "degree", "lambda_", "policy")}
     return entry.model_copy(update=details | {"rows": stored.training.rows, "validation": brief})
