@@ -6,13 +6,14 @@ and only the Hessian needs the terms themselves.
 """
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import combinations_with_replacement, takewhile
 from math import comb
 
 import numpy as np
 
 from polylogit.core.arrays import Indices, Matrix, Precision, Vector
+from polylogit.core.features.moments import Moments
 
 # A product of variables, by their sorted numbers: (1, 1, 2) is x1²·x2. Variable 0 is the constant 1.
 Monomial = tuple[int, ...]
@@ -20,6 +21,7 @@ Monomial = tuple[int, ...]
 # Work on this many cells at a time: enough to hide numpy's cost per call, few enough to stay in the cache.
 CELLS = 2**18
 SPARSE = 32  # cells of the form for each term, past which it is not worth having
+MOST_MOMENTS = 600  # terms; for more, finding the equal entries takes longer than they save
 
 
 def count_monomials(variables: int, degree: int) -> int:
@@ -35,10 +37,11 @@ class TermMap:
     """The design matrix X, with a column for the intercept and for each of `terms`, as a linear operator.
 
     Variables are given as [1 + width, rows], with ones on top. A term may multiply any of them.
+    The map is `full` if it has every monomial up to its degree, but for indicators in no product.
     """
 
-    def __init__(self, terms: Sequence[Monomial], width: int) -> None:
-        self.terms = tuple(terms)
+    def __init__(self, terms: Sequence[Monomial], width: int, full: bool = False) -> None:
+        self.terms, self._full = tuple(terms), full
         self.size, self.width = 1 + len(terms), width
         self.leading_variables = len(list(takewhile(lambda term: len(term) == 1, terms)))
         self.degree = max(map(len, terms), default=1)
@@ -66,6 +69,23 @@ class TermMap:
         self.work = self._shape[0] * self._shape[1] if self._bilinear else self.size
         built = 2 * self._shape[0] if self._bilinear else 0 if self._terms_are_variables else self.size
         self.rows_at_once = max(512, 4 * CELLS // max(1, built + (len(factors) if self._runs else 0)))
+
+    @cached_property
+    def padded(self) -> Indices:
+        """[degree, size]: the variables that the constant and each term multiply."""
+        return padded([(), *self.terms])
+
+    @cached_property
+    def moments(self) -> Moments | None:
+        suits = self._full and self.degree > 1 and self.size <= MOST_MOMENTS
+        return Moments.of(self.padded) if suits else None
+
+    @cached_property
+    def expanded(self) -> "TermMap":
+        """The same map, for taking the terms themselves as its variables."""
+        expanded = TermMap(monomials(range(1, self.size), 1), self.size - 1)
+        expanded.moments = self.moments
+        return expanded
 
     def factors(self, variables: Matrix, precision: Precision = np.float64) -> Matrix:
         """The monomials up to half the degree, each one multiplication from an earlier one.
@@ -113,12 +133,9 @@ class TermMap:
 
     def sandwich(self, factors: Matrix, weights: Vector) -> Matrix:
         """X'·diag(weights)·X."""
-        roots = np.sqrt(weights)
-        if self._terms_are_variables:
-            rooted = factors * roots
-        else:
-            rooted = factors.take(self._inner, 0)
-            rooted *= (factors[: self._outers.stop] * roots).take(self._outer, 0)
+        if self.moments:
+            return self.moments.sandwich(self.expand(factors), weights)
+        rooted = self.expand(factors) * np.sqrt(weights)
         sandwich: Matrix = rooted.dot(rooted.T)
         return sandwich
 
@@ -151,7 +168,7 @@ def full_map(scores: tuple[int, ...], indicators: tuple[int, ...], width: int, d
     """All monomials of the variables in `scores`, with `indicators` at degree 1 only."""
     terms = monomials(scores, degree)
     terms[len(scores) : len(scores)] = [(indicator,) for indicator in indicators]
-    return TermMap(terms, width)
+    return TermMap(terms, width, full=True)
 
 
 def linear_map(width: int) -> TermMap:

@@ -32,6 +32,15 @@ class Sums:
         cost, wrong = self.cost + other.cost, self.wrong + other.wrong
         return Sums(cost, self.gradient + other.gradient, hessian, wrong, self.single)
 
+    def penalised(self, coefficients: Vector, penalties: Vector, weight: float = 1.0) -> "Sums":
+        """With ½ Σ penalty·coefficient² added to the cost, and all divided by `weight`."""
+        pull, hessian = penalties * coefficients, None
+        if self.hessian is not None:
+            hessian = np.divide(self.hessian, weight, order="C")
+            hessian.ravel()[:: len(pull) + 1] += penalties / weight
+        cost = (self.cost + float(pull.dot(coefficients)) / 2) / weight
+        return Sums(cost, (self.gradient + pull) / weight, hessian, self.wrong / weight, self.single)
+
 
 class Subsampling(NamedTuple):
     """A Hessian takes this `share` of the rows. The first `variables` factors show how far out each lies."""
@@ -51,7 +60,7 @@ class Pass(NamedTuple):
 
     def over(self, block: Block) -> Sums:
         rows = self.terms.rows_at_once
-        if self.subsampling:
+        if self.subsampling and self.terms.degree > 1:  # The terms must be built.
             rows = min(rows, max(1024, int(2 * CELLS / self.terms.size / self.subsampling.share)))
         sums: Sums = add_up(map(self._sums, block.split(rows)))
         return sums

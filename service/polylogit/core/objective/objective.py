@@ -15,7 +15,7 @@ import numpy as np
 
 from polylogit.core.arrays import Matrix, Precision, Vector
 from polylogit.core.dataset import Block, Dataset
-from polylogit.core.features.terms import TermMap, linear_map
+from polylogit.core.features.terms import TermMap
 from polylogit.core.objective.derivatives import Pass, Subsampling, Sums
 from polylogit.core.objective.subsampling import warm_start_sample
 
@@ -54,12 +54,20 @@ class Objective:
         return np.float32 if self.single else np.float64
 
     @cached_property
+    def penalties(self) -> Vector:
+        penalties = np.zeros(self.terms.size)
+        penalties[1:] = self.lambda_ * self.penalty_factors
+        return penalties
+
+    @cached_property
     def _row_nanoseconds(self) -> tuple[float, float]:
         """For the gradient, and for the Hessian."""
         size, pace = self.terms.size, 0.6 if self.single else 1
         built = self.cached and self.terms.degree > 1
         gradient = 6 + pace * size * 0.3 if built else pace * (10 + self.terms.work / 7)
-        return gradient, pace * size * (0.5 + size / 45)
+        if self.terms.moments:
+            return gradient, pace * size * (0.5 + len(self.terms.moments.few) / 25)
+        return gradient, pace * size * ((3 if self.terms.degree == 1 else 0.5) + size / 45)
 
     @cached_property
     def hessian_share(self) -> float:
@@ -98,16 +106,7 @@ class Objective:
         """One pass over the rows."""
         parts, terms, subsampling = self._ways[hessian]
         sums = parts.total(Pass(terms, coefficients, self._precision, subsampling).over)
-        weight, weights = self.parts.counts.weight, coefficients[1:]
-        penalties = self.lambda_ * self.penalty_factors
-        pull = penalties * weights
-        sums.cost = (sums.cost + float(pull @ weights) / 2) / weight
-        sums.gradient[1:] += pull
-        sums.gradient /= weight
-        if sums.hessian is not None:
-            sums.hessian.ravel()[self.terms.size + 1 :: self.terms.size + 1] += penalties
-            sums.hessian /= weight
-        sums.wrong /= weight
+        sums = sums.penalised(coefficients, self.penalties, self.parts.counts.weight)
         if self.correction is not None:
             sums.cost += float(self.correction @ coefficients)
             sums.gradient += self.correction
@@ -140,9 +139,9 @@ class Objective:
         parts, cells = self.parts, self.parts.counts.rows * self.terms.size
         if self.cached or self.terms.degree == 1 or cells * self._precision().itemsize > CACHED_BYTES:
             return self
-        shared = parts.shared_out(self.nanoseconds(False) > SHORT_PASS)
+        shared = parts.shared_out(self.nanoseconds(True) > SHORT_PASS)  # To cut the terms would copy them.
         blocks = shared.total(partial(_terms_of, self.terms, self._precision))
-        return replace(self, cached=(Dataset(blocks, parts.counts), linear_map(self.terms.size - 1)))
+        return replace(self, cached=(Dataset(blocks, parts.counts), self.terms.expanded))
 
 
 def _terms_of(terms: TermMap, precision: Precision, block: Block) -> list[Block]:

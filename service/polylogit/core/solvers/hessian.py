@@ -7,35 +7,37 @@ from scipy.linalg import lapack
 
 from polylogit.core.arrays import Matrix, Vector
 
-# Added to the unit diagonal, the least first, so that duplicate or collinear terms still factor.
+# Shares added to the diagonal, the least first, so that duplicate or collinear terms still factor.
 DAMPINGS = (1e-14, 1e-12, 1e-10, 1e-7, 1e-3)
-# Single precision blurs the unit Hessian by about 1e-6, and underflows near 1e-38.
+# Single precision blurs a Hessian of unit diagonal by about 1e-6, and underflows near 1e-38.
 LEAST_SINGLE_EIGENVALUE = 1e-5
 LEAST_SINGLE_DIAGONAL = 1e-25
 
 
 class FactoredHessian:
-    """The Cholesky factor L of D·H·D, where D scales H to a unit diagonal so that units do not matter."""
+    """The Cholesky factor of H. Its accuracy does not depend on the terms' units (van der Sluis, 1969)."""
 
     def __init__(self, hessian: Matrix) -> None:
-        self._diagonal = diagonal = hessian.diagonal().copy()  # A view would keep the whole Hessian.
-        self._scale = np.where(diagonal > 0, diagonal, 1.0) ** -0.5
-        unit = hessian * self._scale * self._scale[:, None]
+        self._diagonal = hessian.diagonal().copy()  # A view would keep the whole Hessian.
+        positive = np.where(self._diagonal > 0, self._diagonal, 1.0)
         for damping in DAMPINGS:
-            unit.ravel()[:: len(unit) + 1] = 1 + damping
-            self._root, failed = lapack.dpotrf(unit.T, lower=1)
+            damped = hessian.copy()
+            damped.ravel()[:: len(damped) + 1] = positive * (1 + damping)
+            self._root, failed = lapack.dpotrf(damped.T, lower=1, overwrite_a=1)
             if not failed:
                 break
 
     @cached_property
     def suits_single(self) -> bool:
         """Whether single precision sees every direction. LAPACK bounds the least eigenvalue."""
-        least = lapack.dpocon(self._root, 1.0, uplo="L")[0]
-        return bool(least > LEAST_SINGLE_EIGENVALUE and self._diagonal.min() > LEAST_SINGLE_DIAGONAL)
+        if not self._diagonal.min() > LEAST_SINGLE_DIAGONAL:
+            return False
+        unit = self._root / np.sqrt(self._diagonal)[:, None]
+        return bool(lapack.dpocon(unit, 1.0, uplo="L")[0] > LEAST_SINGLE_EIGENVALUE)
 
     def solve(self, gradient: Vector) -> Vector:
         """H⁻¹ gradient."""
-        solved: Vector = lapack.dpotrs(self._root, gradient * self._scale, lower=1)[0] * self._scale
+        solved: Vector = lapack.dpotrs(self._root, gradient, lower=1)[0]
         return solved
 
     def decrement(self, gradient: Vector) -> float:
@@ -44,5 +46,5 @@ class FactoredHessian:
 
     def inverse_root(self) -> Matrix:
         """The lower triangular R with R'R = H⁻¹."""
-        root: Matrix = lapack.dtrtri(self._root, lower=1)[0] * self._scale
+        root: Matrix = lapack.dtrtri(self._root, lower=1)[0]
         return root

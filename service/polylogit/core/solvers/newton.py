@@ -20,10 +20,10 @@ Progress = Callable[[float], None]
 OPTIMUM = 1e-11
 CONVERGED = 1e-9  # where rounding stops a solver short of its tolerance, this still counts
 MAX_STEPS = 500
-SLOW = 0.2  # A step that leaves more than this share of the decrement may call for a new Hessian.
+SLOW = 0.3  # A step that leaves more than this share of the decrement may call for a new Hessian.
 NEARLY = 30  # times the tolerance: from here, one more step usually does
 # A step cut to less than this, or this many steps, suggest that an objective's approximations mislead.
-SHORT_STEP, APPROXIMATE_STEPS = 0.3, 18
+SHORT_STEP, APPROXIMATE_STEPS = 0.05, 40
 # Steps that gain next to nothing are rounding; but past a high-leverage row, there may be more to gain.
 PLATEAU_STEPS = 15
 
@@ -69,6 +69,8 @@ def newton(
     """
     if not isinstance(start, Fit):
         start = Fit(start, objective.at(start, preconditioner is None or objective.hessian_passes == 0))
+    elif preconditioner is None and start.sums.hessian is None:
+        start = Fit(start.coefficients, objective.at(start.coefficients, hessian=True))
     solver = _Newton(objective, start, preconditioner, tolerance)
     while True:
         direction = solver.find_direction()
