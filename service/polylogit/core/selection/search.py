@@ -88,7 +88,7 @@ def _walk(
     for step in (1, -1):
         at = first
         while 0 <= at + step < len(lambdas):
-            path[at + step] = trials.run(lambdas[at + step], path[at].fit.coefficients)
+            path[at + step] = trials.run(lambdas[at + step], path[at])
             if path[at + step].log_loss > path[at].log_loss - flat:
                 break
             at += step
@@ -108,7 +108,7 @@ def _tiny(trials: Trials, usual: Trial, unit: float, to_beat: float, rows: int) 
         return None
     path = [usual]
     for lambda_ in TINY_LAMBDAS:
-        path.append(trials.run(lambda_ * unit, path[-1].fit.coefficients, tiny=True))
+        path.append(trials.run(lambda_ * unit, path[-1], tiny=True))
         if path[-2].log_loss < min(path[-1].log_loss, to_beat):  # past a real minimum, and not a plateau
             break
         if path[-1].fit.iterations == 0:  # The penalty no longer matters.
@@ -117,7 +117,7 @@ def _tiny(trials: Trials, usual: Trial, unit: float, to_beat: float, rows: int) 
     best = next(trial for trial in path if trial.log_loss <= lowest + 1 / rows)
     if not best.log_loss < to_beat:
         return None
-    return trials.run(best.lambda_, best.fit.coefficients, by_folds=True, tiny=True)
+    return trials.run(best.lambda_, best, by_folds=True, tiny=True)
 
 
 def _as_good(trial: Trial, best: Trial, weights: Vector, noise: float) -> bool:
