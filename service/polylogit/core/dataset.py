@@ -175,10 +175,13 @@ def _listed(block: Block) -> list[Block]:
 
 
 @lru_cache(maxsize=64)
+def _jitter(count: int) -> Vector:
+    return np.random.default_rng(count).random(count)
+
+
 def _spread(count: int) -> Vector:
     """One point in each of `count` equal stretches of [0, 1), in step with no cycle of test sites."""
-    places = np.arange(count)
-    return (places + np.random.default_rng(count).random(count)) / count
+    return (np.arange(count) + _jitter(count)) / count
 
 
 def spread_rows(count: int, rows: int) -> Indices:
@@ -191,7 +194,7 @@ def distinct_rows(count: int, rows: int) -> Indices:
     if count >= rows:
         return np.arange(rows)
     edges = np.arange(count + 1) * rows // max(1, count)
-    return edges[:-1] + (_spread(count) * count % 1 * (edges[1:] - edges[:-1])).astype(np.intp)
+    return edges[:-1] + (_jitter(count) * (edges[1:] - edges[:-1])).astype(np.intp)
 
 
 def _draw(good_share: float, bad_share: float, block: Block) -> list[Block]:

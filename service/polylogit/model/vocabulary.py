@@ -56,6 +56,8 @@ class Vocabulary:
 
     def settled(self, policy: Policy) -> Policy:
         """The policy, with its limits under the features' own spelling."""
+        if not policy.limits:
+            return policy
         scores = {canonical(name): name for name in self.features if name not in self.categories}
         for name in policy.limits:
             if canonical(name) not in scores:
@@ -68,7 +70,7 @@ class Vocabulary:
         limits = {scores[canonical(name)]: limit for name, limit in policy.limits.items()}
         if len(limits) < len(policy.limits):
             raise InvalidInput("The policy has two limits on one feature; give one.")
-        return policy.model_copy(update={"limits": limits}) if limits else policy
+        return policy.model_copy(update={"limits": limits})
 
     def rules(self, policy: Policy, envelope: Envelope, levels: Mapping[int, Vector]) -> Rules:
         limits: Matrix = np.repeat([[-np.inf], [np.inf]], len(self.features), 1)

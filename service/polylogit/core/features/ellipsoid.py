@@ -88,16 +88,17 @@ def ellipsoid_of(scores: Matrix, categories: Sequence[int], fewest: int = 2) -> 
     centred = scores[varies] - centre[varies, None]
     if len(centred) < fewest:
         return Ellipsoid.without_directions(centre)
-    spread = np.maximum(np.sqrt(np.einsum("ij,ij->i", centred, centred) / rows), 1e-150)
-    axes = np.diag(1 / spread)
+    spread = np.maximum(np.sqrt(np.vecdot(centred, centred) / rows), 1e-150)
+    along = np.divide(centred, spread[:, None], out=centred)
+    axes = np.eye(len(centred))
     if len(centred) > MOST_FEATURES:
-        axes = leading_axes(centred / spread[:, None], LEADING) / spread
-    along = axes @ centred
+        axes = leading_axes(along, LEADING)
+        along = axes @ along
     # Shrinkage: with few rows for each feature, new parts lie farther out than the training parts did.
     shrinkage = min(1.0, len(centred) / rows)
     covariance = along @ along.T * ((1 - shrinkage) / rows) + shrinkage * np.eye(len(axes))
     whitening = np.zeros((len(axes), features))
-    whitening[:, varies] = np.linalg.solve(np.linalg.cholesky(covariance), axes)
+    whitening[:, varies] = np.linalg.solve(np.linalg.cholesky(covariance), axes) / spread
     return Ellipsoid(centre, whitening)
 
 

@@ -35,8 +35,8 @@ class Polynomial:
     @cached_property
     def shares(self) -> Matrix:
         """[features, size]: each feature's part of each coefficient."""
-        shares = np.zeros((len(self.scaling.centre), self.terms.size))
-        for place, term in enumerate(self.terms.terms, 1):
-            for variable in term:
-                shares[self.scaling.owners[variable - 1], place] += self.coefficients[place] / len(term)
-        return shares
+        factors, size = self.terms.padded, self.terms.size
+        shares = np.zeros((1 + len(self.scaling.centre), size))  # The last row is the constant's.
+        owners = np.array([-1, *self.scaling.owners])[factors]
+        np.add.at(shares, (owners, np.arange(size)), self.coefficients / np.maximum(1, (factors > 0).sum(0)))
+        return shares[:-1]

@@ -9,6 +9,7 @@ from polylogit.core.arrays import Mask, Matrix, Vector
 
 OUTWARD = np.array([[-1.0], [1.0]])  # the way out from the low end, and from the high end
 FEWEST_ROWS = 30  # Fewer say too little of their tails.
+_NORMAL = NormalDist()
 
 
 class Tolerance(NamedTuple):
@@ -35,9 +36,8 @@ def few_of(rows: int) -> int:
 def resolution(ordered: Matrix) -> Vector:
     """The smallest step between two of each feature's sorted scores, or 0 if they are all alike."""
     steps = ordered[:, 1:] - ordered[:, :-1]
+    np.putmask(steps, steps == 0, np.inf)
     smallest = steps.min(1, initial=np.inf)
-    tied = np.flatnonzero(smallest == 0)
-    smallest[tied] = np.where(steps[tied] > 0, steps[tied], np.inf).min(1, initial=np.inf)
     return np.where(np.isfinite(smallest), smallest, 0)
 
 
@@ -57,7 +57,7 @@ def stray_fences(scores: Matrix, ordered: Matrix, tolerance: Tolerance, of_rows:
     # Distances from the median, [2, features, 1 + few]: the end of the bulk, then the scores beyond it.
     tails = np.abs(np.array([ordered[:, few::-1], ordered[:, -1 - few :]]) - median[:, None])
     bulk, quartiles = tails[..., 0], np.abs(ordered[:, [rows // 4, -1 - rows // 4]].T - median)
-    normal = NormalDist().inv_cdf((few + 0.5) / rows) / NormalDist().inv_cdf(0.25)
+    normal = _NORMAL.inv_cdf((few + 0.5) / rows) / _NORMAL.inv_cdf(0.25)
     heaviness = np.fmax(1, bulk / (quartiles + step / 2) / normal)
     reach = tolerance.reach * (1 + 100 / rows) * heaviness**tolerance.power
     reach *= np.maximum(bulk, (bulk[0] + bulk[1]) / 2) + step

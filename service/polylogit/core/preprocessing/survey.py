@@ -57,26 +57,29 @@ def survey(
     spread = spread_of(prepared(good.scores), categories, parts.counts.good)
     skewed = [] if spread.signs is None else np.flatnonzero(spread.signs).tolist()
 
-    def summarised(with_good: bool) -> tuple[tuple[Ellipsoid, Ellipsoid], Summary]:
-        of_all = ellipsoid_of(prepared(typical), [*apart, *skewed])
+    def summarised(of_all: Ellipsoid, with_good: bool) -> tuple[tuple[Ellipsoid, Ellipsoid], Summary]:
         of_good, distance = Ellipsoid.without_directions(of_all.centre), math.inf
         if with_good:
             of_good, distance = _good_ellipsoid(spread, apart, parts.counts.good)
         usual = Usual(spread.fences, distance)
         return (of_all, of_good), summarise(parts.map(prepared), (of_all, of_good), categories, usual)
 
-    # Most data needs one pass. Parts that prove to lie far out call for another.
-    with_good = curved or bool(skewed)
-    ellipsoids, summary = summarised(with_good)
+    # Most data needs one pass. Parts that lie far out, and that the sample lacks, call for another.
+    typical = prepared(typical)
+    of_all = ellipsoid_of(typical, [*apart, *skewed])
+    normal_reach = _normal_reach(len(of_all.whitening), parts.counts.rows)
+    with_good = curved or bool(skewed) or of_all.farthest(of_all.centred(typical)) > normal_reach
+    ellipsoids, summary = summarised(of_all, with_good)
     bounds = spread.bounds(_ends(summary, GOOD_PARTS))
     outside = (OUTWARD * (_ends(summary, ALL_PARTS) - bounds) > 0).any(0)
     outside[list(categories)] = False
-    alike = not skewed and not outside.any() and _normal_reach(ellipsoids, summary, parts)
+    alike = not skewed and not outside.any() and bool(summary.farthest[ALL_PARTS] <= normal_reach)
     if outside.any():
-        ends = _without_outliers(prepared(typical), summary, bounds, outside, parts.counts)
-        prepared = replace(prepared, ends=ends)
+        prepared = replace(prepared, ends=_without_outliers(typical, summary, bounds, outside, parts.counts))
+    if prepared.ends is not None:
+        of_all = ellipsoid_of(prepared(typical), [*apart, *skewed])
     if prepared.ends is not None or not (alike or with_good):
-        ellipsoids, summary = summarised(True)
+        ellipsoids, summary = summarised(of_all, True)
 
     ends = _ends(summary, ALL_PARTS)
     widened = ends + OUTWARD * RANGE_MARGIN * (ends[1] - ends[0])
@@ -114,10 +117,10 @@ def _good_ellipsoid(spread: Spread, apart: Sequence[int], of_rows: int) -> tuple
     return replace(ellipsoid, signs=spread.signs), fence**2
 
 
-def _normal_reach(ellipsoids: Sequence[Ellipsoid], summary: Summary, parts: Dataset) -> bool:
-    """Whether the largest T² is one that normal scores give, by the bound of Laurent and Massart (2000)."""
-    directions, rarity = len(ellipsoids[ALL_PARTS].whitening), math.log(10 * parts.counts.rows)
-    return bool(summary.farthest[ALL_PARTS] <= directions + 2 * math.sqrt(directions * rarity) + 2 * rarity)
+def _normal_reach(directions: int, rows: int) -> float:
+    """The largest T² that normal scores give, by the bound of Laurent and Massart (2000)."""
+    rarity = math.log(10 * rows)
+    return directions + 2 * math.sqrt(directions * rarity) + 2 * rarity
 
 
 def _without_outliers(

@@ -19,6 +19,7 @@ UNCHECKED = int(_DIGITS @ _BANDS[:, 0])  # The probability alone decides.
 # These are added to it for a part that breaks a hard limit, and for one of the latest parts.
 LIMITED, LATEST = 27, 54
 _OUTCOMES = 2 * LATEST
+_DECISIONS = np.arange(_OUTCOMES) // _DIGITS[:, None] % 3  # by the probability's decision, and the outcome
 
 
 class Judged(NamedTuple):
@@ -46,7 +47,7 @@ def decisions_of(judged: Judged, threshold: float, reject_below: float) -> Indic
 
 
 def _decision(outcome: Indices, by_probability: Any) -> Indices:
-    decision: Indices = outcome // _DIGITS[by_probability] % 3
+    decision: Indices = _DECISIONS.take(by_probability * _OUTCOMES + outcome)
     return decision
 
 
@@ -134,7 +135,7 @@ class HeldOut:
 
 
 def held_out(judged: Judged, block: Block, members: Mask) -> HeldOut:
-    probability, weight = np.nan_to_num(judged.probability[members]), block.weights[members]
+    probability, weight = np.fmax(judged.probability[members], 0), block.weights[members]
     effective = float(weight.sum() ** 2 / (weight @ weight)) if len(weight) else 0.0
     if block.groups is not None and len(weight):
         # No threshold is known here, so see how alike a group's parts are on either side of a few.

@@ -17,7 +17,7 @@ from polylogit.core.selection.drift import with_latest
 from polylogit.core.selection.folds import FEWEST_OF_A_CLASS, enough_lots, folds_of, in_units, last_tests
 from polylogit.core.selection.held_out import UNCHECKED, Judged, decisions_of, judge
 from polylogit.core.solvers.newton import Progress
-from polylogit.core.threads import cores, side_by_side
+from polylogit.core.threads import bulk_arithmetic, cores, side_by_side
 from polylogit.model.training.limits import inside_limits
 from polylogit.model.training.refitting import Refit
 from polylogit.model.vocabulary import Vocabulary
@@ -77,7 +77,7 @@ def validate(
     causes = np.empty(sample.rows, object)
     unlimited = Policy(missing="impute" if data.left_out.filled else "review")
 
-    @np.errstate(all="ignore")
+    @bulk_arithmetic()
     def hold_out(fold: Mask) -> None:
         polynomial, preprocessor, features = refit(sample.take(~fold))
         flat = polynomial.terms.degree == 1 and not isinstance(polynomial.scaling, PiecewiseScaling)

@@ -8,7 +8,6 @@ import numpy as np
 from polylogit.core.arrays import Matrix, Vector
 from polylogit.core.dataset import Dataset
 from polylogit.core.features.polynomial import Polynomial
-from polylogit.core.features.terms import padded
 from polylogit.core.objective.objective import Objective
 from polylogit.core.solvers.classic import gradient_descent, tnc
 from polylogit.core.solvers.hessian import FactoredHessian
@@ -110,7 +109,7 @@ def _check_digits(objective: Objective, low: Vector, high: Vector) -> None:
     """
     middle, half_range = (high + low) / 2, (high - low) / 2
     offsets = np.fmax(1, np.abs(middle) / np.where(half_range > 0, half_range, np.inf))
-    factors = padded(objective.terms.terms)
+    factors = objective.terms.padded
     by_variable = np.pad(offsets, (1, factors.max()), constant_values=1)  # the constant, and indicators
     drowned = float(by_variable[factors].prod(0).max())
     # The weights that would bring the term out are about this large, so a penalty may rule it out anyway.

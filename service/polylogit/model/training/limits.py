@@ -28,12 +28,12 @@ class Inside:
 
 
 def inside_limits(data: TrainingData, policy: Policy) -> Inside:
+    if all(limit == (None, None) for limit in policy.limits.values()):
+        return Inside(data, _all_rows, False)
     features = data.plan.features
     given = Vocabulary(features, data.plan.levels).settled(policy).limits
     limits = np.array([given.get(name, (None, None)) for name in features], float).T
     limits = np.where(np.isnan(limits), [[-np.inf], [np.inf]], limits)
-    if not np.isfinite(limits).any():
-        return Inside(data, _all_rows, False)
     keep = partial(_within, outside_limits(limits))
     parts = data.parts.where(keep)
     return Inside(replace(data, parts=parts), keep, 2 * parts.counts.bad <= data.parts.counts.bad)

@@ -13,7 +13,7 @@ import numpy as np
 from polylogit.core.arrays import Matrix, Vector
 from polylogit.core.dataset import Block, Dataset
 from polylogit.core.solvers.newton import Progress, unreported
-from polylogit.core.threads import one_blas_thread
+from polylogit.core.threads import bulk_arithmetic, one_blas_thread
 from polylogit.errors import UntrustedFit
 from polylogit.model import storing
 from polylogit.model.kept_parts import digest
@@ -50,7 +50,7 @@ def train_on(
 ) -> Model:
     """`previous` is the live version, whose choices a retrain remembers."""
     started = time.perf_counter()
-    with np.errstate(all="ignore"), one_blas_thread(), ExitStack() as stack:
+    with bulk_arithmetic(), one_blas_thread(), ExitStack() as stack:
         if in_pieces(source, scheduler):
             from polylogit.model.training.out_of_core import training_data_in_pieces
 

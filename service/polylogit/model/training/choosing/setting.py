@@ -72,6 +72,8 @@ class Setting:
 
     def polynomial(self, coefficients: list[Vector]) -> Polynomial:
         """The whole model, from each member's coefficients."""
+        if self.members[0].terms is self.terms:
+            return Polynomial(self.preprocessor.scaling, self.terms, coefficients[0])
         blended = np.zeros(self.terms.size)
         for member, own in zip(self.members, coefficients, strict=True):
             np.add.at(blended, self.places(member), member.share * own)
