@@ -11,6 +11,7 @@ import polars as pl
 from polylogit.core.arrays import Indices, Mask
 from polylogit.errors import InvalidInput
 from polylogit.tables.roles import names
+from polylogit.tables.roles.profile import NUMERIC_SHARE
 from polylogit.tables.series import SeriesTable, column_names, table_of_series
 from polylogit.tables.shapes.flags import failing, is_verdict
 from polylogit.tables.shapes.long.cells import Cells, Groups
@@ -63,9 +64,9 @@ def _pivoted(cells: Cells, found: Long, expected: Sequence[str]) -> SeriesTable:
             source[row_of[rows]] = rows
         return values.gather(pl.Series(source, nan_to_null=True).cast(pl.Int64))
 
-    numeric = (
-        np.bincount(test_of, np.isfinite(table.column_at(found.value).numbers)) > np.bincount(test_of) / 2
-    )
+    numbers = table.column_at(found.value).numbers
+    filled = np.maximum(1, np.bincount(test_of, ~np.isnan(numbers)))
+    numeric = np.bincount(test_of, np.isfinite(numbers)) >= NUMERIC_SHARE * filled
     warnings = [f"Left out {listing(dropped)}: one measurement of a part differs in that from the next."]
     origins = table.origins
     return table_of_series(
