@@ -13,7 +13,7 @@ from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from polylogit.api.answering.reading import Call, Route, route_of
 from polylogit.api.headers import ONCE, Answer, Headers, combined
-from polylogit.api.predict import EXPLAINED, ON_LOOP, weight
+from polylogit.api.predict import ON_LOOP, weight
 
 MOST_HEADER_BYTES = 2**18
 # How long a client may take over a request's head, or pause in its body.
@@ -23,7 +23,7 @@ CROWD, CROWDED_SECONDS = 100, 2
 MOST_PLAIN_HEAD_BYTES = 8192
 _PLAIN_LINE = re.compile(rb"POST ([\w/@:-]+) HTTP/1\.1\r\n")
 _KEY_LINE = re.compile(rb"\r\nIdempotency-Key: ([\w-]+)(?=\r\n)")
-_NOT_PLAIN = {b"content-encoding", b"expect", b"transfer-encoding", b"upgrade"}
+_NOT_PLAIN = {b"expect", b"transfer-encoding", b"upgrade"}
 
 
 class Head(NamedTuple):
@@ -151,12 +151,9 @@ class Shortcut(Bounded):
         end = self._withheld.find(b"\r\n\r\n", 0, MOST_PLAIN_HEAD_BYTES) + 4
         head = _head_of(self._withheld[:end]) if self._is_clear() else None
         if head is not None:
-            _, route, headers, length, sender = head
-            call = Call(route, headers, self._withheld[end:])
-            if len(call.body) == length <= self.app.small_bytes and (
-                (sender == self._admitted and length * EXPLAINED <= ON_LOOP) or self._admits(head, call)
-            ):
-                self._joined, self._label, self._started = True, route.label, perf_counter()
+            call, length = Call(head.route, head.headers, self._withheld[end:]), head.length
+            if len(call.body) == length <= self.app.small_bytes and self._admits(head, call):
+                self._joined, self._label, self._started = True, head.route.label, perf_counter()
                 self.app.service.turn.join(call, self._reply)
                 return
             if len(call.body) < length <= self.app.small_bytes and not begun:

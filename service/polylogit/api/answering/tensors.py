@@ -54,21 +54,28 @@ def read(
 
 
 def _request_in(text: bytes) -> InferRequest:
-    """orjson is twice as quick, but takes no NaN, and would round a serial number of over 64 bits."""
-    rest, numbers = cut_numbers(text, b'"data"')
-    with suppress(orjson.JSONDecodeError, InvalidInput, LookupError, TypeError):
-        fields = orjson.loads(rest)
-        if numbers is not None:
-            first = fields["inputs"][0]
-            fits = first["data"] == MARK and first["name"] == "scores"
-            first["data"] = numbers.ravel()
-            if not (fits and numbers.shape[1:] in ((), tuple(first["shape"][-1:]))):
-                return InferRequest.check(parse_json(text))
-        request = InferRequest.check(fields)
-        tags = [tensor.data for tensor in request.inputs if tensor.name in ROLES and tensor.data]
+    """The quick parsers take no NaN, and would round a serial number of over 64 bits."""
+    with suppress(ValueError, LookupError, TypeError, InvalidInput):
+        request = InferRequest.check(_parsed_quickly(text))
+        tags = [tensor.data for tensor in request.inputs if tensor.name in ROLES and tensor.data is not None]
         if all(type(cells) is list and {str, int}.issuperset(map(type, cells)) for cells in tags):
             return request
     return InferRequest.check(parse_json(text))
+
+
+def _parsed_quickly(text: bytes) -> Any:
+    """A long first tensor named "scores" becomes an array."""
+    rest, numbers = cut_numbers(text, b'"data"')
+    fields = orjson.loads(rest)
+    if numbers is None:
+        return fields
+    first = fields["inputs"][0]
+    if first["data"] != MARK or first["name"] != "scores":
+        return orjson.loads(text)
+    if numbers.ndim == 2 and numbers.shape[1] != first["shape"][-1]:
+        raise ValueError("the rows do not have the tensor's shape")
+    first["data"] = numbers.ravel()
+    return fields
 
 
 def _unpacked(body: bytes, encoding: bytes, limit: int) -> bytes:
