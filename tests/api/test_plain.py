@@ -11,6 +11,7 @@ import polylogit
 from polylogit.api.answering.plain import read_plain
 from polylogit.errors import InvalidInput
 from polylogit.model.loaded import LoadedModel
+from polylogit.record.identity import Identity, given_in_json, identity_of
 
 NAMES = ["vdd", "handler", "idd"]
 
@@ -109,3 +110,30 @@ def test_a_long_list_of_numbers_must_have_the_models_width(shape, fits):
     if fits:
         np.testing.assert_array_equal(plain[2].scores.T, np.atleast_2d(scores))
         assert plain[2].single == (len(shape) == 1)
+
+
+tag = st.sampled_from(["007", " a ", "", None, 7, 10**25, 1.5, True, ["a"], ["a", "b"]])
+tags = st.dictionaries(st.sampled_from(["id", "lot", "wafer", "site", "ID"]), tag, max_size=2)
+
+
+@settings(max_examples=500, derandomize=True)
+@given(st.sampled_from(["part", "columns", "rows"]), st.lists(tags, min_size=1, max_size=2))
+def test_names_among_the_scores_are_read_as_the_general_reader_does(model, form, each):
+    part = {"vdd": 1, "handler": "south", "idd": 2}
+    two = {name: [cell] * 2 for name, cell in part.items()}
+    scores = {"part": part | each[0], "columns": each[0] | two, "rows": [part | own for own in each]}[form]
+
+    def outcome(plain):
+        try:
+            batch = plain[2] if plain else model.read(scores)
+            given = plain[3] if plain else given_in_json(model, scores, batch)
+            return identity_of(given, batch.scores.shape[1]), batch.scores.tolist(), batch.single
+        except InvalidInput:
+            return "refused"
+
+    assert outcome(read(model, scores)) == outcome(None)
+
+
+def test_rows_that_name_their_parts_need_no_table(model):
+    rows = [{"id": "007", "site": site, "vdd": 1, "handler": "south", "idd": 2} for site in (1, 2)]
+    assert identity_of(read(model, rows)[3], 2) == Identity(id=["007", "007"], site=["1", "2"])

@@ -1,7 +1,6 @@
 """Which parts these are: each one's id, lot, wafer, site and die, always as text."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from functools import lru_cache
 from itertools import chain
 from typing import Any, NamedTuple
@@ -75,9 +74,10 @@ def _texts(role: str, value: Any, rows: int) -> Texts:
             f'"{role}" has {plural(len(value), "value")} for {plural(rows, "part")}; '
             "give one for each part, or one for all."
         )
-    with suppress(TypeError):  # Nearly always they are all short texts, which are checked at once.
-        texts: Texts = list(map(str.strip, value))
-        if "\0" not in "".join(value) and all(texts) and max(map(len, value), default=0) <= MAX_TEXT:
+    if {str, int}.issuperset(map(type, value)):  # as nearly always, and then they are checked at once
+        spelt = list(map(str, value))
+        texts: Texts = list(map(str.strip, spelt))
+        if all(texts) and "\0" not in "".join(spelt) and max(map(len, spelt), default=0) <= MAX_TEXT:
             return texts
     return [_text(role, cell) for cell in value]
 

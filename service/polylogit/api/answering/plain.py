@@ -6,7 +6,7 @@ reader, which also words the errors.
 
 import re
 import struct
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import reduce
 from operator import iadd
@@ -21,10 +21,13 @@ from msgspec.structs import astuple
 from polylogit.core.arrays import Matrix
 from polylogit.errors import PolylogitError
 from polylogit.model.loaded import Batch, LoadedModel
+from polylogit.record.identity import ROLES, Given
 from polylogit.schemas.arrays import MARK, WORTH_BYTES, cut_numbers
 from polylogit.schemas.requests import PredictRequest
 from polylogit.schemas.stored import StoredModel
 from polylogit.tables.encode import level_coders
+from polylogit.tables.roles.identity import remembered_tags, tags_of
+from polylogit.tables.table import canonical
 from polylogit.tables.values import packed
 
 # msgspec searches all the names for one that is out of order, so wide objects must at least begin in order.
@@ -33,63 +36,101 @@ _MODEL = re.compile(rb'"model"\s*:\s*"([\w@:-]+)"')
 _FIRST_NAME = re.compile(rb'\{\s*"([^"]*)')
 _NUMBER: Any = float | None
 _LEVEL: Any = str | float
+_TAG: Any = str | int | None
 
 Find = Callable[[str], LoadedModel]
 
 
-def read_plain(find: Find, body: bytes) -> tuple[LoadedModel, PredictRequest, Batch] | None:
-    """The request is a stand-in with the same fields."""
+def read_plain(find: Find, body: bytes) -> tuple[LoadedModel, PredictRequest, Batch, Given] | None:
+    """The request is a stand-in with the same fields. Last comes the identity that stood among the scores."""
     found = _MODEL.search(body)
     if found is None:
         return None
     name = found[1].decode()
     try:
         model = find(name)
-        reader = _readers.get(model) or _readers.setdefault(model, _Reader(model.stored))
-        request, batch = reader.read(body)
-    except (PolylogitError, ValueError, TypeError, LookupError, RecursionError, struct.error):
+    except PolylogitError:
         return None
-    return (model, request, batch) if request.model == name else None
+    for reader in _readers.get(model) or _readers.setdefault(model, _readers_of(model.stored)):
+        try:
+            request, batch, given = reader.read(body)
+        except (ValueError, TypeError, LookupError, RecursionError, struct.error):
+            continue
+        return (model, request, batch, given) if request.model == name else None
+    return None
+
+
+def _readers_of(stored: StoredModel) -> list["_Reader"]:
+    """One for scores alone, and one for objects that name their parts too, as in training or by role."""
+    names = ({role: role for role in ROLES} | remembered_tags(stored)).values()
+    features = set(map(canonical, stored.features))
+    tags = tags_of([name for name in names if canonical(name) not in features], stored)
+    return [_Reader(stored, {}), _Reader(stored, tags)]
 
 
 class _Reader:
-    def __init__(self, stored: StoredModel) -> None:
-        self._width, self._first = len(stored.features), stored.features[0].encode()
+    """`tags` has the name of each role that may stand beside an object's scores."""
+
+    def __init__(self, stored: StoredModel, tags: Mapping[str, str]) -> None:
+        self._width, self._roles = len(stored.features), list(tags)
+        self._firsts = {name.encode() for name in (stored.features[0], *tags.values())}
         self._coders = level_coders(stored.features, stored.categories)
-        scores = _scores_type(stored) | Literal[MARK]
+        scores = _scores_type(stored, list(tags.values())) | Literal[MARK]
         fields: list[Any] = [
             (name, scores if name == "scores" else field.annotation)
             + (() if field.is_required() else (field.default,))
             for name, field in PredictRequest.model_fields.items()
         ]
         request = msgspec.defstruct("Request", fields, kw_only=True, forbid_unknown_fields=True)
-        self._decode = msgspec.json.Decoder(request).decode
+        self._decode: Callable[[bytes], Any] = msgspec.json.Decoder(request).decode
 
-    def read(self, body: bytes) -> tuple[Any, Batch]:
+    def read(self, body: bytes) -> tuple[Any, Batch, Given]:
+        if self._roles:
+            return self._read_named(body)
         if len(body) >= WORTH_BYTES and not self._coders:
             rest, numbers = cut_numbers(body, b'"scores"')
             if numbers is not None:
-                return self._with_numbers(self._decode(rest), numbers)
+                request = self._decode(rest)
+                if request.scores != MARK or numbers.shape[-1] != self._width:
+                    raise ValueError("these are not the model's scores")
+                return request, Batch(numbers.reshape(-1, self._width).T, numbers.ndim == 1), {}
+        request = self._decoded(body)
+        return (
+            request,
+            self._batch(request.scores if type(request.scores) is list else astuple(request.scores)),
+            {},
+        )
+
+    def _read_named(self, body: bytes) -> tuple[Any, Batch, Given]:
+        request, width = self._decoded(body), self._width
+        if type(request.scores) is list:
+            rows = list(map(astuple, request.scores))
+            batch = Batch(self._from_rows([row[:width] for row in rows]))
+            tags: Iterable[Any] = map(list, zip(*[row[width:] for row in rows], strict=True))
+        else:
+            cells = astuple(request.scores)
+            batch, tags = self._batch(cells[:width]), cells[width:]
+            if batch.single and list in map(type, tags):
+                raise ValueError("one part has several names")
+        return request, batch, dict(zip(self._roles, tags, strict=True))
+
+    def _decoded(self, body: bytes) -> Any:
         if self._width > FEW_FEATURES and (start := body.find(b"{", body.find(b"{") + 1)) > 0:
             first = _FIRST_NAME.match(body, start)
-            if first is None or first[1] != self._first:
+            if first is None or first[1] not in self._firsts:
                 raise ValueError("the names are in another order")
-        request: Any = self._decode(body)
-        cells = request.scores if type(request.scores) is list else astuple(request.scores)
+        return self._decode(body)
+
+    def _batch(self, cells: Sequence[Any]) -> Batch:
         if type(cells[0]) is list:
-            return request, Batch(self._from_columns(list(cells)))
+            return Batch(self._from_columns(list(cells)))
         if type(cells[0]) is tuple and set(map(type, cells)) == {tuple}:
-            return request, Batch(self._from_rows(cells))
+            return Batch(self._from_rows(cells))
         if isinstance(cells[0], msgspec.Struct):
-            return request, Batch(self._from_rows(map(astuple, cells)))
+            return Batch(self._from_rows(map(astuple, cells)))
         if len(cells) != self._width:
             raise ValueError("these are not one part's scores")
-        return request, Batch(self._from_rows([cells]), True)
-
-    def _with_numbers(self, request: Any, numbers: Any) -> tuple[Any, Batch]:
-        if request.scores != MARK or numbers.shape[-1] != self._width:
-            raise ValueError("these are not the model's scores")
-        return request, Batch(numbers.reshape(-1, self._width).T, numbers.ndim == 1)
+        return Batch(self._from_rows([cells]), True)
 
     def _from_rows(self, rows: Iterable[Sequence[Any]]) -> Matrix:
         cells, width = _joined(rows), self._width
@@ -104,23 +145,25 @@ class _Reader:
         return np.ndarray((self._width, rows), float, packed(_joined(columns)))
 
 
-_readers: WeakKeyDictionary[LoadedModel, _Reader] = WeakKeyDictionary()
+_readers: WeakKeyDictionary[LoadedModel, list[_Reader]] = WeakKeyDictionary()
 
 
-def _scores_type(stored: StoredModel) -> Any:
+def _scores_type(stored: StoredModel, tags: Sequence[str]) -> Any:
     """One part or many: as lists, as objects if msgspec can take their names, or as columns."""
     cells: list[Any] = [_LEVEL if name in stored.categories else _NUMBER for name in stored.features]
     item = _NUMBER | _LEVEL | GenericAlias(tuple, tuple(cells))
     if len(cells) <= MOST_FEATURES:
         with suppress(ValueError):
-            part_or_columns = _object(stored.features, [cell | GenericAlias(list, cell) for cell in cells])
-            return GenericAlias(list, item | _object(stored.features, cells)) | part_or_columns
+            names, kinds = [*stored.features, *tags], [*cells, *[_TAG] * len(tags)]
+            part_or_columns = _object(names, [kind | GenericAlias(list, kind) for kind in kinds], len(cells))
+            return GenericAlias(list, item | _object(names, kinds, len(cells))) | part_or_columns
     return GenericAlias(list, item)
 
 
-def _object(names: Sequence[str], kinds: Sequence[Any]) -> Any:
+def _object(names: Sequence[str], kinds: Sequence[Any], required: int) -> Any:
     fields = {f"field{place}": name for place, name in enumerate(names)}
-    typed = list(zip(fields, kinds, strict=True))
+    typed: list[Any] = list(zip(fields, kinds, strict=True))
+    typed[required:] = [(*optional, None) for optional in typed[required:]]
     return msgspec.defstruct("Scores", typed, rename=fields, forbid_unknown_fields=True, gc=False)
 
 

@@ -14,7 +14,7 @@ from polylogit.api.answering.plain import Find, read_plain
 from polylogit.api.headers import JSON, ONCE, Answer, Headers, as_utf8, prefers_csv
 from polylogit.model.loaded import Batch, LoadedModel
 from polylogit.model.reply import Reply, Shares, counts_of, written
-from polylogit.record.identity import ANONYMOUS, ROLES, Given, Identity, Texts, given_in_json, identity_of
+from polylogit.record.identity import ANONYMOUS, ROLES, Identity, Texts, given_in_json, identity_of
 from polylogit.schemas.arrays import parse_with_arrays
 from polylogit.schemas.requests import PredictRequest
 from polylogit.settings import Settings
@@ -83,9 +83,8 @@ def read(settings: Settings, find: Find, call: Call) -> Reading:
 def _read_json(find: Find, headers: Headers, body: bytes) -> tuple[LoadedModel, bool, Batch, Identity, Any]:
     body, csv = as_utf8(body, headers), prefers_csv(headers.get(b"accept", b""))
     plain = None if csv else read_plain(find, body)
-    given: Given = {}
     if plain:
-        model, request, batch = plain
+        model, request, batch, given = plain
     else:
         request = PredictRequest.check(parse_with_arrays(body))
         model = find(request.model)
