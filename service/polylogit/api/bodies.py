@@ -20,11 +20,14 @@ from polylogit.tables.shapes.files import File
 Kind = Literal["json", "file", "form"]
 Body = TypeVar("Body", bound=Input)
 
-FILE_TYPES = (
+USUAL_FILE_TYPES = (
     "text/csv",
-    "text/tab-separated-values",
     "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
     "application/vnd.apache.parquet",
+)
+FILE_TYPES = (
+    *USUAL_FILE_TYPES,
+    "text/tab-separated-values",
     "application/x-parquet",
     "application/parquet",
     "application/vnd.ms-excel",  # what Windows calls a CSV file

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 from pydantic.json_schema import models_json_schema
 
 from polylogit.api.access import FOR_STATIONS, OPEN
-from polylogit.api.bodies import FILE_TYPES
+from polylogit.api.bodies import USUAL_FILE_TYPES
 from polylogit.api.problems import MEDIA_TYPE
 from polylogit.schemas.problem import Problem
 
@@ -86,7 +86,7 @@ def _describe_body(operation: dict[str, Any], body: str, options: dict[str, Any]
             "description": "A second file, whose verdicts are joined by part."
         }
     content["multipart/form-data"] = {"schema": form}
-    content.update({media: {"schema": _FILE} for media in (FILE_TYPES[0], *FILE_TYPES[2:4])})
+    content.update({media: {"schema": _FILE} for media in USUAL_FILE_TYPES})
     operation.setdefault("parameters", []).extend(
         {
             "name": name,

@@ -1,18 +1,18 @@
-"""All that extends uvicorn's HTTP protocol: bounds on clients, and a short way for small predictions."""
+"""All that extends uvicorn: bounds on clients, a short way for small predictions, and a prompt stop."""
 
-import re
 import socket
 from contextlib import suppress
 from functools import lru_cache
 from time import monotonic, perf_counter
-from types import SimpleNamespace
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar
 
-from httptools import HttpParserError, HttpParserUpgrade, HttpRequestParser
+from httptools import HttpParserError, HttpParserUpgrade
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+from uvicorn.supervisors import Multiprocess
 
-from polylogit.api.answering.reading import Call, Route, route_of
-from polylogit.api.headers import ONCE, Answer, Headers, combined
+from polylogit.api.answering.heads import Head, head_of
+from polylogit.api.answering.reading import Call
+from polylogit.api.headers import Answer, combined
 from polylogit.api.predict import ON_LOOP, weight
 
 MOST_HEADER_BYTES = 2**18
@@ -21,19 +21,6 @@ PATIENCE_SECONDS = 20
 # With so many clients stalled at once, the process's open files are at risk, and patience is short.
 CROWD, CROWDED_SECONDS = 100, 2
 MOST_PLAIN_HEAD_BYTES = 8192
-_PLAIN_LINE = re.compile(rb"POST ([\w/@:-]+) HTTP/1\.1\r\n")
-_KEY_LINE = re.compile(rb"\r\nIdempotency-Key: ([\w-]+)(?=\r\n)")
-_NOT_PLAIN = {b"expect", b"transfer-encoding", b"upgrade"}
-
-
-class Head(NamedTuple):
-    """`sender` is the path and the headers but for the body's length: all that decides on access."""
-
-    path: str
-    route: Route
-    headers: Headers
-    length: int
-    sender: str
 
 
 class Bounded(HttpToolsProtocol):
@@ -149,7 +136,7 @@ class Shortcut(Bounded):
             return
         begun, self._withheld = self._withheld, self._withheld + data
         end = self._withheld.find(b"\r\n\r\n", 0, MOST_PLAIN_HEAD_BYTES) + 4
-        head = _head_of(self._withheld[:end]) if self._is_clear() else None
+        head = head_of(self._withheld[:end]) if self._is_clear() else None
         if head is not None:
             call, length = Call(head.route, head.headers, self._withheld[end:]), head.length
             if len(call.body) == length <= self.app.small_bytes and self._admits(head, call):
@@ -206,36 +193,14 @@ class Shortcut(Bounded):
             super().shutdown()
 
 
-def _head_of(head: bytes) -> Head | None:
-    """A proxy gives each request a key of its own, which must not make each head a new one."""
-    key = _KEY_LINE.search(head)
-    if key is None:
-        return _plain_head(head)
-    rest = _plain_head(head[: key.start()] + head[key.end() :])
-    return rest and rest._replace(headers={**rest.headers, ONCE: key[1]})
-
-
-@lru_cache(maxsize=1024)
-def _plain_head(head: bytes) -> Head | None:
-    """None unless it is a prediction's. A station sends the same few heads all day."""
-    first_line = _PLAIN_LINE.match(head)
-    path = first_line[1].decode() if first_line else ""
-    route = route_of(path)
-    if route is None:
-        return None
-    lines: list[tuple[bytes, bytes]] = []
-    parser = HttpRequestParser(SimpleNamespace(on_header=lambda *line: lines.append(line)))
-    try:
-        parser.feed_data(head)
-        headers = combined([(name.lower(), value.rstrip(b" \t")) for name, value in lines], "1.1")
-    except (HttpParserError, HttpParserUpgrade, ValueError):
-        return None
-    length = int(headers.get(b"content-length", 0))
-    plain = length and parser.should_keep_alive() and _NOT_PLAIN.isdisjoint(headers)
-    sender = repr([path, {**headers, b"content-length": None}])
-    return Head(path, route, headers, length, sender) if plain else None
-
-
 @lru_cache(maxsize=16)
 def _lines(headers: tuple[tuple[bytes, bytes], ...]) -> bytes:
     return b"".join(b"%b: %b\r\n" % header for header in headers)
+
+
+class Supervisor(Multiprocess):
+    def terminate_all(self) -> None:
+        """Give up the port as well, or new clients would wait unanswered while the workers drain."""
+        for listener in self.sockets:
+            listener.close()
+        super().terminate_all()

@@ -11,10 +11,9 @@ from tempfile import TemporaryDirectory
 import uvicorn
 from pydantic import SecretStr
 from starlette.types import ASGIApp
-from uvicorn.supervisors import Multiprocess
 
 from polylogit.api.access import is_loopback
-from polylogit.api.protocol import Shortcut
+from polylogit.api.protocol import Shortcut, Supervisor
 from polylogit.errors import InvalidInput
 from polylogit.jobs.lifeline import is_orphan, watch
 from polylogit.settings import PREFIX, Settings
@@ -85,15 +84,7 @@ def run(
             return
         with TemporaryDirectory(prefix="polylogit-", dir=_IN_MEMORY) as shared:
             os.environ["PROMETHEUS_MULTIPROC_DIR"] = shared
-            _Supervisor(config, [config.bind_socket()]).run()
-
-
-class _Supervisor(Multiprocess):
-    def terminate_all(self) -> None:
-        """Give up the port as well, or new clients would wait unanswered while the workers drain."""
-        for listener in self.sockets:
-            listener.close()
-        super().terminate_all()
+            Supervisor(config, [config.bind_socket()]).run()
 
 
 def worker_app() -> ASGIApp:

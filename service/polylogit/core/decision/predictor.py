@@ -80,7 +80,7 @@ class Predictor:
         if 0 < count <= FEW_PARTS and (plain := self._few_parts.decide(scores)):
             return plain
         if scores.size <= FEW_SCORES and count <= self.polynomial.terms.rows_at_once:
-            return self.answer(by_feature(scores))
+            return self.answer(scores)
         step = min(block_rows(1 + self.polynomial.scaling.width), self.polynomial.terms.rows_at_once)
         answers = Answers(np.empty(count, np.int8), np.empty(count), np.empty(count, np.int32))
 

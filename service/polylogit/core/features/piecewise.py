@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from polylogit.core.arrays import Indices, Matrix
+from polylogit.core.arrays import Indices, Matrix, Vector
 from polylogit.core.features.scaling import Scaling
 from polylogit.core.features.transforms import Segments, Transform
 
@@ -38,6 +38,17 @@ class Factor(NamedTuple):
         if math.isinf(self.end):
             return self.start, math.copysign(1, self.end), 0, math.inf
         return self.start, 1 / (self.end - self.start), 0, 1
+
+    def values(self, variables: Matrix) -> Vector:
+        z = variables[self.feature]
+        return z if self.start == -math.inf else clipped(z, *self.line())
+
+    def slopes(self, values: Vector) -> list[Any]:
+        """The derivatives with respect to each knot, where the factor has these `values`."""
+        if self.knots == 1:
+            return [(values > 0) * -math.copysign(1, self.end)]
+        slope = ((values > 0) & (values < 1)) / (self.end - self.start)
+        return [slope * (values - 1), -slope * values]
 
 
 def clipped(z: Matrix, zero: Any, slope: Any, floor: Any, ceiling: Any) -> Matrix:

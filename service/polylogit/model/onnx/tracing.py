@@ -89,7 +89,9 @@ class Traced(NDArrayOperatorsMixin):
             case ("maximum" | "minimum") as name, "reduce":
                 example = ufunc.reduce(self.example)
                 return self.graph.add(f"Reduce{_OPERATORS[name]}", [self], example, axes=[0], keepdims=0)
-        return self.graph.add(_OPERATORS[ufunc.__name__], _alike(inputs), ufunc(*map(_example, inputs)))
+            case name, "__call__" if name in _OPERATORS:
+                return self.graph.add(_OPERATORS[name], _alike(inputs), ufunc(*map(_example, inputs)))
+        raise NotImplementedError(f"{ufunc.__name__}.{method} has no ONNX operator here; add one.")
 
     def __array_function__(self, function: Any, types: Any, inputs: Any, options: Any) -> Any:
         match function.__name__, inputs:

@@ -22,7 +22,7 @@ from polylogit.core.selection.piecewise.rough_fit import (
     retuned,
     without,
 )
-from polylogit.core.selection.piecewise.sample import Sample, Term, expand, values_of, variables_of
+from polylogit.core.selection.piecewise.sample import Sample, Term, expand, variables_of
 
 MOST_ROUNDS = 12
 FIRST_PENALTY = 0.3  # a prior deviation of about 2 for a coefficient, until there are some to tune on
@@ -72,7 +72,7 @@ def _monomials_like(sample: Sample, terms: list[Term], curved: bool) -> list[Ter
 def _move_knots(sample: Sample, fit: RoughFit) -> RoughFit:
     """One damped Gauss-Newton step in all the knots and coefficients. A shared factor stays shared."""
     point, size = fit.point, len(fit.terms)
-    values = {factor: values_of(factor, sample.variables) for term in fit.terms for factor in term}
+    values = {factor: factor.values(sample.variables) for term in fit.terms for factor in term}
     movable = [factor for factor in values if factor.knots and not sample.binary[factor.feature]]
     if not movable:
         return fit
@@ -82,7 +82,7 @@ def _move_knots(sample: Sample, fit: RoughFit) -> RoughFit:
             if factor in multipliers:
                 others = [values[other] for other in term[:at] + term[at + 1 :]]
                 multipliers[factor] += math.prod(others, start=coefficient)
-    columns = [slope * multipliers[factor] for factor in movable for slope in _slopes(factor, values[factor])]
+    columns = [slope * multipliers[factor] for factor in movable for slope in factor.slopes(values[factor])]
     jacobian: Any = np.vstack([point.design.values, *columns], dtype=np.float32)
     descent: Vector = np.append(point.descent(), jacobian[size:] @ point.residuals.astype(np.float32))
     damping = np.append(point.design.penalties, [KNOT_DAMPING] * len(columns))
@@ -96,14 +96,6 @@ def _move_knots(sample: Sample, fit: RoughFit) -> RoughFit:
         if trial.cost < point.cost:
             return fitted(sample, trial)
     return fit
-
-
-def _slopes(factor: Factor, value: Vector) -> list[Any]:
-    """The derivatives with respect to each knot, where the factor has this `value`."""
-    if factor.knots == 1:
-        return [(value > 0) * -math.copysign(1, factor.end)]
-    slope = ((value > 0) & (value < 1)) / (factor.end - factor.start)
-    return [slope * (value - 1), -slope * value]
 
 
 def _moved(factor: Factor, by: Sequence[float]) -> Factor:

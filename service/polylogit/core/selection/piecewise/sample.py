@@ -3,7 +3,6 @@
 Sources: Foster and George (1994), risk inflation; Rao and Scott (1981), design effects.
 """
 
-import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -12,7 +11,7 @@ import numpy as np
 
 from polylogit.core.arrays import Mask, Matrix, Vector
 from polylogit.core.dataset import Block
-from polylogit.core.features.piecewise import Factor, clipped
+from polylogit.core.features.piecewise import Factor
 
 # A product of factors, sorted; () is the intercept. Here a factor's feature is a row of the sample's
 # variables, and its knots are in deviations.
@@ -24,11 +23,6 @@ PROBES = 40  # variables on which the design effect of groups is measured
 
 def variables_of(terms: Iterable[Term]) -> list[int]:
     return sorted({factor.feature for term in terms for factor in term})
-
-
-def values_of(factor: Factor, variables: Matrix) -> Vector:
-    z = variables[factor.feature]
-    return z if factor.start == -math.inf else clipped(z, *factor.line())
 
 
 def expand(terms: Sequence[Term], variables: Matrix) -> Matrix:
@@ -45,7 +39,7 @@ def expand(terms: Sequence[Term], variables: Matrix) -> Matrix:
 def _product(term: Term, variables: Matrix, known: dict[Term, Vector]) -> Vector:
     if term not in known:
         if len(term) == 1:
-            known[term] = values_of(term[0], variables)
+            known[term] = term[0].values(variables)
         else:
             known[term] = _product(term[:-1], variables, known) * _product(term[-1:], variables, known)
     return known[term]

@@ -115,13 +115,13 @@ def _in_own_units(
     """The scaling with just the factors of the search's terms, and each term by their numbers."""
     own = {}
     for factor in sorted({factor for term in terms for factor in term}):
-        feature, _, _, level = plain.factors[factor.feature]
+        source = plain.factors[factor.feature]
         start, end = (
-            plain.score_at(feature, knot) if level is None and math.isfinite(knot) else knot
+            plain.score_at(source.feature, knot) if source.level is None and math.isfinite(knot) else knot
             for knot in (factor.start, factor.end)
         )
         if start != end:  # A ramp that has moved beyond its transform is a constant.
-            own[factor] = Factor(feature, start, end, level)
+            own[factor] = factor._replace(feature=source.feature, start=start, end=end, level=source.level)
     numbers = {factor: number for number, factor in enumerate(dict.fromkeys(own.values()), 1)}
     used = {factor.feature for factor in numbers if factor.level is None}
     transforms = {feature: each for feature, each in plain.transforms.items() if feature in used}
