@@ -37,6 +37,7 @@ def test_a_model_of_a_datalog_accepts_no_part_that_the_tester_failed(log, later)
     assert "tester" not in answers.reason[BINS <= 2]
     assert reasons(model, result=["pass", "FAIL", "ABORT", None]) == [None, "tester", "tester", None]
     assert reasons(model, hard_bin=[1, 2, 7, 99]) == [None, None, "tester", "tester"]
+    assert reasons(model, status=["Fail", "done"]) == ["tester", None]
     assert reasons(model, hard_bin=[1, 7], result=["PASS", None]) == [None, "tester"]
 
 
@@ -57,5 +58,5 @@ def test_a_plain_table_s_label_changes_no_decision_but_is_warned_of():
     answers = model.predict(pl.DataFrame({"result": ["PASS", "FAIL"]}).with_columns(t0=0.0, t1=0.0))
     assert answers.decision.tolist() == ["accept", "accept"]
     assert answers.warnings == [
-        'Accepted 1 part that "result" does not pass, first row 2; only the scores decide.'
+        "Accepted 1 part that the table marks as bad, first row 2; only the scores decide."
     ]

@@ -145,29 +145,25 @@ class LoadedModel:
 
     def answers_for(self, batch: Batch) -> Answers:
         """As `decide`; but a part that the tester failed or aborted goes to review, unless it is rejected."""
-        answers = self.decide(batch.scores)
-        if batch.table is not None:
-            failed = not_passed(batch.table, self.stored.roles.passing if self.stored.roles else {})
-            if batch.table.declared.failed is not None:
-                failed |= batch.table.declared.failed
+        answers, table, roles = self.decide(batch.scores), batch.table, self.stored.roles
+        failed = table.declared.failed if table else None
+        if table and roles and roles.passing:
+            failed = not_passed(table, roles.passing) | (False if failed is None else failed)
+        if failed is not None:
             held = failed & (answers.decision != REJECT)
             for field, value in zip(answers, (REVIEW, np.nan, len(self.reasons) - 1), strict=True):
                 field[held] = value
         return answers
 
     def warnings_of(self, table: Table, answers: Answers) -> Sequence[str]:
-        """The table's own, and one if parts are accepted that its label column does not pass."""
-        label = self.stored.label
-        if label is None or not table.mixed:
-            return table.warnings
-        rows = np.flatnonzero(
-            not_passed(table, {label: self.stored.labels.accept}) & (answers.decision == ACCEPT)
-        )
+        """The table's own, and one if parts are accepted that it marks as bad."""
+        label = {self.stored.label: self.stored.labels.accept} if self.stored.label else {}
+        rows = np.flatnonzero(table.mixed and not_passed(table, label) & (answers.decision == ACCEPT))
         if not len(rows):
             return table.warnings
         return [
             *table.warnings,
-            f'Accepted {plural(len(rows), "part")} that "{label}" does not pass, first row '
+            f"Accepted {plural(len(rows), 'part')} that the table marks as bad, first row "
             f"{table.line(int(rows[0])):,}; only the scores decide.",
         ]
 

@@ -34,6 +34,8 @@ def from_lists(model: LoadedModel, request: OutcomeRequest) -> Read:
 def from_table(model: LoadedModel, table: Table, options: OutcomeOptions) -> Read:
     given = given_in_table(model, table, options.id, lot=options.lot, wafer=options.wafer)
     identity = identity_of(given, table.rows)
+    if not table.rows:
+        raise InvalidInput("There are no outcomes; give a row for each part.")
     if identity.id is None:
         raise _ask("id", "identifies each part", table)
     labels = table.column(options.label or _label_of(model, table, options))

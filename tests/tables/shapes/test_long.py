@@ -168,3 +168,10 @@ def test_a_table_that_may_be_either_is_a_question(lot, widen):
     assert asked.value.questions[0].option == "shape"
     assert (widen(text, shape="wide").rows, widen(text, shape="long").rows) == (400, 200)
     assert widen(text, expected=["idd", "result"]).rows == 400
+
+
+def test_a_test_that_is_largely_unreadable_is_asked_about(train):
+    offsets = [f"{part / 100}" if part % 3 else f"({part / 100})" for part in range(90)]
+    wide = pl.DataFrame({"part": range(90), "vdd": "1.8", "offset": offsets, "result": ["PASS", "FAIL"] * 45})
+    with pytest.raises(InvalidInput, match=r'"offset" holds text such as "\(0'):
+        train(wide.unpivot(index=["part", "result"], variable_name="test"))

@@ -18,6 +18,7 @@ from polylogit.tables.tally import Tally, counted
 FEW_VALUES = 10
 # Initials point to the column, but are not enough to say what they mean.
 _INITIALS = {"p", "f"}
+_FAILED = {"f", "fail", "failed"}
 
 
 def label_column(table: Table, options: LabelOptions, usual: str | None, features: Sequence[str]) -> Column:
@@ -85,8 +86,14 @@ def passing_values(column: Column, passed: Mask) -> list[Value]:
 
 
 def not_passed(table: Table, passing: Mapping[str, Sequence[Value]]) -> Mask:
-    """The rows whose first filled cell in these columns is not one of that column's passing values."""
+    """The rows whose first filled cell in these columns is not one of that column's passing values.
+
+    Where none is filled, FAIL counts under any other name for a verdict.
+    """
     failed = np.zeros(table.rows, np.bool_)
+    for place, name in enumerate(table.names):
+        if names.of_verdict(name) and (column := table.column_at(place)).codes is not None:
+            failed |= np.array([*(key(word) in _FAILED for word in column.words), False])[column.codes]
     for name in reversed(list(passing)) if table.named else ():
         for place in table.places(name):
             (values, index), good = table.column_at(place).distinct(), keys(passing[name])
