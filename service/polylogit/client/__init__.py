@@ -2,21 +2,23 @@
 
 import json
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from os import PathLike
-from typing import Any, Literal
+from typing import Any, BinaryIO, Literal
 
 import numpy as np
 
-from polylogit.client.connection import PATIENT, given, opened, path_of, query_of
-from polylogit.client.monitoring import MonitorClient
-from polylogit.client.record import RecordClient
+from polylogit.client.connection import PATIENT, Connection, given, opened, path_of, query_of
+from polylogit.disk import opened_whole
 from polylogit.errors import Cancelled, Conflict
 from polylogit.model.model import Model
 from polylogit.model.prediction import Decided, Prediction
+from polylogit.record.messages import DecisionFilter, DecisionList, Joined
 from polylogit.schemas.card import ModelCard, WrittenCard
 from polylogit.schemas.history import History, PublishOptions, WriteOptions, split_write
+from polylogit.schemas.monitoring.comparison import Comparison
+from polylogit.schemas.monitoring.line import Monitor
 from polylogit.schemas.replies import Evaluation, Inspection, Job, JobList, ModelList, VersionList
 from polylogit.tables.cells import is_data_frame
 from polylogit.tables.sending import as_json
@@ -25,7 +27,7 @@ from polylogit.tables.values import index_of
 POLL_SECONDS = 0.1
 
 
-class Client(RecordClient, MonitorClient):
+class Client(Connection):
     """`scores` may be lists, dicts, an array, a data frame, or files and folders, as for `polylogit.train`.
 
     Every write takes `force`, `by` and `note`, and one that makes a version takes `promote`.
@@ -165,3 +167,47 @@ class Client(RecordClient, MonitorClient):
         query = given({"name": name}) | query_of(PublishOptions.check(write))
         reply = self._send("POST", "/models", content=content, params=query)
         return WrittenCard.model_validate_json(reply.content)
+
+    def decisions(self, limit: int = 100, offset: int = 0, **wanted: Any) -> DecisionList:
+        """Newest first, by `id`, `model`, `lot`, `wafer`, `site`, `decision`, `since` and `until`."""
+        return DecisionList.model_validate_json(
+            self._get("/decisions", limit=limit, offset=offset, **_query(wanted))
+        )
+
+    def export_decisions(self, to: str | PathLike[str] | BinaryIO, **wanted: Any) -> None:
+        """Write all that match to a CSV file, which `train` takes."""
+        with opened_whole(to) as file:
+            self._send(
+                "GET", "/decisions", {"Accept": "text/csv"}, into=file, params=_query(wanted), timeout=PATIENT
+            )
+
+    def outcomes(self, name: str, source: Any = None, **options: Any) -> Joined:
+        """Say what parts proved to be: with `id` and `labels`, or in `source`, a file or a data frame."""
+        fields, write = split_write(options)
+        path, request = path_of("models", name, "outcomes"), {"params": query_of(write), "timeout": PATIENT}
+        if source is None:
+            reply = self._send("POST", path, {}, content=as_json(given(fields)), **request)
+        else:
+            reply = self._send_parts(path, source, fields, {}, **request)
+        return Joined.model_validate_json(reply.content)
+
+    def monitor(self, model: str, features: Sequence[str] = ()) -> Monitor:
+        """A version's line against its training. `features` are shown first, and in detail."""
+        return Monitor.model_validate_json(self._get(path_of("models", model, "monitor"), feature=features))
+
+    def compare(
+        self, model: str, scores: Any = None, labels: Any = None, *, with_: str | None = None, **options: Any
+    ) -> Comparison:
+        """A version beside the live one, or `with_`: on these parts, with the options of `evaluate`, or else
+        on the recorded ones, by `lot`, `since` and `until`.
+        """
+        path, query = path_of("models", model, "compare"), given({"with": with_})
+        if scores is None:
+            reply = self._send("GET", path, params=query | given(options), timeout=PATIENT)
+        else:
+            reply = self._send_parts(path, scores, options | {"labels": labels}, params=query)
+        return Comparison.model_validate_json(reply.content)
+
+
+def _query(wanted: dict[str, Any]) -> dict[str, Any]:
+    return DecisionFilter.check(wanted).model_dump(mode="json", exclude_none=True)

@@ -8,11 +8,8 @@ from typing import Any, TypeVar
 from polylogit.errors import InvalidInput
 from polylogit.schemas.arrays import parse_with_arrays
 from polylogit.schemas.options import FileOptions, LabelOptions
-from polylogit.settings import Settings
 from polylogit.tables.cells import table_of
 from polylogit.tables.shapes.files import File, Uploaded, with_verdicts
-from polylogit.tables.source import table_from
-from polylogit.tables.table import Table
 
 Options = TypeVar("Options", bound=FileOptions)
 
@@ -49,8 +46,3 @@ class Upload:
             raise InvalidInput('A "verdicts" part is only for training and evaluating; leave it out here.')
         verdicts = Uploaded(self.verdicts, self.path.parent) if self.verdicts else None
         return with_verdicts(Uploaded(self.files, self.path.parent), verdicts), None
-
-    def data(self, options: Any, settings: Settings, expected: Sequence[str] = ()) -> tuple[Table, Any]:
-        """The same, with the scores as one table."""
-        scores, labels = self.source(options, expected)
-        return table_from(scores, options, expected, settings), labels

@@ -64,7 +64,7 @@ def declared_limits(
         elif lows or highs:
             limits[name] = max(lows, default=None), min(highs, default=None)
     varying = frozenset(name for name in limits if any(len(set(end)) > 1 for end in ends[name]))
-    return Declared(limits, varying, unread, _common_units(units))
+    return Declared(limits, varying, unread, common_units((name, unit, "") for name, unit in units))
 
 
 def merged(tables: Sequence[Declared], rows: Sequence[int] | None = None) -> Declared:
@@ -94,15 +94,17 @@ def merged(tables: Sequence[Declared], rows: Sequence[int] | None = None) -> Dec
     )
 
 
-def _common_units(given: Iterable[tuple[str, str]]) -> dict[str, str]:
-    units: dict[str, str] = {}
-    for name, unit in given:
-        if not same_unit(units.setdefault(name, unit), unit):
+def common_units(given: Iterable[tuple[str, str, str]]) -> dict[str, str]:
+    """Each column's one unit, from triples of its name, a unit, and where that is given."""
+    first: dict[str, tuple[str, str]] = {}
+    for name, unit, where in given:
+        known, earlier = first.setdefault(name, (unit, where))
+        if not same_unit(known, unit):
             raise InvalidInput(
-                f'"{name}" is in {units[name]} for some parts and in {unit} for others; '
-                "give all its scores in one unit."
+                f'"{name}" is in {known[:40]} in {earlier or "some rows"}, but in {unit[:40]} in '
+                f"{where or 'others'}; give all its scores in one unit."
             )
-    return units
+    return {name: unit for name, (unit, _) in first.items()}
 
 
 def _all_failed(tables: Sequence[Declared], rows: Sequence[int]) -> Mask | None:

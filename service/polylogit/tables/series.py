@@ -138,7 +138,7 @@ def _column_of(name: str, cells: pl.Series, notation: Notation) -> Column:
 def _spellings(cells: pl.Series, notation: Notation) -> dict[int, str]:
     if cells.dtype.is_numeric() and not cells.dtype.is_integer():
         return {}
-    texts = _with_point(_bare(numbers_or_text(cells).cast(pl.String)), notation)
+    texts = with_point(_bare(numbers_or_text(cells).cast(pl.String)), notation)
     rows = texts.str.contains(f"^{CODE}$").arg_true()
     return dict(zip(rows.to_list(), texts.gather(rows).to_list(), strict=True))
 
@@ -150,7 +150,7 @@ def _bare(texts: pl.Series) -> pl.Series:
     return texts.str.strip_chars(PADDING)
 
 
-def _with_point(texts: pl.Series, notation: Notation) -> pl.Series:
+def with_point(texts: pl.Series, notation: Notation) -> pl.Series:
     return texts.str.replace_many({",": ".", ".": ","}) if notation.decimal == "," else texts
 
 
@@ -158,7 +158,7 @@ def _simple_numbers(cells: pl.Series, notation: Notation) -> Vector:
     """The cells that are simply numbers, at the parser's own speed; NaN or infinite elsewhere."""
     if any(cell and cell != cell.strip() for cell in cells.head(10)):
         cells = cells.str.strip_chars()
-    return _with_point(cells, notation).cast(pl.Float64, strict=False).to_numpy(writable=True)
+    return with_point(cells, notation).cast(pl.Float64, strict=False).to_numpy(writable=True)
 
 
 def _read_texts(texts: pl.Series, notation: Notation, among_numbers: bool) -> tuple[Vector, list[str], Any]:
@@ -177,7 +177,7 @@ def _read_texts(texts: pl.Series, notation: Notation, among_numbers: bool) -> tu
 
 def _dressed_numbers(texts: pl.Series, notation: Notation) -> Vector:
     """Numbers with a typographic minus or with grouped thousands."""
-    texts = _with_point(texts.str.replace("−", "-", literal=True), notation)
+    texts = with_point(texts.str.replace("−", "-", literal=True), notation)
     grouped = texts.str.contains(r"^[+-]?[1-9][0-9]{0,2}(?:[,'’\s][0-9]{3})+(?:\.[0-9]*)?$")
     if not notation.grouped:
         grouped &= ~texts.str.contains(f"^{AMBIGUOUS}$")

@@ -23,6 +23,15 @@ def tally(column: Column) -> Tally:
     return {value: rows for value, rows in counts if value not in (np.inf, -np.inf)}
 
 
+def repeats(keys: Indices) -> Indices:
+    """How often each key has come before."""
+    order = np.argsort(keys, kind="stable")
+    places, is_first = np.arange(len(keys)), np.diff(keys[order], prepend=-1) != 0
+    before = np.empty(len(keys), np.intp)
+    before[order] = places - np.maximum.accumulate(places * is_first)
+    return before
+
+
 def commonest(counts: Tally) -> list[Value]:
     return sorted(counts, key=counts.__getitem__, reverse=True)
 

@@ -9,9 +9,6 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple, cast
 
-import numpy as np
-
-from polylogit.core.arrays import GAP
 from polylogit.core.dataset import Adder, Block, Dataset
 from polylogit.core.threads import add_in_turn, add_on_threads
 from polylogit.errors import InvalidInput
@@ -132,7 +129,7 @@ def _planned(
         raise InvalidInput(NO_PARTS)
     names, left_out = joint_columns([header for _, header in found], keep_all=False, label=options.label)
     sample = replace(
-        joined([_with_gaps(excerpt.columns, names) for excerpt, _ in found], named=found[0][1].named),
+        joined([excerpt.columns for excerpt, _ in found], names, found[0][1].named),
         index_columns=found[0][0].index_columns,
         declared=merged([respelt(excerpt.header.declared, names) for excerpt in excerpts]),
         warnings=[*file_warnings(files, [excerpt.warnings for excerpt in excerpts]), *left_out],
@@ -142,11 +139,6 @@ def _planned(
         sample, None, options, impute=imputes, max_features=settings.max_features, previous=previous
     )
     return sample, plan
-
-
-def _with_gaps(columns: Sequence[Column], names: Sequence[str]) -> list[Column]:
-    own, gaps = {canonical(column.name): column for column in columns}, np.full(len(columns[0].numbers), GAP)
-    return [own.get(canonical(name)) or Column(name, gaps) for name in names]
 
 
 def _excerpt(rows: int, options: TrainOptions, read: Read) -> list[Excerpt]:

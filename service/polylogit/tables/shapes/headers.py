@@ -9,11 +9,10 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from polylogit.errors import InvalidInput, PolylogitError
-from polylogit.tables.declared import Declared
+from polylogit.tables.declared import Declared, common_units
 from polylogit.tables.roles import names as speaks
 from polylogit.tables.roles.detection import ANSWERS, OUTCOME
 from polylogit.tables.table import canonical, check_width, listing, plural
-from polylogit.tables.unit_names import same_unit
 
 MOST_WARNINGS = 10
 # The record's export has these columns whether or not the line does, and under names of its own.
@@ -80,7 +79,6 @@ def joint_columns(
 
     Such a column is left out, unless a datalog declares it: the files without it then have gaps.
     """
-    _check_units(headers)
     keys = cache(lambda names: dict(zip(keys_of(names), names, strict=True)))
     columns = [keys(tuple(header.names)) for header in headers]
     spelt: dict[Key, str] = {}
@@ -88,6 +86,11 @@ def joint_columns(
         _check_alike(headers[0], header, len(own.keys() & columns[0].keys()))
         spelt |= {key: name for key, name in own.items() if key not in spelt}
     check_width(len(spelt))
+    common_units(
+        (spelt.get((canonical(name), 0), name), unit, one.file)
+        for one in headers
+        for name, unit in one.declared.units.items()
+    )
     declared = {name for header in headers for name in _declared_names(header.declared)}
     exports = {header.file for header in headers if _is_export(header)}
     declared |= {*ANSWERS, OUTCOME} if exports else set()
@@ -127,18 +130,6 @@ def _check_alike(first: Header, other: Header, shared: int) -> None:
         f"{other.file} has other columns ({listing(other.names)}) than {first.file} "
         f"({listing(first.names)}); give only files of one test program, each with its header."
     )
-
-
-def _check_units(headers: Sequence[Header]) -> None:
-    first: dict[str, tuple[str, str]] = {}
-    for header in headers:
-        for name, unit in header.declared.units.items():
-            known, file = first.setdefault(canonical(name), (unit, header.file))
-            if not same_unit(known, unit):
-                raise InvalidInput(
-                    f'"{name}" is in {known} in {file}, but in {unit} in {header.file}; '
-                    "give all its scores in one unit."
-                )
 
 
 def respelt(declared: Declared, names: Sequence[str]) -> Declared:

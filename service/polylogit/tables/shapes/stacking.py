@@ -11,7 +11,7 @@ import polars as pl
 
 from polylogit.tables.declared import merged
 from polylogit.tables.notation import Notation
-from polylogit.tables.series import SeriesTable, Style, numbers_or_text, table_of_series
+from polylogit.tables.series import SeriesTable, Style, numbers_or_text, table_of_series, with_point
 from polylogit.tables.shapes.headers import keys_of, respelt
 
 
@@ -42,15 +42,11 @@ def stacked(
             _cells(table, own.get(keys[place]), plain=len(written[place]) > 1)
             for table, own in zip(tables, found, strict=True)
         ]
-        kinds = {part.dtype for part in parts} - {pl.Null}
-        kind = (
-            next(iter(kinds))
-            if len(kinds) == 1
-            else pl.Float64
-            if all(kind.is_numeric() for kind in kinds)
-            else pl.String
+        return (
+            pl.concat([part.to_frame("cells") for part in parts], how="vertical_relaxed")
+            .to_series()
+            .rechunk()
         )
-        return pl.concat([part if part.dtype == kind else part.cast(kind) for part in parts], rechunk=True)
 
     def line(row: int) -> int:
         at = bisect_right(starts, row) - 1
@@ -88,7 +84,6 @@ def _cells(table: SeriesTable, place: int | None, plain: bool) -> pl.Series:
     if not plain or cells.dtype != pl.String:
         return cells
     notation = table.notations[place]
-    marks = {",": ".", ".": ","} if notation.decimal == "," else {}
     numeric = pl.Series(np.isfinite(table.convert(place).numbers))
-    texts = cells.str.replace_many(marks) if marks else cells
+    texts = with_point(cells, notation)
     return (texts.str.replace_all(",", "") if notation.grouped else texts).zip_with(numeric, cells)

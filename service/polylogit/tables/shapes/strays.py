@@ -13,20 +13,8 @@ from polylogit.tables.units import without_unit
 HEAD_BYTES = 2**18
 # A file that is named as a table is read, or else refused.
 _TABLES = {".csv", ".tsv", ".xls", ".xlsx", ".ods", ".parquet", ".stdf", ".std", ".7z", ".rar", ".xz", ".zst"}
-_DOCUMENTS = {
-    ".md",
-    ".rst",
-    ".pdf",
-    ".doc",
-    ".docx",
-    ".odt",
-    ".ppt",
-    ".pptx",
-    ".json",
-    ".html",
-    ".xml",
-    ".py",
-}
+_DOCUMENTS = {".md", ".rst", ".pdf", ".doc", ".docx", ".odt", ".ppt", ".pptx"}
+_DOCUMENTS |= {".json", ".html", ".xml", ".py"}
 
 
 def is_stray(file: File) -> bool:

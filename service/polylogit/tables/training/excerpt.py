@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from polylogit.core.arrays import Indices
+from polylogit.core.arrays import GAP, Indices
 from polylogit.core.dataset import spread_rows
 from polylogit.schemas.options import TrainOptions
 from polylogit.tables.table import Column, Table, canonical
@@ -48,16 +48,17 @@ def _compact(column: Column) -> Column:
     )
 
 
-def joined(excerpts: Sequence[Sequence[Column]], named: bool) -> Table:
-    """The columns that every piece has, matched by name."""
+def joined(excerpts: Sequence[Sequence[Column]], names: Sequence[str], named: bool) -> Table:
+    """These columns, matched by name. One that a piece lacks is gaps there."""
     by_name = [{canonical(column.name): column for column in excerpt} for excerpt in excerpts]
-    keys = [key for key in by_name[0] if all(key in columns for columns in by_name)]
-    columns = [_stacked([piece[key] for piece in by_name]) for key in keys]
-    partial = {key: column.name for piece in by_name for key, column in piece.items() if key not in keys}
-    warnings = [f'"{name}" is left out, since only some of the files have it.' for name in partial.values()]
-    rows = len(columns[0].numbers) if columns else 0
-    names = [column.name for column in columns]
-    return Table(names, rows, columns.__getitem__, named=named, mixed=True, warnings=warnings)
+    gaps = [np.full(len(excerpt[0].numbers), GAP) for excerpt in excerpts]
+    columns = [
+        _stacked(
+            [own.get(canonical(name)) or Column(name, none) for own, none in zip(by_name, gaps, strict=True)]
+        )
+        for name in names
+    ]
+    return Table([one.name for one in columns], sum(map(len, gaps)), columns.__getitem__, named, mixed=True)
 
 
 def _stacked(pieces: Sequence[Column]) -> Column:

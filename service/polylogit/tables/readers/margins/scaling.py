@@ -65,7 +65,7 @@ def is_open(cell: str) -> bool:
 def scores_of(table: Table) -> dict[int, Scores]:
     rows, found = spread_rows(min(SAMPLE_ROWS, table.rows), table.rows), {}
     for at, name in enumerate(table.names):
-        column = table.excerpt(at, rows) if table.excerpt else table.column_at(at)
+        column = table.column_in(at, rows)
         if np.isnan(column.numbers).all():  # a test that few parts ran
             column = table.column_at(at)
         numbers = column.numbers[np.isfinite(column.numbers)]

@@ -14,6 +14,7 @@ from polylogit.tables.readers.stdf.framing import BLOCK_BYTES, damaged
 from polylogit.tables.readers.stdf.program import Program, Setup
 from polylogit.tables.readers.stdf.records import Records
 from polylogit.tables.table import canonical
+from polylogit.tables.tally import repeats
 
 # The parts that are being tested at one time have fewer records than this.
 MOST_WAITING = 2_000_000
@@ -65,7 +66,7 @@ class Collector:
         self.unowned += int(np.count_nonzero(executed & (rows < 0) & ~waits))
         counted = ~self._only_defaults(numbers, executed, waits)
         turns = np.zeros(tests.height, np.intp)
-        turns[counted] = _repeats((runs << 32 | numbers)[counted])
+        turns[counted] = repeats((runs << 32 | numbers)[counted])
         # Records that are set up alike are looked at once.
         keys = tests["setup"].to_numpy()
         alike, firsts = _factorized(turns << _OFFSET_BITS | keys)
@@ -99,7 +100,7 @@ class Collector:
         slot, row, values = slot[owned], np.repeat(rows, counts)[owned], _values(tests, counts)[owned]
         names: dict[str, int] = {}
         same_name = np.array([names.setdefault(canonical(name), len(names)) for name, _ in slots], np.intp)
-        repeat = _repeats(row * len(slots) + same_name[slot])
+        repeat = repeats(row * len(slots) + same_name[slot])
         ran = np.repeat(_executed(tests), counts)[owned]
         keys = (repeat * len(slots) + slot)[ran]
         kind, examples = _factorized(keys)
@@ -149,15 +150,6 @@ def _factorized(keys: Indices) -> tuple[Indices, Indices]:
     """Each key's place among the distinct ones, which are in order of appearance, and where each first is."""
     codes = pyarrow.array(keys).dictionary_encode().indices.to_numpy()
     return codes, np.flatnonzero(np.diff(np.maximum.accumulate(codes), prepend=-1))
-
-
-def _repeats(keys: Indices) -> Indices:
-    """How often each key has come before."""
-    order = np.argsort(keys, kind="stable")
-    places, is_first = np.arange(len(keys)), np.diff(keys[order], prepend=-1) != 0
-    repeats = np.empty(len(keys), np.intp)
-    repeats[order] = places - np.maximum.accumulate(places * is_first)
-    return repeats
 
 
 def _values(tests: pl.DataFrame, counts: Indices) -> NDArray[np.float32]:

@@ -7,14 +7,12 @@ import numpy as np
 import polars as pl
 
 from polylogit.core.arrays import Indices
-from polylogit.errors import InvalidInput
-from polylogit.tables.declared import Declared, declared_limits
+from polylogit.tables.declared import Declared, common_units, declared_limits
 from polylogit.tables.notation import MISSING
 from polylogit.tables.readers.margins.scaling import is_open
 from polylogit.tables.shapes.long.cells import Cells, Groups
 from polylogit.tables.shapes.long.detection import Long
 from polylogit.tables.shapes.long.names import of_high, of_low, of_test_number, of_unit
-from polylogit.tables.unit_names import same_unit
 from polylogit.tables.units import numbers_in
 
 
@@ -56,20 +54,13 @@ def _distinct_rows(cells: Cells, place: int, tests: Groups) -> Indices:
 
 
 def _units(cells: Cells, place: int, tests: Sequence[str], groups: Groups) -> dict[str, str]:
-    first: dict[str, tuple[str, int]] = {}
-    rows, line = _distinct_rows(cells, place, groups), cells.table.line
-    for row, text in zip(
-        rows.tolist(), cells[place].gather(rows).cast(pl.String).str.strip_chars(), strict=True
-    ):
-        if text not in MISSING and text not in ("NA", "N/A"):
-            name = tests[groups.of_row[row]]
-            unit, earlier = first.setdefault(name, (text, row))
-            if not same_unit(unit, text):
-                raise InvalidInput(
-                    f'"{name}" is in {unit} in row {line(earlier):,}, but in {text[:40]} in row '
-                    f"{line(row):,}; give all its scores in one unit."
-                )
-    return {name: unit for name, (unit, _) in first.items()}
+    rows = _distinct_rows(cells, place, groups)
+    texts = cells[place].gather(rows).cast(pl.String).str.strip_chars()
+    return common_units(
+        (tests[groups.of_row[row]], text, f"row {cells.table.line(row):,}")
+        for row, text in zip(rows.tolist(), texts, strict=True)
+        if text not in (*MISSING, "NA", "N/A")
+    )
 
 
 def _bracketing(cells: Cells, found: Long, places: Sequence[int], groups: Groups) -> list[list[int]]:

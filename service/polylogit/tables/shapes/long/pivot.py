@@ -19,6 +19,7 @@ from polylogit.tables.shapes.long.detection import Long, long_format_of
 from polylogit.tables.shapes.long.limits import declared_by
 from polylogit.tables.shapes.long.names import of_test_number
 from polylogit.tables.table import canonical, check_width, listing
+from polylogit.tables.tally import repeats
 
 # Beyond this, a table in which nearly all cells would be gaps is refused.
 SPARSE_CELLS = 10_000_000
@@ -130,9 +131,7 @@ def _attempts(cells: Cells, found: Long, tests: Groups) -> Groups:
     pairs = parts & tests
     if len(pairs.starts) == cells.table.rows:
         return parts
-    turns = np.empty(cells.table.rows, np.intp)
-    order, counts = np.argsort(pairs.of_row, kind="stable"), np.bincount(pairs.of_row)
-    turns[order] = np.arange(len(order)) - np.repeat(np.cumsum(counts) - counts, counts)
+    turns = repeats(pairs.of_row)
     frame = pl.DataFrame({"part": parts.of_row, "turn": turns})
     attempts = frame.select(pl.col("turn").cum_max().over("part")).to_series().to_numpy()
     once = pairs & Groups.of(attempts)
