@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Context, Option
 
 from polylogit.errors import InvalidInput
+from polylogit.tables.readers.formats import KINDS
 
 if TYPE_CHECKING:
     from polylogit.cli.local import Local
@@ -39,10 +40,7 @@ MaxTerms = Annotated[int | None, count("The most terms in a model.")]
 Offset = Annotated[int, Option(min=0, help="How many to pass over.")]
 Force = Annotated[bool, Option("--force", help="Go past the gate, or delete what an alias needs.")]
 Files = Annotated[
-    list[Path],
-    Argument(
-        metavar="FILE...", help="CSV, xlsx, Parquet or STDF; archives or folders of those; or 'lots/*.csv'."
-    ),
+    list[Path], Argument(metavar="FILE...", help=f"{KINDS}; archives or folders of those; or 'lots/*.csv'.")
 ]
 ForAll = Annotated[str | None, text("For all the parts, where the file does not say.")]
 Verdicts = Annotated[Path | None, text("Take the verdicts from this file, by part.", metavar="FILE")]

@@ -8,6 +8,7 @@ from typer import Context, Option, Typer
 from polylogit.cli import options as o
 from polylogit.cli import terminal
 from polylogit.errors import InvalidInput
+from polylogit.tables.readers.formats import FORMATS, SUFFIXES
 
 commands = Typer()
 Descent = Annotated[str | None, o.text("For --solver gradient_descent.", metavar="VALUE")]
@@ -94,7 +95,7 @@ def predict(
         and any(file.path and output.samefile(file.path) for file in files_in(files))
     ):
         raise InvalidInput("-o names a file that is being decided; give another name.")
-    if output is not None and output.suffix.lower() in (".xlsx", ".parquet"):
+    if output is not None and output.suffix.lower() in {*SUFFIXES} - {*FORMATS["delimited"].suffixes}:
         raise InvalidInput("The decided file is CSV; give -o a name that ends in .csv.")
     with terminal.progress_bar("Deciding"):
         decided = o.backend(context).decide(

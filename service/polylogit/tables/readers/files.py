@@ -12,17 +12,9 @@ from types import ModuleType
 
 from polylogit.errors import InvalidInput, TooLarge, UnsupportedType
 from polylogit.schemas.options import FileOptions
-from polylogit.tables.readers.text import KINDS
+from polylogit.tables.readers.formats import FORMATS, KINDS
 from polylogit.tables.table import Table
 
-# The module that reads each format, and a pattern for its first bytes. Any other file is delimited text.
-# A module has `read`, `pieces` if a file can be read in parts, and `unpacked_bytes` if it is compressed.
-# It is imported only when it is needed.
-FORMATS = {
-    "workbook": rb"PK\x03\x04",
-    "parquet": rb"PAR1[^\t\r\n -\xff]",  # A header may start with PAR1 too, but text follows.
-    "stdf": rb"(?:\x00\x02|\x02\x00)\x00\x0a",
-}
 _REFUSED = {
     "an old .xls workbook, or one with a password": rb"\xd0\xcf\x11\xe0",
     "a pickle, which is never opened": rb"\x80[\x02-\x05]",
@@ -89,7 +81,8 @@ def format_of(path: Path) -> str:
     for what, pattern in _REFUSED.items():
         if re.match(pattern, start):
             raise UnsupportedType(f"The file is {what}; save the table as {KINDS}.")
-    return next((name for name, pattern in FORMATS.items() if re.match(pattern, start)), "delimited")
+    fitting = (module for module, kind in FORMATS.items() if kind.start and re.match(kind.start, start))
+    return next(fitting, "delimited")
 
 
 @contextmanager

@@ -5,9 +5,9 @@ import re
 
 from polylogit.errors import Choice, InvalidInput, Question, UnsupportedType
 from polylogit.tables.notation import looks_numeric
+from polylogit.tables.readers.formats import KINDS
 from polylogit.tables.units import without_unit
 
-KINDS = "CSV, an xlsx workbook, Parquet or STDF"
 ENCODINGS = ["utf-8", "utf-16", "cp1252"]
 
 # A writer that lost power leaves NULs, and `copy a.csv+b.csv` still appends DOS's end-of-file mark.

@@ -9,7 +9,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from polylogit.errors import InvalidInput, TooLarge, UnsupportedType
-from polylogit.tables.readers.text import KINDS
+from polylogit.tables.readers.formats import KINDS
 
 # The reader lays out the whole rectangle of a sheet's cells, at this much for each.
 CELL_BYTES = 32

@@ -10,6 +10,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from polylogit.errors import InvalidInput
+from polylogit.tables.readers.formats import SUFFIXES
 from polylogit.tables.values import text_of
 
 MOST_FILES = 10_000  # in one request, or in the archives of one command
@@ -19,7 +20,8 @@ _NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
 _is_litter = re.compile(
     r"__MACOSX|\._.*|\.DS_Store|Thumbs\.db|desktop\.ini|~\$.*|\.~lock.*|\..*\.crc|_SUCCESS|(_common)?_metadata"
 ).fullmatch
-_is_path = re.compile(r"(?i)[^.]\.(?:[ct]sv|txt|xlsx|parquet|stdf?|gz|bz2|zip|tar|tgz)$|/\*").search
+_ENDINGS = "|".join(map(re.escape, [*SUFFIXES, ".txt", ".gz", ".bz2", ".zip", ".tar", ".tgz"]))
+_is_path = re.compile(rf"(?i)[^.](?:{_ENDINGS})$|/\*").search
 
 Values = dict[str, str | None]
 

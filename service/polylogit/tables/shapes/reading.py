@@ -11,6 +11,7 @@ from typing import NamedTuple, cast
 from polylogit.errors import InvalidInput, TooLarge
 from polylogit.schemas.options import FileOptions
 from polylogit.tables.readers.files import format_of, pieces, read_table, unpacked_bytes
+from polylogit.tables.readers.formats import FORMATS, KINDS
 from polylogit.tables.roles.detection import is_export
 from polylogit.tables.roles.identity import identity_of
 from polylogit.tables.series import SeriesTable
@@ -95,7 +96,7 @@ class TableFiles:
         return stacked(files, tables, names, [*self.warnings, *told, *left_out])
 
     def are_slow_to_read(self) -> bool:
-        return any(format_of(file.path) != "parquet" for file in self.files)
+        return not all(FORMATS[format_of(file.path)].quick for file in self.files)
 
     def are_long(self) -> bool:
         """Whether the first file has a row for each measurement."""
@@ -168,7 +169,7 @@ def table_files(
         tables = [(file.path, file.name) for file in found if file.path and file not in strays]
         if not tables:
             held = f"only {listing(passed_over)}" if strays else "nothing"
-            raise InvalidInput(f"No table was found, but {held}; give CSV, xlsx, Parquet or STDF files.")
+            raise InvalidInput(f"No table was found, but {held}; give {KINDS}.")
         values = _columns_of_folders([name for _, name in tables], expected)
         files = [
             TableFile(path, "" if lone else name[start:] or f"file {place + 1}", own)

@@ -6,13 +6,14 @@ from pathlib import PurePosixPath
 from polylogit.errors import UnsupportedType
 from polylogit.tables.notation import looks_numeric
 from polylogit.tables.readers.files import format_of
+from polylogit.tables.readers.formats import SUFFIXES
 from polylogit.tables.readers.text import check_is_table
 from polylogit.tables.shapes.files import File
 from polylogit.tables.units import without_unit
 
 HEAD_BYTES = 2**18
 # A file that is named as a table is read, or else refused.
-_TABLES = {".csv", ".tsv", ".xls", ".xlsx", ".ods", ".parquet", ".stdf", ".std", ".7z", ".rar", ".xz", ".zst"}
+_TABLES = {*SUFFIXES, ".xls", ".ods", ".7z", ".rar", ".xz", ".zst"}
 _DOCUMENTS = {".md", ".rst", ".pdf", ".doc", ".docx", ".odt", ".ppt", ".pptx"}
 _DOCUMENTS |= {".json", ".html", ".xml", ".py"}
 
