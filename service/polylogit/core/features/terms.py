@@ -47,8 +47,7 @@ class TermMap:
         self.degree = max(map(len, terms), default=1)
 
         # Split each term into an outer and an inner factor, and list the factors that must be built.
-        half = self.degree // 2
-        pairs = [((), t) if len(t) <= self.degree - half else (t[:half], t[half:]) for t in ((), *terms)]
+        pairs = [_split(term, self.degree // 2, width // 2) for term in ((), *terms)]
         tails = {part[start:] for pair in pairs for part in pair for start in range(len(part) - 1)}
         factors = [(), *((v,) for v in range(1, width + 1)), *sorted(tails, key=lambda m: (len(m), m))]
         place = {factor: row for row, factor in enumerate(factors)}
@@ -138,6 +137,15 @@ class TermMap:
         rooted = self.expand(factors) * np.sqrt(weights)
         sandwich: Matrix = rooted.dot(rooted.T)
         return sandwich
+
+
+def _split(term: Monomial, half: int, middle: int) -> tuple[Monomial, Monomial]:
+    """At an odd degree the inner factor is the longer. Taking it from one side of `middle` leaves fewer."""
+    if len(term) <= half:
+        return (), term
+    if len(term) > 2 * half and term[half] <= middle:
+        return term[half + 1 :], term[: half + 1]
+    return term[:half], term[half:]
 
 
 def _in_fours(rows: int) -> int:
