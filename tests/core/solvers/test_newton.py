@@ -69,7 +69,7 @@ def test_a_score_that_is_no_number_does_not_converge():
 def test_the_line_search_cuts_a_long_step_until_the_cost_falls():
     objective, point = problem(), np.zeros(4)
     here = objective.at(point)
-    step = line_search(objective, point, here, -1000 * here.gradient, 1.0, hessian=False)
+    step = line_search(objective, point, here, -1000 * here.gradient, hessian=False)
     assert step.length < 0.1
     assert objective.at(-1000 * step.length * here.gradient).cost < here.cost
 

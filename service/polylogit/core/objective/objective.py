@@ -22,7 +22,7 @@ from polylogit.core.objective.subsampling import warm_start_sample
 CACHED_BYTES = 2**24  # While they stay in the cache, terms are quicker to read than to build again.
 SHORT_PASS = 400_000  # nanoseconds: too short to share among threads, and worth a Hessian at every step
 SINGLE_TERMS = 12  # With fewer, or at degree 1, rounding the variables takes as long as it saves.
-ROWS_FOR_A_TERM = 40  # A subsampled Hessian takes at least this many.
+FEWEST_FOR_A_TERM, MOST_FOR_A_TERM = 40, 1000  # rows of a subsampled Hessian
 HIGH_LEVERAGE = 1e6  # The terms of normal scores stay below this, even a million of them at degree 8.
 
 
@@ -73,7 +73,8 @@ class Objective:
     def hessian_share(self) -> float:
         """Of the rows. Subsampled, a Hessian costs about as much as the gradient."""
         gradient, hessian = self._row_nanoseconds
-        share = max(ROWS_FOR_A_TERM * self.terms.size / self.parts.counts.rows, 0.7 * gradient / hessian)
+        one_each = self.terms.size / self.parts.counts.rows
+        share = min(max(FEWEST_FOR_A_TERM * one_each, 0.7 * gradient / hessian), MOST_FOR_A_TERM * one_each)
         return share if self.subsampled and share < 0.6 else 1.0
 
     def nanoseconds(self, hessian: bool) -> float:

@@ -26,9 +26,9 @@ class Step(NamedTuple):
 
 
 def line_search(
-    objective: Objective, point: Vector, here: Sums, direction: Vector, length: float, hessian: bool
+    objective: Objective, point: Vector, here: Sums, direction: Vector, hessian: bool
 ) -> Step | None:
-    """A step of at most `length` that lowers the cost enough, by Armijo's rule; or None."""
+    """The whole step or a part of it that lowers the cost enough, by Armijo's rule; or None."""
 
     def step(length: float, hessian: bool = False) -> Step:
         sums = objective.at(point + length * direction, hessian)
@@ -37,7 +37,7 @@ def line_search(
     def lowers(near: Step, far: Step) -> bool:
         return far.sums.cost <= near.sums.cost + ARMIJO * (far.length - near.length) * start.slope + noise
 
-    start, far = Step(0.0, here, float(here.gradient @ direction)), step(length, hessian)
+    start, far = Step(0.0, here, float(here.gradient @ direction)), step(1.0, hessian)
     noise = SINGLE_NOISE if here.single else 1e-15 * abs(here.cost)
     if lowers(start, far):
         return far

@@ -21,7 +21,6 @@ OPTIMUM = 1e-11
 CONVERGED = 1e-9  # where rounding stops a solver short of its tolerance, this still counts
 MAX_STEPS = 500
 SLOW = 0.3  # A step that leaves more than this share of the decrement may call for a new Hessian.
-NEARLY = 30  # times the tolerance: from here, one more step usually does
 # A step cut to less than this, or this many steps, suggest that an objective's approximations mislead.
 SHORT_STEP, APPROXIMATE_STEPS = 0.05, 40
 # Steps that gain next to nothing are rounding; but past a high-leverage row, there may be more to gain.
@@ -138,10 +137,7 @@ class _Newton:
         """Search along `direction`. False if the cost cannot be lowered, even with an exact Hessian."""
         if self.strict and self._steps_ahead() < 1:  # The last pass must be in double precision anyway.
             self.objective = self.objective.in_double()
-        # The curvature is greatest at zero, so the more there is to gain, the shorter a first step falls.
-        from_zero = self.steps == 0 and self.hessian_passes == 0 and not self.point.any()
-        length = 1 + 5 * self.decrement if from_zero else 1.0
-        step = line_search(self.objective, self.point, self.here, direction, length, hessian)
+        step = line_search(self.objective, self.point, self.here, direction, hessian)
         self.steps += 1
         fresh = self.lbfgs.age == 0 and self.objective.correction is None
         misled = step is None or (fresh and step.length < SHORT_STEP) or self.steps == APPROXIMATE_STEPS
@@ -163,8 +159,6 @@ class _Newton:
 
     def _steps_ahead(self) -> float:
         """At the present pace. Under 1, the next step is likely the last."""
-        if self.decrement < NEARLY * self.tolerance:
-            return 0
         if not self.decrement < self.last_decrement < math.inf:
             return math.inf
         return math.log(self.tolerance / self.decrement) / math.log(self.decrement / self.last_decrement)

@@ -29,7 +29,7 @@ LOWEST_TOLERANCE = 1e-24
 STEEP_DEGREE, STEEP_TERM = 5, 5000
 TAME_DEGREE = 3  # Up to here, a sample's Hessian is a fair preconditioner for a step or two.
 STEEP_ROWS = 300  # for each term; with fewer, steps on all the rows are as quick as gradient corrections
-CORRECTIONS, CORRECTION_STEPS = 3, 15
+CORRECTIONS, CORRECTION_STEPS = 4, 15
 
 
 def solve(objective: Objective, progress: Progress = unreported, tolerance: float | None = None) -> Fit:
