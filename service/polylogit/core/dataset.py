@@ -204,4 +204,4 @@ def _draw(good_share: float, bad_share: float, block: Block) -> list[Block]:
         drawn.append(rows[distinct_rows(math.ceil(share * len(rows)), len(rows))])
         stands_for.append(len(rows) / max(1, len(drawn[-1])))
     picked = block.take(np.sort(np.concatenate(drawn)))
-    return [picked._replace(weights=picked.weights * np.where(picked.signs > 0, *stands_for))]
+    return [picked._replace(weights=picked.weights * np.take(stands_for, picked.signs < 0))]

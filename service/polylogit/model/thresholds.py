@@ -24,18 +24,19 @@ def automatic_threshold(estimates: Sequence[Classes]) -> float:
     bad, good = (held.weight[held.decisions(ACCEPT) != REJECT] for held in estimates[0])
     if len(bad) < FEWEST_OF_A_CLASS:
         return EVEN_ODDS
-    return min(float(good.sum() / (good.sum() + bad.sum())), *map(_highest, estimates))
+    inside = float(good.sum() / (good.sum() + bad.sum()))
+    return min(_highest(classes, inside) for classes in estimates)
 
 
-def _highest(classes: Classes) -> float:
-    """The highest threshold that leaves at most MOST_UNCERTAIN of these parts between it and even odds."""
+def _highest(classes: Classes, most: float) -> float:
+    """The highest threshold up to `most` that leaves at most MOST_UNCERTAIN of these parts uncertain."""
     probability = np.concatenate([held.probability for held in classes])
     weight = np.concatenate([held.weight for held in classes])
     checked = np.concatenate([held.decisions(ACCEPT) == held.decisions(REJECT) for held in classes])
-    rows = np.flatnonzero((probability >= EVEN_ODDS) & ~checked)
+    rows = np.flatnonzero((probability >= EVEN_ODDS) & (probability <= most + 1e-9) & ~checked)
     rows = rows[np.argsort(probability[rows])]
     too_many = rows[np.cumsum(weight[rows]) > MOST_UNCERTAIN * weight.sum()]
     if not len(too_many):
-        return 1.0
+        return most
     # A little below that part, so that rounding cannot decide it and all that score like it.
     return math.floor((float(probability[too_many[0]]) - 1e-9) * 1e6) / 1e6

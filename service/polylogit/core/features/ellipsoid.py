@@ -81,6 +81,8 @@ def squared_length(vectors: Matrix) -> Vector:
 
 def ellipsoid_of(scores: Matrix, categories: Sequence[int], fewest: int = 2) -> Ellipsoid:
     """With under `fewest` varying scores there is no combination to speak of, and so no direction."""
+    from scipy.linalg import lapack  # Serving never loads SciPy.
+
     features, rows = scores.shape
     centre = scores.sum(1) / rows
     varies = scores.min(1) < scores.max(1)
@@ -98,13 +100,15 @@ def ellipsoid_of(scores: Matrix, categories: Sequence[int], fewest: int = 2) -> 
     shrinkage = min(1.0, len(centred) / rows)
     covariance = along @ along.T * ((1 - shrinkage) / rows) + shrinkage * np.eye(len(axes))
     whitening = np.zeros((len(axes), features))
-    whitening[:, varies] = np.linalg.solve(np.linalg.cholesky(covariance), axes) / spread
+    whitening[:, varies] = lapack.dtrtrs(lapack.dpotrf(covariance, lower=1)[0], axes, lower=1)[0] / spread
     return Ellipsoid(centre, whitening)
 
 
 def leading_axes(standard: Matrix, count: int) -> Matrix:
     """The leading principal axes, near enough, by randomized subspace iteration (Halko et al., 2009)."""
+    from scipy.linalg import lapack
+
     axes = np.random.default_rng(0).standard_normal((len(standard), count))
     for _ in range(3):
-        axes = np.linalg.qr(standard @ (standard.T @ axes))[0]
+        axes = lapack.dorgqr(*lapack.dgeqrf(standard @ (standard.T @ axes))[:2])[0]
     return axes.T

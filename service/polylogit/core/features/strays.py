@@ -50,25 +50,26 @@ def beyond(scores: Matrix, ends: Matrix) -> Mask:
 def stray_fences(scores: Matrix, ordered: Matrix, tolerance: Tolerance, of_rows: int) -> Matrix:
     """[2, features], from a sample of `of_rows` rows without gaps, and the same scores sorted."""
     features, rows = ordered.shape
-    no_fences = np.repeat(OUTWARD * np.inf, features, 1)
     if rows < FEWEST_ROWS:
-        return no_fences
+        return np.repeat(OUTWARD * np.inf, features, 1)
     few, median, step = few_of(rows), ordered[:, rows // 2], resolution(ordered)
-    # Distances from the median, [2, features, 1 + few]: the end of the bulk, then the scores beyond it.
-    tails = np.abs(np.array([ordered[:, few::-1], ordered[:, -1 - few :]]) - median[:, None])
-    bulk, quartiles = tails[..., 0], np.abs(ordered[:, [rows // 4, -1 - rows // 4]].T - median)
+    # Distances from the median, [places, 2, features]: the quartile, the bulk's end, and the scores beyond.
+    places = [(place, -1 - place) for place in (rows // 4, *range(few, -1, -1))]
+    tails = np.abs(ordered.T[np.array(places)] - median)
+    quartiles, bulk = tails[:2]
     normal = _NORMAL.inv_cdf((few + 0.5) / rows) / _NORMAL.inv_cdf(0.25)
     heaviness = np.fmax(1, bulk / (quartiles + step / 2) / normal)
     reach = tolerance.reach * (1 + 100 / rows) * heaviness**tolerance.power
     reach *= np.maximum(bulk, (bulk[0] + bulk[1]) / 2) + step
+    reach[:, (quartiles[0] + quartiles[1] == 0) & (bulk[0] * bulk[1] == 0)] = np.inf  # mostly one value
 
     # Walk outward, and put the fence before the first score that is too far from the one before.
     allowed = max(3, few_of(of_rows) * rows // max(rows, of_rows))
-    candidates = np.maximum(reach[..., None], tolerance.gap * tails[..., -1 - min(few, allowed) :])
-    too_far = tails[..., -min(few, allowed) :] > candidates[..., :-1]
-    fences = np.minimum(candidates[..., -1], np.where(too_far, candidates[..., :-1], np.inf).min(2))
-    mostly_one_value = (quartiles[0] + quartiles[1] == 0) & (bulk[0] * bulk[1] == 0)
-    fences = np.where(mostly_one_value, no_fences, median + OUTWARD * fences)
-    if too_far.any() and np.count_nonzero(beyond(scores, fences)) > allowed:
-        return no_fences
-    return fences
+    outer = tails[-1 - min(few, allowed) :]
+    candidates = np.maximum(reach, tolerance.gap * outer)
+    too_far = outer[1:] > candidates[:-1]
+    if not too_far.any():
+        return median + OUTWARD * candidates[-1]
+    fences = median + OUTWARD * np.minimum(candidates[-1], np.where(too_far, candidates[:-1], np.inf).min(0))
+    few_beyond = np.count_nonzero(beyond(scores, fences)) <= allowed
+    return np.where(few_beyond, fences, OUTWARD * np.inf)

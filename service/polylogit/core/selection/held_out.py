@@ -135,11 +135,12 @@ class HeldOut:
 
 
 def held_out(judged: Judged, block: Block, members: Mask) -> HeldOut:
-    probability, weight = np.fmax(judged.probability[members], 0), block.weights[members]
+    rows = np.flatnonzero(members)
+    probability, weight = np.fmax(judged.probability[rows], 0), block.weights[rows]
     effective = float(weight.sum() ** 2 / (weight @ weight)) if len(weight) else 0.0
     if block.groups is not None and len(weight):
         # No threshold is known here, so see how alike a group's parts are on either side of a few.
         cuts = np.quantile(probability, [0.1, 0.5, 0.9])
         views = probability, *(probability > cuts[:, None])
-        effective /= max(design_effect(view, weight, block.groups[members]) for view in views)
-    return HeldOut(probability, judged.outcome[members], weight, effective)
+        effective /= max(design_effect(view, weight, block.groups[rows]) for view in views)
+    return HeldOut(probability, judged.outcome[rows], weight, effective)
