@@ -68,8 +68,8 @@ def stray_fences(scores: Matrix, ordered: Matrix, tolerance: Tolerance, of_rows:
     outer = tails[-1 - min(few, allowed) :]
     candidates = np.maximum(reach, tolerance.gap * outer)
     too_far = outer[1:] > candidates[:-1]
-    if not too_far.any():
-        return median + OUTWARD * candidates[-1]
-    fences = median + OUTWARD * np.minimum(candidates[-1], np.where(too_far, candidates[:-1], np.inf).min(0))
-    few_beyond = np.count_nonzero(beyond(scores, fences)) <= allowed
-    return np.where(few_beyond, fences, OUTWARD * np.inf)
+    candidates[:-1][~too_far] = np.inf
+    fences: Matrix = median + OUTWARD * candidates.min(0)
+    if too_far.any() and np.count_nonzero(beyond(scores, fences)) > allowed:
+        return np.repeat(OUTWARD * np.inf, features, 1)
+    return fences

@@ -70,7 +70,9 @@ class Parts:
 
     def __init__(self, rows: Sequence[Row], scores: Sequence[int] = ()) -> None:
         rows = [row for row in rows if any(map(_is_quantity, row))]
-        rows = [row for row in rows if not is_known(row[0]) or may_be_category(row[0])]
+        rows = [
+            row for row in rows if looks_numeric(row[0]) or not is_known(row[0]) or may_be_category(row[0])
+        ]
         rows = [row for row in rows if _has_digit(row[0]) and " " not in row[0]] or rows
         self._rows, self._expected = rows[len(rows) // 2 :][-TYPICAL_PARTS:], set(scores)
 
