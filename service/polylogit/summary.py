@@ -1,11 +1,15 @@
 """A card in plain words: rows of a heading and a text, for the terminal, a notebook and the report."""
 
-from collections.abc import Iterable, Iterator
+from __future__ import annotations
 
-from polylogit.schemas.card import ModelCard
-from polylogit.schemas.history import Event
-from polylogit.schemas.policy import Policy
-from polylogit.schemas.validation import Rate, Validation
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:  # The command line's help imports this, and must be quick.
+    from polylogit.schemas.card import ModelCard
+    from polylogit.schemas.history import Event
+    from polylogit.schemas.policy import Policy
+    from polylogit.schemas.validation import Rate, Validation
 
 Rows = list[tuple[str, str]]
 MOST_NAMES, MOST_SHARES = 12, 5

@@ -1,14 +1,12 @@
 """The operations on the models folder, called as the client's methods are."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from polylogit.disk import opened_whole
 from polylogit.model.prediction import Decided
 from polylogit.operations.operations import Operations
-from polylogit.operations.report import report
 from polylogit.record.messages import DecisionFilter, DecisionList, Joined, OutcomeOptions, OutcomeRequest
 from polylogit.schemas.card import WrittenCard
 from polylogit.schemas.history import PublishOptions, WriteOptions, split_write
@@ -29,7 +27,7 @@ class Local:
         self.models, self.versions = store.models, store.versions
         self.card, self.history = store.card, store.history
         self.plot, self.export = self._operations.plot, self._operations.export
-        self.report = partial(report, store)
+        self.report = self._operations.report
 
     def train(
         self,

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from typer import Argument, Context, Option, Typer
 
 from polylogit.cli import options as o
-from polylogit.cli import terminal
+from polylogit.cli import terminal, views
 from polylogit.errors import InvalidInput
 
 commands = Typer()
@@ -22,8 +22,6 @@ def models(
     as_json: o.AsJson = False,
 ) -> None:
     """List the models, or one model's versions."""
-    from polylogit.cli import views
-
     if name is None:
         views.show(o.backend(context).models(limit, offset), views.models, as_json)
     else:
@@ -34,8 +32,6 @@ def models(
 @o.also(o.of_backend)
 def show(context: Context, model: o.ModelId, as_json: o.AsJson = False) -> None:
     """Show a model's card."""
-    from polylogit.cli import views
-
     views.show(o.backend(context).card(model), views.card, as_json)
 
 
@@ -49,8 +45,6 @@ def history(
     as_json: o.AsJson = False,
 ) -> None:
     """List every write to a name, newest first: who, when and why."""
-    from polylogit.cli import views
-
     views.show(o.backend(context).history(name, limit, offset), views.history, as_json)
 
 
@@ -64,7 +58,6 @@ def promote(
     as_json: o.AsJson = False,
 ) -> None:
     """Point an alias at a version: promote it, or roll back."""
-    from polylogit.cli import views
     from polylogit.store.ids import parse_id
 
     name, version, _ = parse_id(model)
@@ -97,11 +90,10 @@ def policy(
     as_json: o.AsJson = False,
 ) -> None:
     """Store the same weights under a changed policy, as a new version."""
-    from polylogit.cli import views
     from polylogit.schemas.policy import PolicyChange
 
     options = o.given(context, PolicyChange) | o.write_of(context)
-    views.show(o.backend(context).change_policy(model, **options), views.card, as_json)
+    views.show(o.backend(context).change_policy(model, **options), views.written, as_json)
 
 
 @commands.command()
@@ -154,10 +146,8 @@ def import_model(
     as_json: o.AsJson = False,
 ) -> None:
     """Store an exported model as a new version."""
-    from polylogit.cli import views
-
     card = o.backend(context).import_model(file.read_bytes(), name, **o.write_of(context))
-    views.show(card, views.card, as_json)
+    views.show(card, views.written, as_json)
 
 
 @commands.command()

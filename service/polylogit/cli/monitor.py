@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Context, Exit, Typer
 
 from polylogit.cli import options as o
+from polylogit.cli import views
 from polylogit.cli.terminal import progress_bar, say, table, warn
 from polylogit.errors import InvalidInput
+from polylogit.summary import percent
 
 if TYPE_CHECKING:
     from polylogit.schemas.monitoring.comparison import Comparison
@@ -29,8 +31,6 @@ def monitor(
     as_json: o.AsJson = False,
 ) -> None:
     """Hold the line against training. The exit status is 3 while there is an alarm."""
-    from polylogit.cli import views
-
     found = o.backend(context).monitor(model, feature or ())
     views.show(found, _show_monitor, as_json)
     raise Exit(ALARMED if found.alarms else 0)
@@ -52,7 +52,6 @@ def compare(
     as_json: o.AsJson = False,
 ) -> None:
     """See which parts a version would decide otherwise than the live one, and who is right."""
-    from polylogit.cli import views
     from polylogit.schemas.options import LabelOptions
 
     filters = {name: context.params[name] for name in ("lot", "since", "until") if context.params[name]}
@@ -66,8 +65,6 @@ def compare(
 
 
 def _show_monitor(found: "Monitor") -> None:
-    from polylogit.summary import percent
-
     say(f"{found.model} has decided {found.decisions.parts:,} parts.")
     for alarm in found.alarms:
         say(f"ALARM since {alarm.since:%Y-%m-%d %H:%M:%S} UTC: {alarm.message}")
@@ -125,7 +122,5 @@ def _number(value: float | None) -> str | None:
 
 
 def _errors(count: int | None, rate: "Rate | None") -> str:
-    from polylogit.summary import percent
-
     shares = f" known, {percent(rate.value)} ({percent(rate.low)} to {percent(rate.high)})" if rate else ""
     return f"{count:,}{shares}"

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Context, Option, Typer
 
 from polylogit.cli import options as o
-from polylogit.cli import terminal
+from polylogit.cli import terminal, views
 from polylogit.errors import InvalidInput
 from polylogit.tables.readers.formats import FORMATS, SUFFIXES
 
@@ -51,7 +51,6 @@ def train(
     as_json: o.AsJson = False,
 ) -> None:
     """Learn from past parts with their verdicts, and store a new version."""
-    from polylogit.cli import views
     from polylogit.cli.local import Local
     from polylogit.schemas.options import TrainOptions
 
@@ -63,7 +62,7 @@ def train(
     with terminal.progress_bar("Training") as progress:
         # Following the job, watched or not, lets an interrupt cancel it.
         card = backend.train(files, verdicts=verdicts, progress=progress, **options)
-    views.show(card, views.card, as_json)
+    views.show(card, views.written, as_json)
 
 
 @commands.command()
@@ -114,7 +113,6 @@ def evaluate(
     context: Context, model: o.ModelId, files: o.Files, verdicts: o.Verdicts = None, as_json: o.AsJson = False
 ) -> None:
     """Measure escapes and overkill on labelled parts, such as a fresh lot."""
-    from polylogit.cli import views
     from polylogit.schemas.options import LabelOptions
 
     with terminal.progress_bar("Evaluating"):

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Context, Option, Typer
 
 from polylogit.cli import options as o
-from polylogit.cli import terminal
+from polylogit.cli import terminal, views
 from polylogit.errors import InvalidInput
 
 if TYPE_CHECKING:
@@ -37,7 +37,6 @@ def decisions(
     as_json: o.AsJson = False,
 ) -> None:
     """Look up recorded parts, newest first; or export them."""
-    from polylogit.cli import views
     from polylogit.record.messages import DecisionFilter
 
     if as_json and (csv or output):
@@ -88,7 +87,6 @@ def outcomes(
     as_json: o.AsJson = False,
 ) -> None:
     """Add later verdicts, such as final test's or a customer's, to the recorded parts."""
-    from polylogit.cli import views
     from polylogit.record.messages import OutcomeOptions
 
     options = o.given(context, OutcomeOptions) | o.write_of(context)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, BadParameter, Context, Option, Typer
 
 from polylogit.cli import options as o
-from polylogit.cli import terminal
+from polylogit.cli import terminal, views
 from polylogit.errors import InvalidInput
 
 if TYPE_CHECKING:
@@ -132,8 +132,6 @@ def jobs(
     as_json: o.AsJson = False,
 ) -> None:
     """List a service's trainings, newest first."""
-    from polylogit.cli import views
-
     views.show(o.client(context).jobs(limit, offset), views.jobs, as_json)
 
 
@@ -146,8 +144,6 @@ def cancel(
     as_json: o.AsJson = False,
 ) -> None:
     """Cancel a training on a service."""
-    from polylogit.cli import views
-
     views.show(
         o.client(context).cancel(job), lambda job: terminal.say(f"Job {job.id} is {job.state}."), as_json
     )

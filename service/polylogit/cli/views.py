@@ -1,16 +1,20 @@
 """Replies as a person reads them."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from polylogit.cli.terminal import say, table, warn
-from polylogit.schemas.base import Schema
-from polylogit.schemas.card import ModelCard, WrittenCard
-from polylogit.schemas.history import History
-from polylogit.schemas.replies import Evaluation, JobList, ModelList, VersionList
 from polylogit.summary import EVENT_HEADINGS, MOST_NAMES, card_rows, event_row, percent, quality_rows, some
 
-Reply = TypeVar("Reply", bound=Schema)
+if TYPE_CHECKING:
+    from polylogit.schemas.base import Schema
+    from polylogit.schemas.card import ModelCard, WrittenCard
+    from polylogit.schemas.history import History
+    from polylogit.schemas.replies import Evaluation, JobList, ModelList, VersionList
+
+Reply = TypeVar("Reply", bound="Schema")
 FORMULA_LINES, FORMULA_WIDTH = 15, 160
 
 
@@ -23,13 +27,16 @@ def show(reply: Reply, view: Callable[[Reply], None], as_json: bool) -> None:
 
 def card(model: ModelCard) -> None:
     table(("", ""), card_rows(model))
-    if not isinstance(model, WrittenCard):
-        _formula(model.formula.splitlines())
+    _formula(model.formula.splitlines())
     warn(model.warnings)
-    if isinstance(model, WrittenCard):
-        say()
-        _changes(model)
-        say(model.notice)
+
+
+def written(model: WrittenCard) -> None:
+    table(("", ""), card_rows(model))
+    warn(model.warnings)
+    say()
+    _changes(model)
+    say(model.notice)
 
 
 def _formula(lines: list[str]) -> None:

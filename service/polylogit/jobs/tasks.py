@@ -12,7 +12,6 @@ from polylogit.jobs.records import Records
 from polylogit.jobs.upload import Upload
 from polylogit.operations.log import start_logging
 from polylogit.operations.operations import Operations
-from polylogit.operations.report import report as report_of
 from polylogit.schemas.card import Standing, WrittenCard
 from polylogit.schemas.history import PublishOptions
 from polylogit.schemas.options import LabelOptions, TrainOptions
@@ -91,7 +90,7 @@ def plot(
 
 
 def report(settings: Settings, model_id: str) -> bytes:
-    return report_of(_operations(settings).store, model_id)
+    return _operations(settings).report(model_id)
 
 
 def to_onnx(settings: Settings, model_id: str) -> bytes:

@@ -1,5 +1,6 @@
 """Training, deciding and the other operations, on a models folder."""
 
+import sys
 from collections.abc import Callable, Sequence
 from typing import Any, Literal
 
@@ -149,6 +150,13 @@ class Operations:
         self, model_id: str, x: str | None, y: str | None, format: Literal["svg", "png"], narrow: bool = False
     ) -> bytes:
         return self.store.with_parts(model_id).plot(x=x, y=y, format=format, narrow=narrow)
+
+    def report(self, model_id: str) -> bytes:
+        from polylogit.model.html.pages import report_html
+
+        model, name = self.store.with_parts(model_id), parse_id(model_id).name
+        history, live = self.store.history(name, limit=sys.maxsize), self.store.folder(name).live()
+        return report_html(model, self.store.card(model.id or ""), f"{name}:{live}", history.events)
 
     def export(self, model_id: str, format: Literal["json", "onnx"]) -> bytes:
         model = self.store.get(model_id)

@@ -100,14 +100,8 @@ class Column:
     def take(self, rows: Indices) -> "Column":
         codes = None if self.codes is None else self.codes[rows]
         worded = self.worded.take(rows) if self.worded else None
-        return Column(
-            self.name,
-            self.numbers[rows],
-            self.words,
-            codes,
-            unit=self.unit,
-            worded=worded,
-            decimal=self.decimal,
+        return replace(
+            self, numbers=self.numbers[rows], codes=codes, worded=worded, spellings=dict, cells=None
         )
 
     def distinct(self) -> tuple[list[Value], Indices]:

@@ -1,6 +1,7 @@
 """The roles that a column can have, and which one its name and its cells suggest."""
 
 import re
+from collections.abc import Sequence
 from enum import StrEnum
 
 import numpy as np
@@ -79,8 +80,8 @@ _is_duration = re.compile(r"[\d:.,]+:[\d.,]+").fullmatch
 _is_code = re.compile(r"[^\W\d].*\d\d.*|\d+[^\d.,]+\d\d.*").fullmatch
 
 
-def is_export(table: Table) -> bool:
-    return all(name in table for name in (*ANSWERS, OUTCOME))
+def is_export(columns: Table | Sequence[str]) -> bool:
+    return all(name in columns for name in (*ANSWERS, OUTCOME))
 
 
 def datalog_role(profile: Profile, table: Table) -> Role | None:

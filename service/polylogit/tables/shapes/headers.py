@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from polylogit.errors import InvalidInput, PolylogitError
 from polylogit.tables.declared import Declared, common_units
 from polylogit.tables.roles import names as speaks
-from polylogit.tables.roles.detection import ANSWERS, OUTCOME
+from polylogit.tables.roles.detection import ANSWERS, OUTCOME, is_export
 from polylogit.tables.table import canonical, check_width, listing, plural
 
 MOST_WARNINGS = 10
@@ -92,7 +92,7 @@ def joint_columns(
         for name, unit in one.declared.units.items()
     )
     declared = {name for header in headers for name in _declared_names(header.declared)}
-    exports = {header.file for header in headers if _is_export(header)}
+    exports = {header.file for header in headers if is_export(header.names)}
     declared |= {*ANSWERS, OUTCOME} if exports else set()
     names, warnings = [], []
     for key, name in spelt.items():
@@ -110,18 +110,13 @@ def joint_columns(
     return names, file_warnings([""], [warnings])
 
 
-def _is_export(header: Header) -> bool:
-    """The record's export has many columns of its own."""
-    return {*ANSWERS, OUTCOME} <= set(header.names)
-
-
 def _declared_names(declared: Declared) -> Collection[str]:
     return {*declared.tests, *declared.limits, *declared.duties.values()}
 
 
 def _check_alike(first: Header, other: Header, shared: int) -> None:
     """Without names, only files of one width can be matched."""
-    if shared and (_is_export(first) or _is_export(other)):
+    if shared and (is_export(first.names) or is_export(other.names)):
         return
     widths = len(first.names), len(other.names)
     if (shared > min(widths) / 2) if first.named and other.named else (shared == max(widths)):

@@ -39,13 +39,11 @@ def _rare_rows(column: Column, coded: bool) -> Indices:
 
 def _compact(column: Column) -> Column:
     """Without unused words, and without `spellings`, which holds on to the whole piece."""
+    column = replace(column, spellings=dict, cells=None, worded=None)
     if column.codes is None:
-        return Column(column.name, column.numbers, unit=column.unit, decimal=column.decimal)
+        return column
     used, codes = np.unique(np.append(column.codes, -1), return_inverse=True)
-    words = [column.words[code] for code in used[1:].tolist()]
-    return Column(
-        column.name, column.numbers, words, codes[:-1] - 1, unit=column.unit, decimal=column.decimal
-    )
+    return replace(column, words=[column.words[code] for code in used[1:].tolist()], codes=codes[:-1] - 1)
 
 
 def joined(excerpts: Sequence[Sequence[Column]], names: Sequence[str], named: bool) -> Table:

@@ -1,7 +1,6 @@
 """The facts about a table's columns from which its shape follows."""
 
 from collections.abc import Callable
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -9,10 +8,8 @@ import polars as pl
 
 from polylogit.core.arrays import Indices
 from polylogit.tables.notation import looks_numeric
-from polylogit.tables.roles.profile import most
+from polylogit.tables.roles.profile import most, profiles_of
 from polylogit.tables.series import PADDING, SeriesTable, numbers_or_text
-from polylogit.tables.table import Column
-from polylogit.tables.tally import sample
 from polylogit.tables.unit_names import parse_unit
 from polylogit.tables.units import without_unit
 
@@ -47,15 +44,12 @@ class Cells:
 
     def __init__(self, table: SeriesTable) -> None:
         self.table, self.places = table, range(len(table.names))
+        self.profiles = profiles_of(table)
         self._groups: dict[tuple[int, ...], Groups] = {}
 
     def __getitem__(self, place: int) -> pl.Series:
         cells = numbers_or_text(self.table.series(place)).alias(str(place))
         return cells.fill_nan(None) if cells.dtype.is_float() else cells
-
-    @cached_property
-    def samples(self) -> list[Column]:
-        return [sample(self.table, place) for place in self.places]
 
     def named(self, *tests: Callable[[str], bool]) -> list[int]:
         return [place for place in self.places if any(fits(self.table.names[place]) for fits in tests)]
@@ -90,26 +84,13 @@ class Cells:
 
     def is_numeric(self, place: int) -> bool:
         """Whether most cells are numbers, with or without a unit."""
-        column = self.samples[place]
-        if column.codes is None:
-            return bool(np.isfinite(column.numbers).any())
-        texts = [
-            str(column.value(row)) for row in np.flatnonzero(~np.isnan(column.numbers))[:GLANCE].tolist()
-        ]
-        return most([looks_numeric(without_unit(text)) for text in texts])
+        return most([looks_numeric(without_unit(text)) for text in self.profiles[place].texts])
 
     def variety(self, place: int) -> int:
-        """How many different cells the sample has."""
-        return self._varieties[place]
-
-    @cached_property
-    def _varieties(self) -> list[int]:
-        return [
-            len(np.unique(one.numbers[np.isfinite(one.numbers)])) + len(one.words) for one in self.samples
-        ]
+        return self.profiles[place].distinct_values
 
     def holds_units(self, place: int) -> bool:
-        return most(list(map(parse_unit, self.samples[place].words[:GLANCE])))
+        return most(list(map(parse_unit, self.profiles[place].sample.words[:GLANCE])))
 
     def gives_units(self, place: int, tests: Groups) -> bool:
         """Whether a column has a unit for each test, and not the same for all."""

@@ -111,12 +111,15 @@ def _tests(cells: Cells, value: int) -> list[int]:
     worded = [
         place
         for place in cells.places
-        if place not in others and not cells.is_numeric(place) and not is_verdict(cells.samples[place])
+        if place not in others
+        and not cells.is_numeric(place)
+        and not is_verdict(cells.profiles[place].sample)
     ]
     repeated = [
         place
         for place in worded
-        if 1 < cells.variety(place) < len(cells.samples[place].numbers) * 0.9 or cells.table.rows < 100
+        if 1 < cells.variety(place) < len(cells.profiles[place].sample.numbers) * 0.9
+        or cells.table.rows < 100
     ]
     repeated.sort(key=cells.variety)
     named = sorted(cells.named(of_test), key=lambda place: place not in worded)
@@ -142,8 +145,8 @@ def _part(cells: Cells, test: int, scores: Sequence[int]) -> list[int]:
         place
         for place in cells.places
         if place not in others
-        and not is_verdict(cells.samples[place])
-        and not _has_fractions(cells.samples[place])
+        and not is_verdict(cells.profiles[place].sample)
+        and not _has_fractions(cells.profiles[place].sample)
     ]
     return named + sorted(filter(may_be, coded), key=cells.count)[-1:]
 

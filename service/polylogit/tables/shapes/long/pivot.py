@@ -152,7 +152,7 @@ def _of_parts(
         )
         if place in found.part or column.gather(given).gather(row_of).eq(column).all():
             carried[place] = column.gather(given)
-        elif is_verdict(cells.samples[place]) or names.of_bin_code(name):
+        elif is_verdict(cells.profiles[place].sample) or names.of_bin_code(name):
             carried[place] = column.gather(_first_among(failing(cells.table.column_at(place)), given, row_of))
             verdicts.append(name)
         elif not cells.follows(place, tests):
