@@ -5,22 +5,16 @@ import numpy as np
 from polylogit.core.arrays import Indices, Matrix, Vector
 
 RUN_CELLS = 2**11
-TILE_CELLS = 2**15  # Transposing reads each stretch once for every feature, so it must stay in the cache.
 
 
 def by_feature(scores: Matrix) -> Matrix:
     """The same scores, with each feature's side by side."""
-    if scores.size <= TILE_CELLS or not scores.flags.f_contiguous or len(scores) == 1:
-        return np.ascontiguousarray(scores)
-    turned, step = np.empty(scores.shape, scores.dtype), max(64, TILE_CELLS // len(scores))
-    for start in range(0, scores.shape[1], step):
-        turned[:, start : start + step] = scores[:, start : start + step]
-    return turned
+    return np.ascontiguousarray(scores)
 
 
 def take_rows(scores: Matrix, rows: Indices) -> Matrix:
     """Each way reads along memory, and leaves a feature's scores contiguous."""
-    return by_feature(scores.T.take(rows, 0).T) if scores.flags.f_contiguous else scores.take(rows, 1)
+    return scores.T.take(rows, 0).T.copy() if scores.flags.f_contiguous else scores.take(rows, 1)
 
 
 def extremes(scores: Matrix) -> tuple[Vector, Vector]:

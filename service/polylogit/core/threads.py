@@ -3,9 +3,9 @@
 import math
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager
 from functools import cache
 from threading import Event
 from typing import Any, TypeVar
@@ -19,16 +19,6 @@ MOST_THREADS = 8
 # glibc maps each large array afresh, and hands it back when freed, until it has seen a larger one go.
 # Without this, page faults on our many short-lived arrays take longer than the arithmetic.
 np.empty(31 * 2**20, np.uint8)
-
-
-@contextmanager
-def bulk_arithmetic() -> Iterator[None]:
-    """numpy's settings for this thread. It copies rows that are shorter than its buffer before it broadcasts
-    along them, which doubles the time; leaving `errstate` restores the buffer too.
-    """
-    with np.errstate(all="ignore"):
-        np.setbufsize(1024)
-        yield
 
 
 def stretches(rows: int, most: int) -> list[slice]:
@@ -49,7 +39,7 @@ def add_up(values: Iterable[Any]) -> Any:
     return total
 
 
-@bulk_arithmetic()
+@np.errstate(all="ignore")
 def add_in_turn(measure: Callable[[Any], T], pieces: Sequence[Any]) -> Any:
     return add_up(map(measure, pieces))
 

@@ -46,9 +46,9 @@ def _numbers(levels: list[str], wanted: set[str]) -> Vector:
 
 
 def preprocessor_fields(
-    preprocessor: Preprocessor, degree: int, levels: Mapping[int, Vector]
+    preprocessor: Preprocessor, polynomial: Polynomial, levels: Mapping[int, Vector]
 ) -> dict[str, Any]:
-    envelope = preprocessor.envelope.for_degree(degree)
+    envelope = preprocessor.envelope_for(polynomial)
     medians = renumbered(envelope.medians, levels)
     scaling = {"centre": preprocessor.scaling.centre.tolist(), "scale": preprocessor.scaling.scale.tolist()}
     return scaling | {"envelope": envelope_fields(replace(envelope, medians=medians))}

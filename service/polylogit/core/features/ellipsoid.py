@@ -15,7 +15,7 @@ from polylogit.core.arrays import Matrix, Vector
 # With more features than this, their minor directions are mostly noise, and only the leading ones count.
 MOST_FEATURES = 100
 LEADING = 20
-MANY_DIRECTIONS = 16  # From here on, single precision is quicker.
+MANY_DIRECTIONS = 10  # From here on, single precision is quicker.
 
 
 @dataclass(frozen=True)

@@ -67,7 +67,8 @@ class Objective:
         gradient = 6 + pace * size * 0.3 if built else pace * (10 + self.terms.work / 7)
         if self.terms.moments:
             return gradient, pace * size * (0.5 + len(self.terms.moments.few) / 25)
-        return gradient, pace * size * ((3 if self.terms.degree == 1 else 0.5) + size / 45)
+        unscaled = self.cached and not built  # Its Hessian must first scale the scores.
+        return gradient, pace * size * ((3 if unscaled else 0.5) + size / 45)
 
     @cached_property
     def hessian_share(self) -> float:

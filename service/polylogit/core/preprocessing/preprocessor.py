@@ -8,17 +8,17 @@ import numpy as np
 from polylogit.core.arrays import Matrix, Vector
 from polylogit.core.dataset import Block, Dataset
 from polylogit.core.decision.envelope import ALL_PARTS, Envelope
+from polylogit.core.features.polynomial import Polynomial
 from polylogit.core.features.scaling import Scaling
 from polylogit.core.features.terms import TermMap
 from polylogit.core.features.unscaled import UnscaledMap
 from polylogit.core.objective.objective import Objective
 from polylogit.core.preprocessing.summary import Summary
 from polylogit.core.preprocessing.survey import Preparation, survey
-from polylogit.core.preprocessing.survey import typical_rows as typical_rows
 
 # Past this many indicators for each feature, they are built anew on each pass and never all held.
 KEPT_INDICATORS = 4
-LARGE_CELLS = 1_000_000  # From here on, a scaled copy of the scores takes longer than several passes.
+LARGE_CELLS = 300_000  # From here on, a scaled copy of the scores takes longer than several passes.
 
 
 @dataclass(frozen=True)
@@ -35,14 +35,6 @@ class Preprocessor:
     extent: float
 
     @property
-    def data_hash(self) -> str:
-        return self.summary.data_hash
-
-    @property
-    def fills(self) -> bool:
-        return self.prepared.medians is not None
-
-    @property
     def low(self) -> Vector:
         low: Vector = self.summary.low[ALL_PARTS]
         return low
@@ -51,6 +43,10 @@ class Preprocessor:
     def high(self) -> Vector:
         high: Vector = self.summary.high[ALL_PARTS]
         return high
+
+    def envelope_for(self, polynomial: Polynomial) -> Envelope:
+        flat = polynomial.terms.degree == 1 and type(polynomial.scaling) is Scaling
+        return self.envelope.for_degree(1 if flat else 2)
 
     def variables(self, scores: Matrix) -> Matrix:
         return self.scaling.variables(self.prepared(scores))

@@ -11,13 +11,12 @@ from polylogit.core.arrays import Indices, Mask
 from polylogit.core.dataset import Block
 from polylogit.core.decision.policy import ACCEPT, REVIEW
 from polylogit.core.decision.predictor import Predictor, reason_names
-from polylogit.core.features.piecewise import PiecewiseScaling
 from polylogit.core.selection import metrics
 from polylogit.core.selection.drift import with_latest
 from polylogit.core.selection.folds import FEWEST_OF_A_CLASS, enough_lots, folds_of, in_units, last_tests
 from polylogit.core.selection.held_out import UNCHECKED, Judged, decisions_of, judge
 from polylogit.core.solvers.newton import Progress
-from polylogit.core.threads import bulk_arithmetic, cores, side_by_side
+from polylogit.core.threads import cores, side_by_side
 from polylogit.model.training.limits import inside_limits
 from polylogit.model.training.refitting import Refit
 from polylogit.model.vocabulary import Vocabulary
@@ -77,11 +76,10 @@ def validate(
     causes = np.empty(sample.rows, object)
     unlimited = Policy(missing="impute" if data.left_out.filled else "review")
 
-    @bulk_arithmetic()
+    @np.errstate(all="ignore")
     def hold_out(fold: Mask) -> None:
         polynomial, preprocessor, features = refit(sample.take(~fold))
-        flat = polynomial.terms.degree == 1 and not isinstance(polynomial.scaling, PiecewiseScaling)
-        envelope = preprocessor.envelope.for_degree(1 if flat else 2)
+        envelope = preprocessor.envelope_for(polynomial)
         names, held = vocabulary.narrowed(features), sample.take(fold)
         predictor = Predictor(polynomial, names.rules(unlimited, envelope, preprocessor.scaling.levels))
         held = held._replace(scores=held.scores[features])

@@ -13,7 +13,7 @@ import numpy as np
 from polylogit.core.arrays import Matrix, Vector
 from polylogit.core.dataset import Block, Dataset
 from polylogit.core.solvers.newton import Progress, unreported
-from polylogit.core.threads import bulk_arithmetic, one_blas_thread
+from polylogit.core.threads import one_blas_thread
 from polylogit.errors import UntrustedFit
 from polylogit.model import storing
 from polylogit.model.kept_parts import digest
@@ -50,7 +50,7 @@ def train_on(
 ) -> Model:
     """`previous` is the live version, whose choices a retrain remembers."""
     started = time.perf_counter()
-    with bulk_arithmetic(), one_blas_thread(), ExitStack() as stack:
+    with np.errstate(all="ignore"), one_blas_thread(), ExitStack() as stack:
         if in_pieces(source, scheduler):
             from polylogit.model.training.out_of_core import training_data_in_pieces
 
@@ -149,16 +149,14 @@ def _stored(
             "iterations": sum(fit.iterations for fit in fitted.fits),
             "converged": fitted.converged,
             "seconds": seconds,
-            "data_hash": learnt.preprocessor.data_hash,
+            "data_hash": learnt.preprocessor.summary.data_hash,
         },
         "validation": rated.validation,
         "held_out": rated.classes and [storing.stored_held_out(held) for held in rated.classes],
         "notes": learnt.notes,
         "warnings": learnt.notes + rated.warnings,
         "covariance_root": None,
-        **storing.preprocessor_fields(
-            learnt.preprocessor, 2 if setting.piecewise else setting.terms.degree, levels
-        ),
+        **storing.preprocessor_fields(learnt.preprocessor, learnt.polynomial, levels),
     }
     # Up to 45,000 numbers, known to be finite, so the schema need not look at each.
     root = covariance_root(setting, fitted, counts.weight)

@@ -7,7 +7,8 @@ from typing import NamedTuple
 from polylogit.core.arrays import Vector
 from polylogit.core.dataset import Block, Dataset
 from polylogit.core.features.polynomial import Polynomial
-from polylogit.core.preprocessing.preprocessor import Preprocessor, typical_rows
+from polylogit.core.preprocessing.preprocessor import Preprocessor
+from polylogit.core.preprocessing.survey import typical_rows
 from polylogit.core.solvers.newton import OPTIMUM, newton, unreported
 from polylogit.core.solvers.solve import solve, solve_from
 from polylogit.model.training.choosing.auto import preprocessor_for

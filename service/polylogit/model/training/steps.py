@@ -5,7 +5,8 @@ from functools import cache
 
 from polylogit.core.dataset import Block
 from polylogit.core.features.polynomial import Polynomial
-from polylogit.core.preprocessing.preprocessor import Preprocessor, typical_rows
+from polylogit.core.preprocessing.preprocessor import Preprocessor
+from polylogit.core.preprocessing.survey import typical_rows
 from polylogit.core.selection.folds import FEWEST_OF_A_CLASS
 from polylogit.core.solvers.newton import Progress
 from polylogit.errors import InvalidInput, UntrustedFit

@@ -15,7 +15,7 @@ from polylogit.core.dataset import Adder, Block, ClassCounts, block_rows, spread
 from polylogit.core.decision.policy import fillable
 from polylogit.core.features.outliers import OVERLOAD, Fences, fences_of
 from polylogit.core.memory_order import by_feature, extremes, take_rows
-from polylogit.core.preprocessing.preprocessor import typical_rows
+from polylogit.core.preprocessing.survey import typical_rows
 from polylogit.core.threads import add_on_threads, stretches
 from polylogit.schemas.options import TrainOptions
 from polylogit.schemas.policy import Policy

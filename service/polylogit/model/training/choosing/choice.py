@@ -8,7 +8,8 @@ import numpy as np
 from polylogit.core.dataset import Block
 from polylogit.core.features.piecewise import PiecewiseScaling
 from polylogit.core.features.terms import TermMap
-from polylogit.core.preprocessing.preprocessor import Preprocessor, typical_rows
+from polylogit.core.preprocessing.preprocessor import Preprocessor
+from polylogit.core.preprocessing.survey import typical_rows
 from polylogit.core.selection.folds import FEWEST_OF_A_CLASS
 from polylogit.core.solvers.newton import Progress
 from polylogit.model.training.choosing.auto import preprocessor_for, searched, varies
