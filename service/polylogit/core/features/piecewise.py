@@ -73,6 +73,10 @@ class PiecewiseScaling(Scaling):
     def owners(self) -> list[int]:
         return [factor.feature for factor in self.factors]
 
+    @property
+    def bends(self) -> bool:
+        return bool(self.transforms) or any(each.knots or each.level is not None for each in self.factors)
+
     def variables(self, scores: Matrix) -> Matrix:
         affine, transformed, categories, levels, places = self._sources
         sources = [scores[affine]] if len(affine) else []

@@ -36,6 +36,11 @@ class Scaling:
         return [*range(len(self.centre)), *self.indicators[0].tolist()]
 
     @property
+    def bends(self) -> bool:
+        """Whether any variable is a transform, a hinge, a ramp or a chosen level."""
+        return False
+
+    @property
     def width(self) -> int:
         return len(self.owners)
 

@@ -9,7 +9,7 @@ from polylogit.core.arrays import Indices, Mask, Vector
 from polylogit.core.dataset import Block
 
 CLIP = 1e-15
-WORST_MISS = 5.0
+WORST_MISS = 5.0  # the most that one far-out part can cost
 MANY_TESTS = 5
 
 
@@ -70,19 +70,9 @@ def baseline_log_loss(block: Block) -> float:
     return float(np.average(_baseline_losses(block), weights=block.weights))
 
 
-def _gains(losses: Vector, block: Block) -> Vector:
-    """Over predicting the yield. One far-out part can cost only so much."""
-    return np.fmax(_baseline_losses(block) - losses, -WORST_MISS)
-
-
-def skill(losses: Vector, block: Block) -> float:
-    """The mean gain in log-loss over predicting the yield."""
-    return float(_gains(losses, block) @ block.weights / block.weights.sum())
-
-
 def evidence(losses: Vector, block: Block) -> float:
     """The gain in log-likelihood over predicting the yield, had the rows been independent."""
-    gains = _gains(losses, block)
+    gains = np.fmax(_baseline_losses(block) - losses, -WORST_MISS)
     return float(gains @ block.weights) / design_effect(gains, block.weights, block.groups)
 
 

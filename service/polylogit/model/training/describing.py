@@ -22,7 +22,7 @@ def model_fields(learnt: Learnt, options: TrainOptions) -> dict[str, Any]:
     scaling, terms = polynomial.scaling, polynomial.terms
     if isinstance(scaling, PiecewiseScaling):
         fields = piecewise_fields(scaling, terms.terms, plan.features, plan.levels)
-        if options.basis == "piecewise" or fields["factors"] or fields["transforms"]:
+        if options.basis == "piecewise" or scaling.bends:
             fields["basis"] = "piecewise"
     else:
         fields = {"terms": learnt.vocabulary.terms(terms.terms)}

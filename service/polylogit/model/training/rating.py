@@ -6,14 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from polylogit.core.decision.policy import REVIEW, Rules
-from polylogit.core.features.piecewise import PiecewiseScaling
 from polylogit.core.loss import sigmoid
 from polylogit.core.selection.folds import last_tests
 from polylogit.core.selection.held_out import decisions_of, rejudged
 from polylogit.core.selection.metrics import doubt_of_refits
 from polylogit.model import report
 from polylogit.model.kept_parts import KeptParts
-from polylogit.model.terms.factors import piecewise_fields
 from polylogit.model.thresholds import automatic_threshold, with_threshold
 from polylogit.model.training.cross_validation import Validated
 from polylogit.model.training.steps import Learnt
@@ -53,21 +51,12 @@ def rate(data: TrainingData, learnt: Learnt) -> Rated:
             block,
             classes,
             policy,
-            doubt_of_refits(_bends_scores(learnt), len(block.scores)),
+            doubt_of_refits(polynomial.scaling.bends, len(block.scores)),
         )
         validation = validation.model_copy(update={"lots": validated.lots})
         warnings = report.rate_warnings(validation, classes, policy)
         warnings += _review_warnings(data, validated, rules, classes, policy)
     return Rated(policy, kept, classes, validation, warnings + report.two_bin_warnings(validation, policy))
-
-
-def _bends_scores(learnt: Learnt) -> bool:
-    """Whether the stored model has any transform, hinge or ramp."""
-    polynomial, plan = learnt.polynomial, learnt.data.plan
-    if not isinstance(polynomial.scaling, PiecewiseScaling):
-        return False
-    fields = piecewise_fields(polynomial.scaling, polynomial.terms.terms, plan.features, plan.levels)
-    return bool(fields["factors"] or fields["transforms"])
 
 
 def _review_warnings(
