@@ -50,7 +50,7 @@ def test_parts_and_verdicts_without_a_partner_are_counted(join, cells):
     assert cells(table)[table.declared.duties["verdict"]] == ["pass", "pass", "fail"]
     assert table.warnings == [
         'Joined 2 verdicts by "id": 1 part found no verdict; 2 verdicts found no part.',
-        "Training takes as bad 1 row that the tester failed, with no verdict.",
+        "Took as bad 1 row that the tester failed, with no verdict.",
     ]
 
 

@@ -114,7 +114,7 @@ def join_of(parts: SeriesTable, later: SeriesTable, options: LabelOptions) -> Jo
     failed = 0 if said is None else int((said.gather(lone["index"]) == "fail").sum())
     if failed:
         warnings.append(
-            f"Training takes as bad {plural(failed, 'row')} that the tester failed, with no verdict."
+            f"Took as bad {plural(failed, 'row')} that the tester failed, with no verdict."
         )
     return Join(label, verdicts, tester, telling, warnings)
 
