@@ -12,7 +12,7 @@ from polylogit.core.selection.drift import with_latest
 from polylogit.core.selection.folds import in_units, last_tests
 from polylogit.core.selection.held_out import judge
 from polylogit.errors import InvalidInput
-from polylogit.model import report
+from polylogit.model import figures
 from polylogit.model.loaded import LoadedModel
 from polylogit.schemas.options import LabelOptions
 from polylogit.schemas.replies import Evaluation
@@ -61,15 +61,15 @@ def evaluate(model: LoadedModel, table: Table, labels: Any, options: LabelOption
     block = in_units(block.take(used), categories, lots_given=options.group is not None)
     block = block._replace(weights=block.weights / block.weights.mean())
     judged = with_latest(judge(model.predictor, block), block)
-    classes = report.classes_of(judged, block)
-    validation = report.validation_of("the given parts", judged, block, classes, stored.policy)
+    classes = figures.classes_of(judged, block)
+    validation = figures.validation_of("the given parts", judged, block, classes, stored.policy)
     left_out = LeftOut(
         unlabelled=int((verdicts == UNLABELLED).sum()), neither=int((verdicts == NEITHER).sum())
     )
     warnings = [
         *table.warnings,
         *left_out.warnings(),
-        *report.rate_warnings(validation, classes, stored.policy),
+        *figures.rate_warnings(validation, classes, stored.policy),
     ]
     if untested.any():
         warnings.append(f"Left out {rows_text(int(untested.sum()))} for which the tester logged no result.")
@@ -78,11 +78,11 @@ def evaluate(model: LoadedModel, table: Table, labels: Any, options: LabelOption
             f"Log-loss, accuracy and AUC leave out {rows_text(len(unscored))} with a gap or an unreadable "
             f"score, first row {table.line(int(unscored[0])):,}; the rates include them."
         )
-    if report.unplanned_reviews(classes, stored.policy) > report.MANY_REVIEWS:
+    if figures.unplanned_reviews(classes, stored.policy) > figures.MANY_REVIEWS:
         share = validation.review_rate or 0
         answers = model.predictor.decide(block.scores)
         warnings.append(
-            report.review_warning(share, Counter(model.reasons[answers.reason[answers.decision == REVIEW]]))
+            figures.review_warning(share, Counter(model.reasons[answers.reason[answers.decision == REVIEW]]))
         )
     return Evaluation(**dict(validation), model=model.id, warnings=warnings)
 

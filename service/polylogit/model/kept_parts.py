@@ -9,7 +9,7 @@ from polylogit.core.arrays import Matrix, Vector
 from polylogit.core.dataset import Block, Dataset
 from polylogit.core.decision.policy import Rules
 from polylogit.core.selection.held_out import UNCHECKED, Judged, rejudged
-from polylogit.model.report import Classes, classes_of
+from polylogit.model.figures import Classes, classes_of
 
 # Past this many scores a weighted sample is kept, which favours the rarer class.
 MOST_CELLS = 2_000_000

@@ -4,7 +4,7 @@ import numpy as np
 
 from polylogit.core.arrays import Matrix
 from polylogit.core.selection.metrics import doubt_of_refits
-from polylogit.model import report
+from polylogit.model import figures
 from polylogit.model.kept_parts import KeptParts
 from polylogit.model.storing import held_out_of, predictor_of, stored_held_out
 from polylogit.model.thresholds import automatic_threshold, with_threshold
@@ -38,7 +38,7 @@ def revised(stored: StoredModel, policy: Policy, kept: Matrix | None) -> StoredM
 
     validation, warnings = stored.validation, []
     if validation and classes:
-        rates = report.rates(
+        rates = figures.rates(
             classes,
             policy,
             doubt_of_refits(bool(stored.factors or stored.transforms), len(stored.features)),
@@ -47,18 +47,18 @@ def revised(stored: StoredModel, policy: Policy, kept: Matrix | None) -> StoredM
         if validation.counts is None and kept is None:  # Format 1 tells neither parts nor limits apart.
             rates |= {"counts": None, "caught": None}
         validation = validation.model_copy(update=rates)
-        warnings = report.rate_warnings(validation, classes, policy) + _review_warnings(
+        warnings = figures.rate_warnings(validation, classes, policy) + _review_warnings(
             stored, classes, policy
         )
     elif validation:
-        unknown = dict.fromkeys(report.RATES)
+        unknown = dict.fromkeys(figures.RATES)
         validation, warnings = validation.model_copy(update=unknown | {"trade_off": []}), [_UNKNOWN]
     changes = {
         "version": None,
         "policy": policy,
         "validation": validation,
         "held_out": classes and tuple(map(stored_held_out, classes)),
-        "warnings": stored.notes + warnings + report.two_bin_warnings(validation, policy),
+        "warnings": stored.notes + warnings + figures.two_bin_warnings(validation, policy),
         "threshold_by_default": stored.threshold_by_default
         and all(getattr(policy, name) == getattr(stored.policy, name) for name in _THRESHOLDS),
     }
@@ -72,10 +72,10 @@ def _without_parts(stored: StoredModel) -> float:
     return stored.training.accepted / max(1, stored.training.rows)
 
 
-def _review_warnings(stored: StoredModel, classes: report.Classes, policy: Policy) -> list[str]:
+def _review_warnings(stored: StoredModel, classes: figures.Classes, policy: Policy) -> list[str]:
     warnings = []
-    if report.unplanned_reviews(classes, policy) > report.MANY_REVIEWS:
-        share = report.review_share(classes, policy.threshold, policy.reject_below)
+    if figures.unplanned_reviews(classes, policy) > figures.MANY_REVIEWS:
+        share = figures.review_share(classes, policy.threshold, policy.reject_below)
         warnings.append(f"About {share:.0%} of parts would go to review under this policy.")
     if policy.missing == "impute" and stored.policy.missing != "impute" and stored.training.left_out:
         warnings.append(

@@ -7,7 +7,7 @@ import numpy as np
 
 from polylogit.core.decision.policy import ACCEPT, REJECT
 from polylogit.core.selection.folds import FEWEST_OF_A_CLASS
-from polylogit.model.report import Classes
+from polylogit.model.figures import Classes
 from polylogit.schemas.policy import EVEN_ODDS, Policy
 
 MOST_UNCERTAIN = 0.1  # of all parts

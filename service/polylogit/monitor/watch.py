@@ -1,5 +1,6 @@
 """Gathering the decided parts. A station pays for one append; a thread sums and writes them each second."""
 
+import gc
 import threading
 import time
 from collections import deque
@@ -76,6 +77,7 @@ class Watch:
             self.failing = not gathering.write()
             self._writing_since = 0.0
             written.set()
+            gc.collect(0)  # The service holds the collector back, and each write leaves cycles.
 
     def _sum(self) -> "Gathering":
         from polylogit.monitor.gathering import Gathering

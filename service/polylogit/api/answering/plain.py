@@ -8,7 +8,7 @@ import re
 import struct
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
-from functools import reduce
+from functools import lru_cache, reduce
 from operator import iadd
 from types import GenericAlias
 from typing import Any, Literal
@@ -25,7 +25,7 @@ from polylogit.record.identity import ROLES, Given
 from polylogit.schemas.arrays import MARK, WORTH_BYTES, cut_numbers
 from polylogit.schemas.requests import PredictRequest
 from polylogit.schemas.stored import StoredModel
-from polylogit.tables.encode import level_coders
+from polylogit.tables.encode import Levels, level_coders
 from polylogit.tables.roles.identity import remembered_tags, tags_of
 from polylogit.tables.table import canonical
 from polylogit.tables.values import packed
@@ -39,6 +39,7 @@ _LEVEL: Any = str | float
 _TAG: Any = str | int | None
 
 Find = Callable[[str], LoadedModel]
+Pairs = tuple[tuple[str, Any], ...]
 
 
 def read_plain(find: Find, body: bytes) -> tuple[LoadedModel, PredictRequest, Batch, Given] | None:
@@ -65,17 +66,24 @@ def _readers_of(stored: StoredModel) -> list["_Reader"]:
     names = ({role: role for role in ROLES} | remembered_tags(stored)).values()
     features = set(map(canonical, stored.features))
     tags = tags_of([name for name in names if canonical(name) not in features], stored)
-    return [_Reader(stored, {}), _Reader(stored, tags)]
+    levels = tuple((name, tuple(levels)) for name, levels in stored.categories.items())
+    return [_reader(tuple(stored.features), levels, named) for named in ((), tuple(tags.items()))]
+
+
+@lru_cache(maxsize=256)
+def _reader(features: tuple[str, ...], levels: Pairs, tags: Pairs) -> "_Reader":
+    """A line's versions share one, since its classes would otherwise wait long for the garbage collector."""
+    return _Reader(features, dict(levels), dict(tags))
 
 
 class _Reader:
     """`tags` has the name of each role that may stand beside an object's scores."""
 
-    def __init__(self, stored: StoredModel, tags: Mapping[str, str]) -> None:
-        self._width, self._roles = len(stored.features), list(tags)
-        self._firsts = {name.encode() for name in (stored.features[0], *tags.values())}
-        self._coders = level_coders(stored.features, stored.categories)
-        scores = _scores_type(stored, list(tags.values())) | Literal[MARK]
+    def __init__(self, features: Sequence[str], levels: Levels, tags: Mapping[str, str]) -> None:
+        self._width, self._roles = len(features), list(tags)
+        self._firsts = {name.encode() for name in (features[0], *tags.values())}
+        self._coders = level_coders(features, levels)
+        scores = _scores_type(features, levels, list(tags.values())) | Literal[MARK]
         fields: list[Any] = [
             (name, scores if name == "scores" else field.annotation)
             + (() if field.is_required() else (field.default,))
@@ -148,13 +156,13 @@ class _Reader:
 _readers: WeakKeyDictionary[LoadedModel, list[_Reader]] = WeakKeyDictionary()
 
 
-def _scores_type(stored: StoredModel, tags: Sequence[str]) -> Any:
+def _scores_type(features: Sequence[str], levels: Levels, tags: Sequence[str]) -> Any:
     """One part or many: as lists, as objects if msgspec can take their names, or as columns."""
-    cells: list[Any] = [_LEVEL if name in stored.categories else _NUMBER for name in stored.features]
+    cells: list[Any] = [_LEVEL if name in levels else _NUMBER for name in features]
     item = _NUMBER | _LEVEL | GenericAlias(tuple, tuple(cells))
     if len(cells) <= MOST_FEATURES:
         with suppress(ValueError):
-            names, kinds = [*stored.features, *tags], [*cells, *[_TAG] * len(tags)]
+            names, kinds = [*features, *tags], [*cells, *[_TAG] * len(tags)]
             part_or_columns = _object(names, [kind | GenericAlias(list, kind) for kind in kinds], len(cells))
             return GenericAlias(list, item | _object(names, kinds, len(cells))) | part_or_columns
     return GenericAlias(list, item)

@@ -10,7 +10,7 @@ from polylogit.core.loss import sigmoid
 from polylogit.core.selection.folds import last_tests
 from polylogit.core.selection.held_out import decisions_of, rejudged
 from polylogit.core.selection.metrics import doubt_of_refits
-from polylogit.model import report
+from polylogit.model import figures
 from polylogit.model.kept_parts import KeptParts
 from polylogit.model.thresholds import automatic_threshold, with_threshold
 from polylogit.model.training.cross_validation import Validated
@@ -24,7 +24,7 @@ from polylogit.tables.training.training_data import TrainingData
 class Rated:
     policy: Policy
     kept: KeptParts
-    classes: report.Classes | None
+    classes: figures.Classes | None
     validation: Validation | None
     warnings: list[str]
 
@@ -45,7 +45,7 @@ def rate(data: TrainingData, learnt: Learnt) -> Rated:
 
     validation, warnings = None, []
     if validated and classes:
-        validation = report.validation_of(
+        validation = figures.validation_of(
             validated.method,
             validated.judged,
             block,
@@ -54,13 +54,13 @@ def rate(data: TrainingData, learnt: Learnt) -> Rated:
             doubt_of_refits(polynomial.scaling.bends, len(block.scores)),
         )
         validation = validation.model_copy(update={"lots": validated.lots})
-        warnings = report.rate_warnings(validation, classes, policy)
+        warnings = figures.rate_warnings(validation, classes, policy)
         warnings += _review_warnings(data, validated, rules, classes, policy)
-    return Rated(policy, kept, classes, validation, warnings + report.two_bin_warnings(validation, policy))
+    return Rated(policy, kept, classes, validation, warnings + figures.two_bin_warnings(validation, policy))
 
 
 def _review_warnings(
-    data: TrainingData, validated: Validated, rules: Rules, classes: report.Classes, policy: Policy
+    data: TrainingData, validated: Validated, rules: Rules, classes: figures.Classes, policy: Policy
 ) -> list[str]:
     """The rows that training left out for their scores would go to review too."""
     rows = data.parts.counts.rows
@@ -69,12 +69,12 @@ def _review_warnings(
     def of_all(share: float) -> float:
         return (share * rows + unusable) / (rows + unusable)
 
-    if of_all(report.unplanned_reviews(classes, policy)) <= report.MANY_REVIEWS:
+    if of_all(figures.unplanned_reviews(classes, policy)) <= figures.MANY_REVIEWS:
         return []
     faults = data.left_out.faults_by_feature if unusable else {}
     causes = Counter({f'unusable scores in "{name}"': count for name, count in faults.items()})
     judged = rejudged(validated.judged, validated.sample, rules)
     reviewed = decisions_of(judged, policy.threshold, policy.reject_below) == REVIEW
     causes.update(cause or "uncertain" for cause in validated.causes[reviewed])
-    share = report.review_share(classes, policy.threshold, policy.reject_below)
-    return [report.review_warning(of_all(share), causes)]
+    share = figures.review_share(classes, policy.threshold, policy.reject_below)
+    return [figures.review_warning(of_all(share), causes)]

@@ -113,9 +113,7 @@ def join_of(parts: SeriesTable, later: SeriesTable, options: LabelOptions) -> Jo
     said = parts.series(parts.place(declared)) if declared else tester
     failed = 0 if said is None else int((said.gather(lone["index"]) == "fail").sum())
     if failed:
-        warnings.append(
-            f"Took as bad {plural(failed, 'row')} that the tester failed, with no verdict."
-        )
+        warnings.append(f"Took as bad {plural(failed, 'row')} that the tester failed, with no verdict.")
     return Join(label, verdicts, tester, telling, warnings)
 
 
