@@ -9,7 +9,7 @@ run: .venv/.installed
 
 test: .venv/.installed-dev
 	$(BIN)/python -m compileall -q service  # once, and not in each process that the tests start
-	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses 3 --dist loadfile $(ARGS)
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

@@ -14,7 +14,8 @@ COMMAND = [sys.executable, "-m", "polylogit"]
 
 def environment(**settings):
     """This process's environment, with no settings but the given ones."""
-    inherited = {name: value for name, value in os.environ.items() if not name.startswith("POLYLOGIT_")}
+    own = ("POLYLOGIT_", "OPENBLAS_NUM_THREADS")
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith(own)}
     return inherited | {f"POLYLOGIT_{name.upper()}": str(value) for name, value in settings.items()}
 
 

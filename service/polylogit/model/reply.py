@@ -72,15 +72,14 @@ class Shares:
         decision, probability, reason = self._answers
         return Answers(decision[own], probability[own], reason[own])
 
-    def as_json(self, own: slice | int, id: str | list[str | None] | None, recorded: bool | None) -> bytes:
-        """As `written` gives it for plain scores. Lists are cut and written far sooner than small arrays."""
+    def listed(self, own: slice | int) -> tuple[Any, Any, Any]:
+        """The same in words, as lists, which are cut and written far sooner than small arrays."""
         if not self._lists:
             decision, probability, reason = self._answers
             words = DECISION_WORDS.take(decision), probability, self.model.reasons.take(reason)
             self._lists = tuple([array.tolist() for array in words])
         decisions, probabilities, reasons = self._lists
-        own_answers = decisions[own], probabilities[own], reasons[own]
-        return Prediction(self.model.id, *own_answers, id=id, recorded=recorded).to_json(False)
+        return decisions[own], probabilities[own], reasons[own]
 
 
 def counts_of(model: LoadedModel, answers: Answers) -> list[Count]:

@@ -13,6 +13,7 @@ from polylogit.api.answering import tensors
 from polylogit.api.answering.plain import Find, read_plain
 from polylogit.api.headers import JSON, ONCE, Answer, Headers, as_utf8, prefers_csv
 from polylogit.model.loaded import Batch, LoadedModel
+from polylogit.model.prediction import Prediction
 from polylogit.model.reply import Reply, Shares, counts_of, written
 from polylogit.record.identity import ANONYMOUS, ROLES, Identity, Texts, given_in_json, identity_of
 from polylogit.schemas.arrays import parse_with_arrays
@@ -107,7 +108,8 @@ def _write(
     recorded: bool | None,
 ) -> Answer:
     if batch.table is None and not explain and own.stop - own.start < MANY_PARTS:
-        return shares.as_json(own.start if batch.single else own, ids, recorded), JSON
+        listed = shares.listed(own.start if batch.single else own)
+        return Prediction(shares.model.id, *listed, id=ids, recorded=recorded).to_json(False), JSON
     model, answers = shares.model, shares.answers(own)
     body = written(model, batch, answers, explain, csv, ids, recorded)
     return as_csv(Reply(body, counts_of(model, answers), recorded=recorded)) if csv else (body, JSON)

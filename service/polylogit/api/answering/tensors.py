@@ -16,9 +16,10 @@ import orjson
 from polylogit.api.bodies import too_large
 from polylogit.api.headers import JSON, Answer, Headers, as_utf8
 from polylogit.core.arrays import Indices
+from polylogit.core.decision.policy import DECISIONS, Answers
 from polylogit.errors import InvalidInput, UnsupportedType
 from polylogit.model.loaded import Batch, LoadedModel
-from polylogit.model.reply import DECISION_WORDS, Shares
+from polylogit.model.reply import Shares
 from polylogit.record.identity import ROLES, Given
 from polylogit.schemas.arrays import MARK, cut_numbers
 from polylogit.schemas.base import parse_json
@@ -178,49 +179,54 @@ def _from_binary(tensor: InputTensor, data: memoryview) -> Any:
 
 def reply(request: InferRequest, shares: Shares, rows: slice, recorded: bool | None) -> Answer:
     """The JSON, and any binary tensors after it."""
-    model, answers = shares.model, shares.answers(rows)
     in_binary = bool(request.parameters and request.parameters.binary_data_output)
     wanted: dict[str, bool] = dict.fromkeys(OUTPUTS, in_binary) if not request.outputs else {}
     for output in request.outputs or ():
         own = output.parameters and output.parameters.binary_data
         wanted[output.name] = in_binary if own is None else bool(own)
-    outputs, tails = [], []
+    stored, shape, outputs, tails = shares.model.stored, [rows.stop - rows.start], [], []
+    listed = {} if all(wanted.values()) else _listed(shares, rows)
     for name, binary in wanted.items():
-        tensor: dict[str, Any] = {"name": name, "datatype": OUTPUTS[name], "shape": [len(answers.decision)]}
-        values = getattr(answers, name)
-        words = DECISION_WORDS if name == "decision" else _reasons(model)
+        tensor: dict[str, Any] = {"name": name, "datatype": OUTPUTS[name], "shape": shape}
         if binary:
-            tails.append(values.astype("<f8").tobytes() if name == "probability" else _packed(words, values))
+            tails.append(_binary(name, shares.model, shares.answers(rows)))
             tensor["parameters"] = {"binary_data_size": len(tails[-1])}
-        elif name == "probability":
-            tensor["data"] = values
         else:
-            tensor["data"] = words.take(values).tolist()
+            tensor["data"] = listed[name]
         outputs.append(tensor)
     head: dict[str, Any] = {
-        "model_name": model.stored.name,
-        "model_version": str(model.stored.version),
+        "model_name": stored.name,
+        "model_version": str(stored.version),
         "outputs": outputs,
     }
-    identified = head if request.id is None else head | {"id": request.id}
+    if request.id is not None:
+        head["id"] = request.id
     if recorded is not None:
-        identified = identified | {"parameters": {"recorded": recorded}}
-    text = orjson.dumps(identified, option=orjson.OPT_SERIALIZE_NUMPY)
+        head["parameters"] = {"recorded": recorded}
+    text = orjson.dumps(head)
     if not tails:
         return text, JSON
     headers = (b"content-type", b"application/octet-stream"), (HEAD_LENGTH, b"%d" % len(text))
     return b"".join([text, *tails]), headers
 
 
-@lru_cache(maxsize=64)
-def _reasons(model: LoadedModel) -> Any:
+def _listed(shares: Shares, rows: slice) -> dict[str, list[Any]]:
     """A tensor of text has no null."""
-    return np.array([reason or "" for reason in model.reasons], object)
+    decisions, probabilities, reasons = shares.listed(rows)
+    return {"probability": probabilities, "decision": decisions, "reason": [why or "" for why in reasons]}
+
+
+def _binary(name: str, model: LoadedModel, answers: Answers) -> bytes:
+    if name == "probability":
+        return answers.probability.astype("<f8", copy=False).tobytes()
+    return (
+        _packed(DECISIONS, answers.decision) if name == "decision" else _packed(model.reasons, answers.reason)
+    )
 
 
 def _packed(words: Any, codes: Indices) -> bytes:
     """Each string after its length in four bytes. Decisions all have one size, and reasons come in runs."""
-    texts = [word.encode() for word in words[: int(codes.max(initial=0)) + 1]]
+    texts = [(word or "").encode() for word in words[: int(codes.max(initial=0)) + 1]]
     pieces = [struct.pack("<I", len(text)) + text for text in texts]
     if len(set(map(len, pieces))) == 1:
         return np.array(pieces).take(codes).tobytes()
