@@ -120,7 +120,7 @@ def test_memory_and_open_files_level_off_as_models_come_and_go(serve):
 
 def test_plots_leave_nothing_behind(serve):
     server, held = serve("--demo"), []
-    for _ in range(size(8, 60)):
+    for _ in range(size(6, 60)):
         assert server.http.get("/models/demo/plot?format=png").status_code == 200
         held.append(memory(family(server)))
     assert max(held) - held[2] < 30

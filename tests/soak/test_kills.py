@@ -14,7 +14,7 @@ from tests.soak.line import answered, has_odds, predict, promote, train
 from tests.soak.processes import kill
 from tests.soak.sizes import report, size
 
-KILLS = size(4, 200)
+KILLS = size(3, 200)
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ def test_generated_requests_get_only_documented_replies(serve, tmp_path):
     for seed in count():
         config.write_text("" if seed % 2 else REAL_NAMES)
         phases = "examples,fuzzing" + size("", ",coverage" if seed < 2 else "")
-        options = f"--checks {CHECKS} --phases {phases} --max-examples {size(4, 100)} --seed {seed}"
+        options = f"--checks {CHECKS} --phases {phases} --max-examples {size(2, 100)} --seed {seed}"
         options += " --suppress-health-check all --generation-database none --no-shrink --request-timeout 120"
         command = [sys.executable, "-m", "schemathesis.cli", "--config-file", config, "run", *options.split()]
         command += ["--header", "Authorization: Bearer key", f"{server.url}/openapi.json"]

@@ -6,7 +6,10 @@ from contextlib import contextmanager
 
 from playwright.sync_api import sync_playwright
 
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+# The headless shell has no window of its own to draw, and takes far less time.
+CHROMIUM = next(
+    filter(None, map(shutil.which, ("chromium-headless-shell", "chromium", "chromium-browser"))), None
+)
 FIREFOX = os.environ.get("TEST_FIREFOX")  # its path; docs/testing.md says how to use it
 NO_CHROMIUM = "the browser tests and `make images` need chromium on the PATH"
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
