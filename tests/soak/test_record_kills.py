@@ -15,7 +15,7 @@ from tests.soak.line import answered, train
 from tests.soak.processes import kill, workers
 from tests.soak.sizes import report, size
 
-KILLS, STATIONS = size(2, 200), 6
+KILLS, STATIONS = size(3, 200), 6
 
 
 def test_no_kill_loses_an_answered_part_or_records_one_twice(serve, new_database):
