@@ -80,8 +80,8 @@ def test_what_could_not_be_read_is_recorded_as_it_came(http):
     assert (part["decision"], part["probability"], part["site"]) == ("review", None, "east")
 
 
-@pytest.mark.parametrize("parts", [20_000, 120_000], ids=["in a thread", "in a worker process"])
-def test_a_large_call_is_recorded_and_exported_whole(http, parts):
+def test_a_large_call_is_recorded_and_exported_whole(http):
+    parts = 20_000
     names = [f"{parts}-{number}" if number % 10 == 0 else None for number in range(parts)]
     assert decide(http, "chips", [GOOD] * parts, id=names, lot=parts)["recorded"] is True
     assert [row["id"] for row in exported(http, lot=parts)] == names[::10]

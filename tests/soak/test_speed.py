@@ -42,7 +42,7 @@ def station(server, model, scores):
 
 
 def large_work(server, kind, folder):
-    """One large request. curl sends it, since this process's own work would hold up its stations."""
+    """One large request. curl sends it at low priority, so that only the service's work holds up stations."""
     body, parts = folder / "body", chips(ROWS // 10)[0].tolist()
     post = ["--header", "Content-Type: application/json", "--data-binary", f"@{body}"]
     body.write_bytes(
@@ -56,7 +56,19 @@ def large_work(server, kind, folder):
         "batches": [*post, f"{server.url}/predict"],
         "exports": ["--header", "Accept: text/csv", f"{server.url}/decisions?lot=large"],
     }[kind]
-    command = ["curl", "--silent", "--fail", "--noproxy", "*", "--output", os.devnull, *request]
+    command = [
+        "nice",
+        "-n",
+        "19",
+        "curl",
+        "--silent",
+        "--fail",
+        "--noproxy",
+        "*",
+        "--output",
+        os.devnull,
+        *request,
+    ]
     return lambda: subprocess.run(command, check=True)
 
 

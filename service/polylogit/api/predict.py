@@ -15,9 +15,9 @@ from polylogit.jobs import record_tasks
 from polylogit.jobs.workspace import Workspace
 from polylogit.schemas.options import PredictOptions
 
-# By `weight`. Past the first, single parts should be let by. Past the second, one call to a parser or a
-# writer would hold the interpreter's lock, and so every station, for tens of milliseconds.
-ON_LOOP, IN_THREAD = 2**18, 2**21
+# By `weight`. Past this, single parts should be let by. A thread serves only for binary tensors, since a JSON
+# parser or writer holds the interpreter's lock, and so every station, for milliseconds at a time.
+ON_LOOP, BINARY_IN_THREAD = 2**18, 2**21
 EXPLAINED, COMPRESSED = 16, 1024  # an explanation's cost beside a decision's, and deflate's largest ratio
 
 
@@ -26,7 +26,7 @@ def weight(call: Call) -> int:
     if b"content-encoding" in call.headers:
         return len(call.body) * COMPRESSED
     body = call.body
-    if call.route.model is not None or len(body) > IN_THREAD:
+    if call.route.model is not None or len(body) > ON_LOOP:
         return len(body)
     first_x = body.find(b"x")  # One letter is found many times sooner than a word.
     return len(body) * (EXPLAINED if first_x > 0 and body.find(b"explain", first_x - 1) > 0 else 1)
@@ -52,7 +52,7 @@ async def predict(service: Service, scope: Scope, headers: Headers, receive: Rec
         service.turn.join(call, inbox.put_nowait)
         if answer := await inbox.get():
             return answer
-    if work <= IN_THREAD:
+    if work <= (BINARY_IN_THREAD if tensors.HEAD_LENGTH in headers else ON_LOOP):
         answer, counts, unrecorded = await asyncio.to_thread(answer_alone, settings, call, service.store.get)
     else:
         answer, counts, unrecorded = await service.large_calls.run(answer_alone, settings, call)

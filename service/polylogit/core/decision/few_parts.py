@@ -9,7 +9,6 @@ from polylogit.core.arrays import Matrix
 from polylogit.core.decision.policy import REVIEW, Answers, Rules, band
 from polylogit.core.decision.safe_region import ACCEPTED, SafeRegion
 from polylogit.core.features.polynomial import Polynomial
-from polylogit.core.features.terms import padded
 
 # These parts and a batch round differently, so a part this close to a threshold is left to the batch.
 HAIR = 1e-9
@@ -17,7 +16,7 @@ HAIR = 1e-9
 
 class FewParts:
     def __init__(self, polynomial: Polynomial, rules: Rules, region: SafeRegion) -> None:
-        self._polynomial, self._factors = polynomial, padded([(), *polynomial.terms.terms])
+        self._polynomial, self._factors = polynomial, polynomial.terms.padded
         self._thresholds = rules.threshold, rules.reject_below
         # Even under `extrapolate`, stay where the arithmetic cannot overflow.
         low, high = rules.envelope.ranges()
