@@ -43,9 +43,10 @@ def cut_numbers(body: bytes, name: bytes) -> tuple[bytes, Any]:
     quote = body.find(b'"', start, brace)
     end = body.rfind(b"]", start, quote if quote > 0 else brace) + 1
     try:
-        return b"".join([body[:start], _QUOTED_MARK, body[end:]]), _array(body[start:end])
+        numbers = _array(body[start:end])
     except (ValueError, TypeError, RuntimeError):
         return body, None
+    return b"".join([body[:start], _QUOTED_MARK, body[end:]]), numbers
 
 
 def _array(text: bytes) -> Any:

@@ -1,7 +1,7 @@
 """The one way from a request to its answer: read it as a matrix, decide, write the reply, and record."""
 
 from collections.abc import Sequence
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 import numpy as np
 
@@ -25,29 +25,27 @@ class Group:
         self._model, self._kept, self._identified = first.kind
         self.needs_record = self._kept and self._identified
         each = [reading.batch.scores for reading in readings]
-        self._counts = [scores.shape[1] for scores in each]
+        counts = [scores.shape[1] for scores in each]
+        self._rows = [slice(*ends) for ends in pairwise(accumulate(counts, initial=0))]
         self._scores = each[0] if len(each) == 1 else np.concatenate(each, axis=1)
         self._answers = self._model.decide(self._scores)
-        self.identity = joined([reading.identity for reading in readings], self._counts)
+        self.identity = joined([reading.identity for reading in readings], counts)
 
     def replies(self, recorded: bool) -> list[Answer]:
         shares, told = Shares(self._model, self._answers), recorded if self._identified else None
-        replies, start = [], 0
-        for reading, count in zip(self._readings, self._counts, strict=True):
-            replies.append(reading.write(shares, slice(start, start + count), told))
-            start += count
-        return replies
+        own = zip(self._readings, self._rows, strict=True)
+        return [reading.write(shares, rows, told) for reading, rows in own]
 
     def decided(self) -> Decided:
         model = self._model
         words: dict[int, str] = {}
         keys: dict[int, bytes] = {}
-        for reading, first in zip(self._readings, accumulate(self._counts, initial=0), strict=False):
+        for reading, rows in zip(self._readings, self._rows, strict=True):
             batch = reading.batch
             if batch.table is not None:
-                words |= words_of(model, batch.scores, batch.table, first)
+                words |= words_of(model, batch.scores, batch.table, rows.start)
             if reading.once:
-                keys |= keys_of(reading.once, model, batch.scores, reading.identity, first)
+                keys |= keys_of(reading.once, model, batch.scores, reading.identity, rows.start)
         return Decided(model, self._scores, self._answers, self.identity, words, keys)
 
     def report(self, watch: Watch) -> list[Count]:

@@ -22,7 +22,7 @@ from polylogit.core.arrays import Matrix
 from polylogit.errors import PolylogitError
 from polylogit.model.loaded import Batch, LoadedModel
 from polylogit.record.identity import ROLES, Given
-from polylogit.schemas.arrays import MARK, WORTH_BYTES, cut_numbers
+from polylogit.schemas.arrays import MARK, cut_numbers
 from polylogit.schemas.requests import PredictRequest
 from polylogit.schemas.stored import StoredModel
 from polylogit.tables.encode import Levels, level_coders
@@ -67,7 +67,8 @@ def _readers_of(stored: StoredModel) -> list["_Reader"]:
     features = set(map(canonical, stored.features))
     tags = tags_of([name for name in names if canonical(name) not in features], stored)
     levels = tuple((name, tuple(levels)) for name, levels in stored.categories.items())
-    return [_reader(tuple(stored.features), levels, named) for named in ((), tuple(tags.items()))]
+    kinds = [(), tuple(tags.items())] if tags else [()]
+    return [_reader(tuple(stored.features), levels, named) for named in kinds]
 
 
 @lru_cache(maxsize=256)
@@ -95,7 +96,7 @@ class _Reader:
     def read(self, body: bytes) -> tuple[Any, Batch, Given]:
         if self._roles:
             return self._read_named(body)
-        if len(body) >= WORTH_BYTES and not self._coders:
+        if not self._coders:
             rest, numbers = cut_numbers(body, b'"scores"')
             if numbers is not None:
                 request = self._decode(rest)
@@ -103,13 +104,12 @@ class _Reader:
                     raise ValueError("these are not the model's scores")
                 return request, Batch(numbers.reshape(-1, self._width).T, numbers.ndim == 1), {}
         request = self._decoded(body)
-        return (
-            request,
-            self._batch(request.scores if type(request.scores) is list else astuple(request.scores)),
-            {},
-        )
+        cells = request.scores if type(request.scores) is list else astuple(request.scores)
+        return request, self._batch(cells), {}
 
     def _read_named(self, body: bytes) -> tuple[Any, Batch, Given]:
+        if _first_object(body) < 0:  # Lists name nothing, and have been decoded once already.
+            raise ValueError("the scores are no objects")
         request, width = self._decoded(body), self._width
         if type(request.scores) is list:
             rows = list(map(astuple, request.scores))
@@ -123,7 +123,7 @@ class _Reader:
         return request, batch, dict(zip(self._roles, tags, strict=True))
 
     def _decoded(self, body: bytes) -> Any:
-        if self._width > FEW_FEATURES and (start := body.find(b"{", body.find(b"{") + 1)) > 0:
+        if self._width > FEW_FEATURES and (start := _first_object(body)) > 0:
             first = _FIRST_NAME.match(body, start)
             if first is None or first[1] not in self._firsts:
                 raise ValueError("the names are in another order")
@@ -173,6 +173,11 @@ def _object(names: Sequence[str], kinds: Sequence[Any], required: int) -> Any:
     typed: list[Any] = list(zip(fields, kinds, strict=True))
     typed[required:] = [(*optional, None) for optional in typed[required:]]
     return msgspec.defstruct("Scores", typed, rename=fields, forbid_unknown_fields=True, gc=False)
+
+
+def _first_object(body: bytes) -> int:
+    """Where the first object inside the request begins, or -1."""
+    return body.find(b"{", body.find(b"{") + 1)
 
 
 def _joined(rows: Iterable[Iterable[Any]]) -> list[Any]:

@@ -15,7 +15,7 @@ from polylogit.api.headers import JSON, ONCE, Answer, Headers, as_utf8, prefers_
 from polylogit.model.loaded import Batch, LoadedModel
 from polylogit.model.prediction import Prediction
 from polylogit.model.reply import Reply, Shares, counts_of, written
-from polylogit.record.identity import ANONYMOUS, ROLES, Identity, Texts, given_in_json, identity_of
+from polylogit.record.identity import ROLES, Identity, Texts, given_in_json, identity_of
 from polylogit.schemas.arrays import parse_with_arrays
 from polylogit.schemas.requests import PredictRequest
 from polylogit.settings import Settings
@@ -93,7 +93,7 @@ def _read_json(find: Find, headers: Headers, body: bytes) -> tuple[LoadedModel, 
         given = given_in_json(model, request.scores, batch)
     if (tags := _tags_of(request)) != _NO_TAGS:
         given = {**given, **{role: tag for role, tag in zip(ROLES, tags, strict=True) if tag is not None}}
-    identity = identity_of(given, batch.scores.shape[1]) if given else ANONYMOUS
+    identity = identity_of(given, batch.scores.shape[1])
     ids = identity.id and (identity.id[0] if batch.single and type(request.id) is not list else identity.id)
     return model, request.record, batch, identity, partial(_write, batch, request.explain, csv, ids)
 

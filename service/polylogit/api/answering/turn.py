@@ -70,12 +70,13 @@ class Turn:
             replies = group.replies(group.needs_record)  # first, so that no call is recorded and then fails
             entries = list(entries_of(group.decided(), now())) if group.needs_record else []
         except Exception:
-            return _hand_out(takes, [None] * len(takes))
+            _hand_out(takes, [None] * len(takes))
+            return
         if entries:
             self._held.append(Held(group, entries, takes, replies))
         else:
             _hand_out(takes, replies)
-        return self._metrics.count(group.report(self._watch))
+        self._metrics.count(group.report(self._watch))
 
     def _record(self) -> None:
         """What is decided during one write goes into the next."""
