@@ -60,4 +60,4 @@ def test_a_datalog_may_lack_an_optional_test(tmp_path):
 def test_a_word_beside_an_absent_feature_is_recorded_under_its_own_name(model):
     loaded = LoadedModel(model.stored)
     batch = loaded.read({"a": 0.5, "c": "open"})
-    assert words_of(loaded, batch.scores, batch.table) == {0: '{"c":"open"}'}
+    assert words_of(loaded, batch.scores, batch.table) == {0: {"c": "open"}}

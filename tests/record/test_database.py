@@ -36,7 +36,7 @@ def record(database, names, days_ago=0):
 
 
 def recorded(database):
-    return [row.id for rows, _ in search.pages(database, DecisionFilter(), 7) for row in rows][::-1]
+    return [id for parts, _ in search.pages(database, DecisionFilter(), 7) for id in parts["id"]][::-1]
 
 
 def schema(*columns, migrations=()):
@@ -106,19 +106,24 @@ def test_nothing_is_written_into_a_file_that_was_removed(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("wanted", "index"),
+    ("wanted", "step"),
     [
-        ({"id": "a", "model": "m:1", "since": "2020-01-01", "site": "1"}, "parts_by_id"),
-        ({"id": "a", "lot": "L"}, "parts_by_id"),
-        ({"lot": "L", "model": "m", "since": "2020-01-01"}, "parts_by_lot"),
-        ({"model": "m", "decision": "reject"}, "parts_by_name"),
-        ({"until": "2020-01-01"}, "parts_by_time"),
+        (
+            {"id": "a", "model": "m:1", "since": "2020-01-01", "site": "1"},
+            "id_index USING PRIMARY KEY (stem=?)",
+        ),
+        ({"id": "a", "lot": "L"}, "id_index USING PRIMARY KEY (stem=? AND lot=?)"),
+        ({"lot": "L", "model": "m", "since": "2020-01-01"}, "lot_index USING PRIMARY KEY (lot=? AND time>?"),
+        ({"model": "m", "decision": "reject"}, "entries USING INDEX entries_by_name (name=? AND time<?)"),
+        ({"until": "2020-01-01"}, "entries USING INDEX sqlite_autoindex_entries_1 (time<?)"),
     ],
 )
-def test_sqlite_searches_the_most_telling_index_and_sorts_only_one_parts_tests(tmp_path, wanted, index):
-    statement = search.ordered(DecisionFilter(**wanted), True, (5, 5)).limit(100)
+def test_sqlite_searches_the_most_telling_index_and_sorts_nothing(tmp_path, wanted, step):
+    statement = search.in_order(DecisionFilter(**wanted), True, (5, 5))
     with closing(Database(tmp_path / "record.sqlite")) as database, database.reading() as connection:
         text = statement.compile(connection, compile_kwargs={"literal_binds": True})
         plan = " ".join(row.detail for row in connection.exec_driver_sql(f"EXPLAIN QUERY PLAN {text}"))
-    assert f"SEARCH parts USING INDEX {index} " in plan
-    assert ("TEMP B-TREE" in plan) == ("id" in wanted)
+    assert f"SEARCH {step}" in plan
+    assert "USING INDEX entries_unindexed" in plan
+    assert "TEMP B-TREE" not in plan
+    assert "id" not in wanted or "(time=?)" in plan

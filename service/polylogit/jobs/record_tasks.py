@@ -14,7 +14,7 @@ from polylogit.schemas.options import PredictOptions
 from polylogit.settings import Settings
 from polylogit.store.store import Store
 
-Place = tuple[int, int]
+Key = tuple[int, int]
 
 
 @cache
@@ -39,10 +39,10 @@ def begin_export(settings: Settings, wanted: DecisionFilter) -> tuple[bytes, byt
     return export.header(), pickle.dumps(export)
 
 
-def export_page(settings: Settings, export: bytes, after: Place | None) -> tuple[bytes, Place | None]:
+def export_page(settings: Settings, export: bytes, after: Key | None) -> tuple[bytes, Key | None]:
     from polylogit.record.database import database_of
 
-    page: tuple[bytes, Place | None] = pickle.loads(export).page(database_of(settings), after)
+    page: tuple[bytes, Key | None] = pickle.loads(export).page(database_of(settings), after)
     return page
 
 

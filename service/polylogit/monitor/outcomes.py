@@ -5,7 +5,7 @@ import sqlalchemy as sql
 from polylogit.core.decision.policy import ACCEPT
 from polylogit.core.selection.metrics import bounds
 from polylogit.record.database import Database
-from polylogit.record.schema import parts
+from polylogit.record.schema import outcomes
 from polylogit.schemas.monitoring.line import Proven
 from polylogit.schemas.stored import StoredModel
 from polylogit.schemas.validation import Rate
@@ -43,11 +43,11 @@ def proven(database: Database, stored: StoredModel, accepted: int) -> Proven:
 
 
 def _counts(database: Database, stored: StoredModel) -> tuple[int, int]:
-    query = sql.select(sql.func.count(), sql.func.count().filter(~parts.c.good)).where(
-        parts.c.name == stored.name,
-        parts.c.counted.is_not(None),
-        parts.c.version == stored.version,
-        parts.c.decision == ACCEPT,
+    query = sql.select(sql.func.count(), sql.func.count().filter(~outcomes.c.good)).where(
+        outcomes.c.name == stored.name,
+        outcomes.c.version == stored.version,
+        outcomes.c.decision == ACCEPT,
+        outcomes.c.counted,
     )
     with database.reading() as connection:
         checked, bad = connection.execute(query).one()

@@ -1,7 +1,7 @@
 """Two versions on a name's latest recorded parts."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from functools import partial
 from typing import Any
@@ -17,7 +17,8 @@ from polylogit.monitor.flips import BAD, GOOD, UNKNOWN, Flips, Rates
 from polylogit.record.database import database_of
 from polylogit.record.layout import Layout
 from polylogit.record.messages import DecisionFilter
-from polylogit.record.search import EPOCH, MICROSECOND, OUTCOMES, Row, pages
+from polylogit.record.parts import Parts
+from polylogit.record.search import EPOCH, MICROSECOND, OUTCOMES, pages
 from polylogit.schemas.monitoring.comparison import Comparison
 from polylogit.schemas.validation import Rate
 from polylogit.settings import Settings
@@ -35,21 +36,22 @@ def compare_recorded(settings: Settings, models: Sequence[LoadedModel], **filter
     earliest = datetime.max.replace(tzinfo=UTC)
     # By whether the line accepted the part, its outcome, the version, and that one's decision.
     strata = np.zeros((2, 3, 2, 3))
-    for rows, layout in _batches(settings, wanted, min(20_000, SCORES_AT_ONCE // width)):
+    for parts, layout in pages(database_of(settings), wanted, min(20_000, SCORES_AT_ONCE // width)):
         if seen >= most:
             warnings.append(f"These are the latest {seen:,} parts; reach others by lot, since and until.")
             break
-        seen += len(rows)
-        earliest = min([earliest, *(EPOCH + row.time * MICROSECOND for row in rows[-1:])])
+        seen += len(parts["id"])
+        earliest = min(earliest, EPOCH + parts["time"][-1] * MICROSECOND)
         try:
-            answers = [model.decide(_scores(model, layout, rows)) for model in models]
+            answers = [model.decide(_scores(model, layout, parts)) for model in models]
         except InvalidInput as error:
-            unfit[error.detail] += len(rows)
+            unfit[error.detail] += len(parts["id"])
             continue
-        outcomes = np.array([int(row.good) if row.counted else UNKNOWN for row in rows])
-        flips.add(answers, outcomes, partial(_tags, rows))
-        last = np.array([row.counted or row.good is None for row in rows], bool)
-        accepted = np.array([row.decision == ACCEPT for row in rows], int)
+        judged = list(zip(parts["good"], parts["counted"], strict=True))
+        outcomes = np.array([int(good) if counted else UNKNOWN for good, counted in judged])
+        flips.add(answers, outcomes, partial(_tags, parts))
+        last = np.array([counted or good is None for good, counted in judged], bool)
+        accepted = (np.array(parts["decision"]) == ACCEPT).astype(int)
         for side, own in enumerate(answers):
             np.add.at(strata[:, :, side], (accepted, outcomes, own.decision), last)
     if unfit and not flips.counts.any():
@@ -75,15 +77,9 @@ def compare_recorded(settings: Settings, models: Sequence[LoadedModel], **filter
     return flips.comparison(rates, warnings)
 
 
-def _batches(settings: Settings, wanted: DecisionFilter, size: int) -> Iterator[tuple[list[Row], Layout]]:
-    for rows, layouts in pages(database_of(settings), wanted, size):
-        for key, layout in layouts.items():
-            yield [row for row in rows if row.layout == key], layout
-
-
-def _scores(model: LoadedModel, layout: Layout, rows: Sequence[Row]) -> Matrix:
+def _scores(model: LoadedModel, layout: Layout, parts: Parts) -> Matrix:
     """Recorded scores as this version would have taken them."""
-    stored, blobs = model.stored, [row.scores for row in rows]
+    stored, blobs = model.stored, parts["scores"]
     recorded = {canonical(name): place for place, name in enumerate(layout.features)}
     source = f"{layout.name}:{layout.version}"
     if absent := [name for name in stored.features if canonical(name) not in recorded]:
@@ -97,14 +93,13 @@ def _scores(model: LoadedModel, layout: Layout, rows: Sequence[Row]) -> Matrix:
             )
     if all(stored.categories.get(name) == layout.categories.get(own) for name, own in names):
         return layout.matrix(blobs)[places]
-    columns = layout.columns(blobs, [row.words for row in rows])
+    columns = layout.columns(blobs, parts["words"])
     return model.read({name: columns[own] for name, own in names}).scores
 
 
-def _tags(rows: Sequence[Row], place: int) -> dict[str, Any]:
-    row = rows[place]
-    when = EPOCH + row.time * MICROSECOND
-    return {"id": row.id, "lot": row.lot, "site": row.site, "time": when, "outcome": OUTCOMES[row.good]}
+def _tags(parts: Parts, row: int) -> dict[str, Any]:
+    tags = {field: parts[field][row] for field in ("id", "lot", "site")}
+    return tags | {"time": EPOCH + parts["time"][row] * MICROSECOND, "outcome": OUTCOMES[parts["good"][row]]}
 
 
 def _rates(strata: Matrix) -> list[Rates] | None:

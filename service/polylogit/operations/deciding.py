@@ -8,7 +8,7 @@ from polylogit.model.prediction import Prediction
 from polylogit.model.reply import Reply, counts_of, joined_reply, written
 from polylogit.monitor.watch import watch_of
 from polylogit.operations.recorder import recorder_of
-from polylogit.record.entries import Decided, entries_of, keys_of, now, words_of
+from polylogit.record.entries import Decided, entries_of, now, words_of
 from polylogit.record.identity import ROLES, given_in_table, identity_of
 from polylogit.schemas.options import PredictOptions
 from polylogit.settings import Settings
@@ -47,8 +47,8 @@ def decide_tables(
         replies.append(Reply(body, counts_of(model, answers), model.warnings_of(table, answers), recorded))
         if kept:
             words = words_of(model, batch.scores, table) if identity.id else {}
-            keys = keys_of(once and b"%d %b" % (place, once), model, batch.scores, identity)
-            decided.append(Decided(model, batch.scores, answers, identity, words, keys))
+            key = once and b"%d %b" % (place, once)
+            decided.append(Decided(model, batch.scores, answers, identity, words, key))
     reply = joined_reply(replies, csv)
     unrecorded = sum(record_now(settings, piece) for piece in decided)
     for piece in decided:

@@ -53,7 +53,7 @@ def _add_traffic(store: Store) -> None:
         watch.observe(model, batch.scores, answers.decision, identity.site, at)
         for part in np.flatnonzero(answers.decision == ACCEPT)[::AUDITED]:
             outcomes[ids[part]] = "good" if good[part] else "bad"
-    write(database_of(store.settings), entries)
+    write(database_of(store.settings), [entry._replace(generated=True) for entry in entries])
     watch.flush()
     request = OutcomeRequest.check({"id": list(outcomes), "labels": list(outcomes.values())})
     add_outcomes(store, NAME, None, request, WriteOptions(note="generated"))

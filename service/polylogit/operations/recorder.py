@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import cache
+from functools import cache, cached_property, partial
 from queue import SimpleQueue
 
 from polylogit.errors import PolylogitError
@@ -77,15 +77,19 @@ class Recorder:
                 time.sleep(POLL_SECONDS)
             self._deadline = math.inf
 
-    def _write(self, entries: Sequence[Entry] | None) -> str | None:
-        """Why it failed, if it did. With None, it only gets ready."""
+    @cached_property
+    def _writer(self) -> Callable[[Sequence[Entry]], None]:
         from polylogit.record.database import database_of
         from polylogit.record.writing import write
 
+        return partial(write, database_of(self._settings))
+
+    def _write(self, entries: Sequence[Entry] | None) -> str | None:
+        """Why it failed, if it did. With None, it only gets ready."""
         try:
-            database = database_of(self._settings)
+            write = self._writer
             if entries is not None:
-                write(database, entries)
+                write(entries)
         except PolylogitError as error:
             return error.detail
         except Exception as error:  # Its message might quote the address, or scores.

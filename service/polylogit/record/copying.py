@@ -1,33 +1,37 @@
 """Copying one record into another, of either kind: into a backup, or out of one."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, groupby
+from collections.abc import Iterable, Iterator
+from itertools import chain
 
 import sqlalchemy as sql
 
 from polylogit.record.database import Database
-from polylogit.record.entries import MOST_ROWS
-from polylogit.record.schema import Schema, layouts, parts
-from polylogit.record.search import Row
+from polylogit.record.entries import COLUMNS, MOST_PARTS, MOST_SCORES, Entry
+from polylogit.record.parts import layouts_of
+from polylogit.record.schema import Schema, entries, layouts, outcomes
+from polylogit.record.writing import write
 
-# What was decided comes first, and tells a test from any other. A part's number is its database's own.
-_ALL = tuple(parts.c.keys())[1:]
-_DECIDED = _ALL[: _ALL.index("good")]
+FETCHED = 50  # entries at a time, each of up to a megabyte
 
 
 def copy_record(source: Database, target: Database) -> int:
-    """Add the parts that `target` lacks, as `source` has them at one moment. Gives their number."""
+    """Add the parts and outcomes that `target` lacks, as `source` has them at one moment.
+
+    Gives the number of those parts.
+    """
     if not source.exists:
         return 0
     added = 0
     with source.reading() as reading:
-        target.add(layouts, layouts.c.keys(), list(chain.from_iterable(reading.execute(layouts.select()))))
-        in_order = sql.select(*parts.c[_ALL]).order_by(parts.c.time, parts.c.number)
-        for some in _batches(reading.execute(in_order.execution_options(yield_per=MOST_ROWS))):
-            lacking = _lacking(target, some)
-            target.add(parts, _ALL, list(chain.from_iterable(lacking)))
-            added += len(lacking)
+        known = layouts_of(reading, reading.scalars(sql.select(layouts.c.key)).all())
+        in_order = sql.select(*entries.c[COLUMNS]).order_by(entries.c.time, entries.c.number)
+        rows = reading.execute(in_order.execution_options(yield_per=FETCHED))
+        for some in _batches(Entry(known[row.layout_key], *row) for row in rows):
+            if lacking := _lacking(target, some):
+                write(target, lacking)
+                added += sum(entry.parts for entry in lacking)
+        for judged in reading.execute(outcomes.select().execution_options(yield_per=MOST_PARTS)).partitions():
+            target.add(outcomes, outcomes.c.keys(), list(chain.from_iterable(judged)))
     return added
 
 
@@ -44,26 +48,22 @@ def copy_versions(source: Database, target: Database, schema: Schema) -> None:
                         writing.execute(table.insert(), [row._asdict() for row in rows])
 
 
-def _batches(rows: Iterable[Row]) -> Iterator[list[Row]]:
-    """The parts of one moment stay together, so that two tests that are just alike both count."""
-    batch: list[Row] = []
-    for _, together in groupby(rows, lambda row: row.time):
-        batch += together
-        if len(batch) >= MOST_ROWS:
+def _batches(some: Iterable[Entry]) -> Iterator[list[Entry]]:
+    """Each is small enough for a transaction that stations wait for."""
+    batch: list[Entry] = []
+    parts = scores = 0
+    for entry in some:
+        batch.append(entry)
+        parts += entry.parts
+        scores += entry.parts * len(entry.layout.features)
+        if parts >= MOST_PARTS or scores >= MOST_SCORES:
             yield batch
-            batch = []
+            batch, parts, scores = [], 0, 0
     yield batch
 
 
-def _lacking(target: Database, rows: Sequence[Row]) -> list[Row]:
-    query = sql.select(*parts.c[_DECIDED]).where(parts.c.time.in_({row.time for row in rows}))
+def _lacking(target: Database, some: list[Entry]) -> list[Entry]:
+    query = sql.select(*entries.c["time", "number"]).where(entries.c.time.in_({entry.time for entry in some}))
     with target.reading() as connection:
-        present = Counter(map(tuple, connection.execute(query)))
-    lacking = []
-    for row in rows:
-        test = tuple(row[: len(_DECIDED)])
-        if present[test]:
-            present[test] -= 1
-        else:
-            lacking.append(row)
-    return lacking
+        present = set(map(tuple, connection.execute(query)))
+    return [entry for entry in some if (entry.time, entry.number) not in present]

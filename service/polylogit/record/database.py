@@ -11,7 +11,6 @@ from typing import Any
 
 import sqlalchemy as sql
 from filelock import FileLock
-from sqlalchemy.dialects import postgresql, sqlite
 
 from polylogit.disk import disk_errors
 from polylogit.errors import DiskFull, PolylogitError, Unavailable
@@ -20,7 +19,7 @@ from polylogit.record.engines import BUSY_SECONDS, TRY_SECONDS, postgresql_engin
 from polylogit.record.schema import RECORD, Schema, is_current, migrate
 from polylogit.settings import Settings
 
-ROWS_AT_ONCE = 64  # in one statement; the drivers keep that many shapes of it prepared
+CELLS_AT_ONCE = 1000  # in one statement
 _ALONE = 0x706F6C79  # the number of PostgreSQL's advisory lock
 
 
@@ -44,6 +43,7 @@ class Database:
             self._writer = postgresql_engine(place)
             self._reader = self._writer.execution_options(isolation_level="REPEATABLE READ")
         self.layouts: set[int] = set()  # the keys that it is known to hold
+        self.backlog = 0  # of this process's writes, since it last indexed
         self._opening, self._migrated = threading.Lock(), set[str]()
         self._claim: FileLock | None = None
 
@@ -74,30 +74,44 @@ class Database:
             with self._transaction(writes=True, alone=alone) as connection:
                 yield connection
 
-    def insert(self, table: sql.Table) -> sqlite.Insert | postgresql.Insert:
-        """An insert that offers `on_conflict_do_update` and `on_conflict_do_nothing`."""
-        return sqlite.insert(table) if self._file else postgresql.insert(table)
-
-    def add(self, table: sql.Table, columns: Sequence[str], values: Sequence[Any]) -> None:
-        """Insert the rows that break no unique index, in one transaction. `values` has one row after another.
+    def add(
+        self,
+        table: sql.Table,
+        columns: Sequence[str],
+        values: Sequence[Any],
+        within: sql.Connection | None = None,
+        replace: bool = False,
+    ) -> None:
+        """Insert `values`, one row after another. A row that is there already stays, unless `replace`.
 
         Stations wait for this, so it goes straight to the driver, in as few statements as it can:
         SQLAlchemy would take longer than the database, and each statement queues for the interpreter's lock.
+        It is a transaction of its own, unless it is `within` another.
         """
-        in_sqlite, step = self._file is not None, ROWS_AT_ONCE * len(columns)
+        in_sqlite, step = self._file is not None, CELLS_AT_ONCE // len(columns) * len(columns)
         chunks = [values[start : start + step] for start in range(0, len(values), step)]
-        statements = [(_insert(table.name, tuple(columns), len(some), in_sqlite), some) for some in chunks]
+        statements = [
+            (_insert(table, tuple(columns), len(some), in_sqlite, replace), some) for some in chunks
+        ]
+        if within:
+            cursor = self._cursor(within.connection)
+            for statement in statements:
+                cursor.execute(*statement)
+            return
         with self._errors():
             self._open(RECORD)
             with closing(self._writer.raw_connection()) as connection:
-                # psycopg's usual cursor would search the long statement for its placeholders each time.
-                driver: Any = self._writer.dialect.loaded_dbapi
-                cursor = connection.cursor() if in_sqlite else driver.RawCursor(connection.driver_connection)
+                cursor = self._cursor(connection)
                 if in_sqlite and statements:  # One statement is a transaction by itself.
                     when_free(cursor, *statements.pop() if len(statements) == 1 else ("BEGIN IMMEDIATE", []))
                 for statement in statements:
                     cursor.execute(*statement)
                 connection.commit()
+
+    def _cursor(self, connection: sql.PoolProxiedConnection) -> Any:
+        """psycopg's usual cursor would search the long statement for its placeholders each time."""
+        driver: Any = self._writer.dialect.loaded_dbapi
+        return connection.cursor() if self._file else driver.RawCursor(connection.driver_connection)
 
     def check(self) -> None:
         """Raise now whatever would keep it from being opened."""
@@ -168,9 +182,17 @@ def _without_secrets(error: Exception) -> PolylogitError:
 
 
 @lru_cache(maxsize=1024)
-def _insert(table: str, columns: tuple[str, ...], cells: int, in_sqlite: bool) -> str:
+def _insert(table: sql.Table, columns: tuple[str, ...], cells: int, in_sqlite: bool, replace: bool) -> str:
     """OR FAIL spares SQLite a journal for the statement, and a sixth of its time."""
     marks = ("?" if in_sqlite else f"${number}" for number in count(1))
     values = ",".join(f"({','.join(islice(marks, len(columns)))})" for _ in range(cells // len(columns)))
-    verb, names = "INSERT OR FAIL" if in_sqlite else "INSERT", ", ".join(f'"{name}"' for name in columns)
-    return f'{verb} INTO "{table}" ({names}) VALUES {values} ON CONFLICT DO NOTHING'
+    verb, action = "INSERT OR FAIL" if in_sqlite else "INSERT", "DO NOTHING"
+    if replace:
+        key = table.primary_key.columns.keys()
+        changes = ", ".join(f'"{name}" = excluded."{name}"' for name in columns if name not in key)
+        action = f"({_quoted(key)}) DO UPDATE SET {changes}"
+    return f'{verb} INTO "{table.name}" ({_quoted(columns)}) VALUES {values} ON CONFLICT {action}'
+
+
+def _quoted(names: Sequence[str]) -> str:
+    return ", ".join(f'"{name}"' for name in names)

@@ -1,10 +1,10 @@
-"""Decided parts as the rows that record them. Nothing here needs the database, or its slow import."""
+"""Decided parts as the entries that record them. Nothing here needs the database, or its slow import."""
 
-import math
+import secrets
 import time
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
-from itertools import compress, repeat
+from itertools import count
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,35 +14,53 @@ from xxhash import xxh3_128_digest
 from polylogit.core.arrays import UNSEEN, Matrix
 from polylogit.core.decision.policy import Answers
 from polylogit.model.loaded import LoadedModel
-from polylogit.record.identity import Identity, site_feature
-from polylogit.record.layout import Layout
+from polylogit.record.identity import Identity, Texts, site_feature
+from polylogit.record.layout import Layout, Words
 from polylogit.record.messages import MAX_TEXT
 from polylogit.tables.table import Table
 
-# An entry is written in one transaction, which stations may have to wait for.
-MOST_ROWS, MOST_SCORES = 1000, 100_000
+# An entry is written in one transaction, which stations may have to wait for, and is read whole.
+MOST_PARTS, MOST_SCORES = 1000, 100_000
+NUMBERS = 2**31
+_numbers = count(secrets.randbelow(NUMBERS))  # Each process starts somewhere else.
 
 
 class Entry(NamedTuple):
-    """Rows of the table of parts, as a list for each column. Columns that are all null may be absent."""
+    """A layout, and then a row of the table of entries, which says what the fields hold."""
 
     layout: Layout
-    columns: dict[str, list[Any]]
+    time: int
+    number: int
+    name: str
+    version: int
+    layout_key: int
+    parts: int
+    once: bytes | None
+    generated: bool
+    decision: str | None
+    id: str | None
+    lot: str | None
+    wafer: str | None
+    site: str | None
+    die: str | None
+    reason: str | None
+    words: str | None
+    probability: bytes
+    scores: bytes
 
-    @property
-    def parts(self) -> int:
-        return len(self.columns["id"])
+
+COLUMNS = Entry._fields[1:]
 
 
 class Decided(NamedTuple):
-    """`words` and `keys` are by row, from `words_of` and `keys_of`."""
+    """`words` is from `words_of`. If these are one request's parts, `once` is its idempotency key."""
 
     model: LoadedModel
     scores: Matrix
     answers: Answers
     identity: Identity
-    words: Mapping[int, str] = {}
-    keys: Mapping[int, bytes] = {}
+    words: Mapping[int, Words] = {}
+    once: bytes | None = None
 
 
 def now() -> int:
@@ -50,37 +68,32 @@ def now() -> int:
 
 
 def entries_of(decided: Decided, at: int) -> Iterator[Entry]:
-    """The parts that have an id, as decided `at` this time. Entries are a microsecond apart, for paging."""
-    model, scores, answers, identity, words, keys = decided
-    (layout, site), width = _layout(model), 8 * len(scores)
-    step = max(1, min(MOST_ROWS, MOST_SCORES // len(scores)))
-    for start in range(0, scores.shape[1], step):
-        some, rows = slice(start, start + step), range(start, min(start + step, scores.shape[1]))
-        columns: dict[str, Any] = {
-            role: texts[some] for role, texts in zip(Identity._fields, identity, strict=True) if texts
-        }
-        shared = at + start // step, layout.name, layout.version, layout.key
-        for name, value in zip(("time", "name", "version", "layout"), shared, strict=True):
-            columns[name] = [value] * len(rows)
-        columns["decision"] = answers.decision[some].tolist()
-        columns["probability"] = answers.probability[some].tolist()
-        if np.count_nonzero(answers.reason[some]):
-            columns["reason"] = model.reasons.take(answers.reason[some]).tolist()
-            columns["probability"] = [
-                None if math.isnan(value) else value for value in columns["probability"]
-            ]
-        packed = scores[:, some].astype("<f8", copy=False).tobytes("F")
-        columns["scores"] = np.frombuffer(packed, f"V{width}").tolist()
-        for name, by_row in (("words", words), ("once", keys)):
-            if by_row:
-                columns[name] = list(map(by_row.get, rows))
-        if site:
-            levels = layout.columns(columns["scores"], columns.get("words", ()), only=[site])[site]
-            given = columns.get("site", repeat(None))
-            columns["site"] = [own or storable(level) for own, level in zip(given, levels, strict=False)]
-        if None in columns["id"]:
-            columns = {name: list(compress(cells, columns["id"])) for name, cells in columns.items()}
-        yield Entry(layout, columns)
+    """The parts that have an id, as decided `at` this time. Entries are a microsecond apart."""
+    model, scores, (decision, probability, reason), identity, words, _ = decided
+    (layout, site), once = _layout(model), _request_key(decided)
+    if site:
+        identity = identity._replace(site=_sites(decided, layout, site))
+    reasons = model.reasons.take(reason).tolist() if np.count_nonzero(reason) else None
+    worded = [words.get(row) for row in range(len(decision))] if words else None
+    lists: list[Any] = [decision.tolist(), *identity, reasons, worded]
+    if identity.id and not all(identity.id):
+        named = [row for row, id in enumerate(identity.id) if id]
+        lists = [cells and [cells[row] for row in named] for cells in lists]
+        scores, probability = scores[:, named], probability[named]
+    step = max(1, min(MOST_PARTS, MOST_SCORES // len(scores)))
+    for piece, start in enumerate(range(0, len(probability), step)):
+        some = slice(start, start + step)
+        key = at + piece, next(_numbers) % NUMBERS
+        own = len(probability[some]), once and xxh3_128_digest(once, piece), False
+        listed = [cells and as_json(cells[some]) for cells in lists]
+        packed = [
+            values[..., some].astype("<f8", copy=False).tobytes("F") for values in (probability, scores)
+        ]
+        yield Entry._make([layout, *key, layout.name, layout.version, layout.key, *own, *listed, *packed])
+
+
+def as_json(value: object) -> str:
+    return orjson.dumps(value).decode()
 
 
 @lru_cache(maxsize=64)
@@ -88,35 +101,37 @@ def _layout(model: LoadedModel) -> tuple[Layout, str | None]:
     return Layout.of(model.stored), site_feature(model)
 
 
-def storable(text: str | None) -> str | None:
-    """PostgreSQL takes no NUL."""
-    return text and text.replace("\0", "\ufffd")
+def _sites(decided: Decided, layout: Layout, feature: str) -> Texts:
+    """The level of the category that is the site stands in where no site was given."""
+    levels = layout.cells(feature, decided.scores[layout.features.index(feature)])
+    for row, words in decided.words.items():
+        levels[row] = words.get(feature, levels[row])
+    given = decided.identity.site
+    return [own or level for own, level in zip(given, levels, strict=True)] if given else levels
 
 
-def keys_of(
-    once: bytes | None, model: LoadedModel, scores: Matrix, identity: Identity, first: int = 0
-) -> dict[int, bytes]:
-    """The same if a request with the key `once` comes again, but not if that key is used for other parts."""
-    if not once or identity.id is None:
-        return {}
-    request = xxh3_128_digest(repr((once, model.id, identity)).encode() + scores.tobytes())
-    return {first + row: xxh3_128_digest(request, row) for row in range(scores.shape[1])}
+def _request_key(decided: Decided) -> bytes | None:
+    """The same if the request comes again, but not if its key is used for other parts."""
+    if not decided.once:
+        return None
+    request = decided.once, decided.model.id, decided.identity
+    return xxh3_128_digest(repr(request).encode() + decided.scores.tobytes())
 
 
-def words_of(model: LoadedModel, scores: Matrix, table: Table | None, first: int = 0) -> dict[int, str]:
-    """As JSON, the unreadable scores and the unseen levels. Rows are counted from `first`."""
+def words_of(model: LoadedModel, scores: Matrix, table: Table | None, first: int = 0) -> dict[int, Words]:
+    """The unreadable scores and the unseen levels, by row. Rows are counted from `first`."""
     if table is None:
         return {}
     stored, lost = model.stored, np.isinf(scores)
     for place, name in enumerate(stored.features):
         if name in stored.categories:
             lost[place] |= scores[place] == UNSEEN
-    words: dict[int, dict[str, str]] = {}
+    words: dict[int, Words] = {}
     places = model.places_in(table) if lost.any() else {}
     for place in np.flatnonzero(lost.any(axis=1)).tolist():
         if stored.features[place] not in places:  # a site that was given beside the scores
             continue
         column = table.column_at(places[stored.features[place]]).as_categories()
         for row in np.flatnonzero(lost[place]).tolist():
-            words.setdefault(row, {})[stored.features[place]] = str(column.value(row))[:MAX_TEXT]
-    return {first + row: orjson.dumps(cells).decode() for row, cells in words.items()}
+            words.setdefault(first + row, {})[stored.features[place]] = str(column.value(row))[:MAX_TEXT]
+    return words

@@ -11,10 +11,11 @@ from polylogit.core.arrays import GAP
 from polylogit.core.decision.policy import DECISIONS
 from polylogit.errors import InvalidInput
 from polylogit.record.database import Database
-from polylogit.record.layout import Layout
+from polylogit.record.layout import Layout, Words
 from polylogit.record.messages import DecisionFilter
-from polylogit.record.schema import parts
-from polylogit.record.search import OUTCOMES, Place, Row, layouts_of, matching, ordered
+from polylogit.record.parts import FIELDS, Key, Parts, layouts_of, read_parts
+from polylogit.record.schema import entries
+from polylogit.record.search import OUTCOMES, candidates, next_page
 from polylogit.tables.decided import decided_csv
 from polylogit.tables.table import Column, Table, canonical
 
@@ -31,22 +32,21 @@ class Export:
     end: int
 
     def header(self) -> bytes:
-        return self._csv([])
+        return self._csv({field: [] for field in FIELDS})
 
-    def page(self, database: Database, after: Place | None) -> tuple[bytes, Place | None]:
-        """Its lines, and the place to go on from if there may be more."""
+    def page(self, database: Database, after: Key | None) -> tuple[bytes, Key | None]:
+        """Its lines, and the entry to go on from if there may be more."""
         if not self.layouts:
             return b"", None
         size = min(PAGE_ROWS, 1 + PAGE_CELLS // len(self.features))
         with database.reading() as connection:
-            rows = connection.execute(ordered(self.wanted, False, after).limit(size)).all()
-        due = [row for row in rows if row.time <= self.end and row.layout in self.layouts]
-        more = len(rows) == size and rows[-1].time <= self.end
-        return self._csv(due).removeprefix(self.header()), (rows[-1].time, rows[-1].number) if more else None
+            page = next_page(connection, self.wanted, False, after, size)
+            due = [one for one in page if one.key[0] <= self.end and one.layout_key in self.layouts]
+            parts = read_parts(connection, due)
+        more = page and page[-1].key[0] <= self.end
+        return self._csv(parts).removeprefix(self.header()), page[-1].key if more else None
 
-    def _csv(self, rows: Sequence[Row]) -> bytes:
-        cells = dict(zip(parts.c.keys(), zip(*rows, strict=True), strict=True)) if rows else {}
-        cells = {name: cells.get(name, ()) for name in parts.c.keys()}  # noqa: SIM118
+    def _csv(self, cells: Parts) -> bytes:
         dies = [die.split(",", 1) if die else (None, None) for die in cells["die"]]
         times = np.datetime_as_string(np.array(cells["time"], "datetime64[us]"), timezone="UTC")
         before = {
@@ -67,10 +67,10 @@ class Export:
         }
         columns = (
             self._own(before)
-            | self._scores(cells["layout"], cells["scores"], cells["words"])
+            | self._scores(cells["layout_key"], cells["scores"], cells["words"])
             | self._own(after)
         )
-        nothing = Table([], len(rows), lambda place: Column("", np.empty(0)))
+        nothing = Table([], len(times), lambda place: Column("", np.empty(0)))
         return decided_csv(nothing, {name: _column(name, values) for name, values in columns.items()})
 
     def _own(self, columns: dict[str, Any]) -> dict[str, Any]:
@@ -84,7 +84,7 @@ class Export:
         return own
 
     def _scores(
-        self, keys: Sequence[int], scores: Sequence[bytes], words: Sequence[str | None]
+        self, keys: Sequence[int], scores: Sequence[bytes], words: Sequence[Words | None]
     ) -> dict[str, Any]:
         """Versions may have different features, and may spell them differently."""
         columns = {canonical(name): np.full(len(keys), None) for name in self.features}
@@ -100,8 +100,8 @@ def begin_export(database: Database, wanted: DecisionFilter) -> Export:
     if not database.exists:
         return Export(wanted, {}, [], 0)
     with database.reading() as connection:
-        keys = connection.scalars(matching(wanted).with_only_columns(parts.c.layout).distinct()).all()
-        end = connection.scalar(sql.select(sql.func.max(parts.c.time)))
+        keys = connection.scalars(sql.select(candidates(wanted).subquery().c.layout_key).distinct()).all()
+        end = connection.scalar(sql.select(sql.func.max(entries.c.time)))
         layouts = layouts_of(connection, keys)
     features: dict[str, str] = {}
     units: dict[str, str] = {}

@@ -13,6 +13,7 @@ from polylogit.core.arrays import Matrix, Vector
 from polylogit.schemas.stored import StoredModel
 
 UNKNOWN = "unreadable"  # for a cell whose text never reached the service, such as infinity in a tensor
+Words = dict[str, str]  # a part's cells that no number stands for, by feature
 
 
 @dataclass(frozen=True)
@@ -43,28 +44,24 @@ class Layout:
         """Recorded scores as [features, rows], just as the version took them."""
         return np.frombuffer(b"".join(scores), "<f8").reshape(-1, len(self.features)).T
 
-    def columns(
-        self, scores: Sequence[bytes], words: Sequence[str | None], only: Sequence[str] = ()
-    ) -> dict[str, list[Any]]:
-        """The same as they were sent, by feature: numbers, levels and other words, and None at a gap."""
-        columns: dict[str, list[Any]] = {}
-        for name, values in zip(self.features, self.matrix(scores), strict=True):
-            if not only or name in only:
-                columns[name] = _cells(values, self.categories.get(name))
+    def columns(self, scores: Sequence[bytes], words: Sequence[Words | None]) -> dict[str, list[Any]]:
+        """The same as they were sent, by feature."""
+        features = zip(self.features, self.matrix(scores), strict=True)
+        columns = {name: self.cells(name, values) for name, values in features}
         for row, given in enumerate(words):
-            for name, word in orjson.loads(given).items() if given else ():
-                if name in columns:
-                    columns[name][row] = word
+            for name, word in given.items() if given else ():
+                columns[name][row] = word
         return columns
 
-
-def _cells(values: Vector, levels: Sequence[str] | None) -> list[Any]:
-    if levels is None:
-        known, cells = np.isfinite(values), values.astype(object)
-    else:
-        known = (values >= 0) & (values < len(levels)) & (values == np.floor(values))
-        cells = np.array(levels, object)[np.where(known, values, 0).astype(int)]
-    cells[~known] = UNKNOWN
-    cells[np.isnan(values)] = None
-    listed: list[Any] = cells.tolist()
-    return listed
+    def cells(self, feature: str, values: Vector) -> list[Any]:
+        """Numbers or levels, and None at a gap."""
+        levels = self.categories.get(feature)
+        if levels is None:
+            known, cells = np.isfinite(values), values.astype(object)
+        else:
+            known = (values >= 0) & (values < len(levels)) & (values == np.floor(values))
+            cells = np.array(levels, object)[np.where(known, values, 0).astype(int)]
+        cells[~known] = UNKNOWN
+        cells[np.isnan(values)] = None
+        listed: list[Any] = cells.tolist()
+        return listed

@@ -4,19 +4,23 @@ A part is its lot, wafer and die, or else its lot, wafer and id. It may have bee
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Collection, Sequence
+from typing import Any, NamedTuple
 
+import orjson
 import sqlalchemy as sql
 
 from polylogit.record.database import Database
-from polylogit.record.entries import now, storable
-from polylogit.record.schema import parts
-from polylogit.record.search import Row, unindexed
+from polylogit.record.entries import now
+from polylogit.record.indexing import times_of
+from polylogit.record.parts import Chosen, read_parts
+from polylogit.record.schema import INDEXED, UNINDEXED, entries, outcomes
+from polylogit.record.search import FETCHED, unindexed
 from polylogit.schemas.history import WriteOptions
 
-AT_ONCE = 1000  # in one transaction, which stations may have to wait for
+AT_ONCE = 1000  # in one query, and in one transaction, which stations may have to wait for
 Part = tuple[str | None, str | None, str | None, str | None]
+Tags = Collection[tuple[str, str | None]]  # ids or dies, each with its lot if that is known
 
 
 class Outcome(NamedTuple):
@@ -27,31 +31,62 @@ class Outcome(NamedTuple):
     good: bool
 
 
-def join(database: Database, name: str, outcomes: Sequence[Outcome], write: WriteOptions) -> Counter[int]:
+class Test(NamedTuple):
+    """One recorded test of a part. They sort by time."""
+
+    time: int
+    number: int
+    place: int
+    version: int
+    decision: int
+    id: str
+    lot: str | None
+    wafer: str | None
+    die: str | None
+
+
+def join(database: Database, name: str, given: Sequence[Outcome], write: WriteOptions) -> Counter[int]:
     """How many outcomes fitted 0 parts, 1, and 2 or more. A later outcome replaces an earlier one."""
     if not database.exists:
-        return Counter({0: len(outcomes)})
+        return Counter({0: len(given)})
     fits = Counter[int]()
-    for start in range(0, len(outcomes), AT_ONCE):
-        some = outcomes[start : start + AT_ONCE]
+    tests: dict[Part, list[Test]] = {}
+    last_rows: dict[Part, int] = {}
+    # In this order, neighbours were mostly recorded together.
+    order = sorted(range(len(given)), key=lambda row: (given[row].lot or "", given[row].id))
+    for start in range(0, len(order), AT_ONCE):
+        rows = order[start : start + AT_ONCE]
         with database.reading() as connection:
-            tests = _tests(connection, name, some)
-        by_part: dict[Part, list[Row]] = defaultdict(list)
-        by_name: dict[tuple[str, str | None], set[Part]] = defaultdict(set)
-        for test in sorted(tests, key=lambda test: (test.time, test.number)):
-            part = test.lot, test.wafer, test.die, None if test.die else test.id
-            by_part[part].append(test)
-            by_name["id", test.id].add(part)
-            by_name["die", test.die].add(part)
-        verdicts: dict[Part, bool] = {}
-        for outcome in some:
-            named = by_name["id", outcome.id] | (by_name["die", outcome.die] if outcome.die else set())
-            fitting = [part for part in named if _agree(part, outcome)]
+            found = _Found(_tests(connection, name, [given[row] for row in rows]))
+        for row in rows:
+            fitting = found.fitting(given[row])
             fits[min(len(fitting), 2)] += 1
             if len(fitting) == 1:
-                verdicts[fitting[0]] = outcome.good
-        _store(database, ((by_part[part], good) for part, good in verdicts.items()), write)
+                (part,) = fitting
+                tests[part], last_rows[part] = found.tests[part], max(row, last_rows.get(part, 0))
+    judged = [(tests[part], given[row].good) for part, row in last_rows.items()]
+    for start in range(0, len(judged), AT_ONCE):
+        _store(database, name, judged[start : start + AT_ONCE], write)
     return fits
+
+
+class _Found:
+    """Tests by their part, each part's in the order of time."""
+
+    def __init__(self, tests: Collection[Test]) -> None:
+        self.tests: dict[Part, list[Test]] = defaultdict(list)
+        self._by_id: dict[str, set[Part]] = defaultdict(set)
+        self._by_die: dict[str | None, set[Part]] = defaultdict(set)
+        for test in sorted(tests):
+            part = test.lot, test.wafer, test.die, None if test.die else test.id
+            self.tests[part].append(test)
+            self._by_id[test.id].add(part)
+            if test.die:
+                self._by_die[test.die].add(part)
+
+    def fitting(self, outcome: Outcome) -> list[Part]:
+        named = self._by_id[outcome.id] | self._by_die[outcome.die]
+        return [part for part in named if _agree(part, outcome)]
 
 
 def _agree(part: Part, outcome: Outcome) -> bool:
@@ -60,31 +95,42 @@ def _agree(part: Part, outcome: Outcome) -> bool:
     return all(recorded is None or given is None or recorded == given for recorded, given in pairs)
 
 
-def _tests(connection: sql.Connection, name: str, outcomes: Sequence[Outcome]) -> set[Row]:
+def _tests(connection: sql.Connection, name: str, given: Sequence[Outcome]) -> set[Test]:
     """Those under these ids, and all the others of the same dies: a retest may have got a new id."""
-
-    def having(column: str, values: Collection[str], lots: set[str | None]) -> set[Row]:
-        shown = (parts.c[field] for field in ("number", "time", "id", "lot", "wafer", "die"))
-        query = sql.select(*shown).where(unindexed(parts.c.name) == name, parts.c[column].in_(values))
-        if None in lots:
-            return set(connection.execute(query)) if values else set()
-        either = parts.c.lot.in_(lots), parts.c.lot.is_(None)
-        return {test for lot in either if values for test in connection.execute(query.where(lot))}
-
-    tests = having("id", {outcome.id for outcome in outcomes}, {outcome.lot for outcome in outcomes})
-    placed = [(one.die, one.lot) for one in outcomes if one.die]
+    tests = _having(connection, name, "id", [(outcome.id, outcome.lot) for outcome in given])
+    placed = [(outcome.die, outcome.lot) for outcome in given if outcome.die]
     placed += [(test.die, test.lot) for test in tests if test.die]
-    return tests | having("die", {die for die, _ in placed}, {lot for _, lot in placed})
+    return tests | _having(connection, name, "die", placed) if placed else tests
 
 
-def _store(database: Database, judged: Iterable[tuple[Sequence[Row], bool]], write: WriteOptions) -> None:
-    numbers: dict[tuple[bool, bool | None], list[int]] = defaultdict(list)
+def _having(connection: sql.Connection, name: str, field: str, tags: Tags) -> set[Test]:
+    """The tests with these ids or dies: all that are in these lots or in none, and perhaps others."""
+    texts, lots = {text for text, _ in tags}, {lot or "" for _, lot in tags}
+    times = times_of(texts, None if "" in lots else lots | {""})
+    named = sql.select(*entries.c["time", "number", "layout_key", field]).where(
+        unindexed(entries.c.name) == name, entries.c[field].is_not(None)
+    )
+    query = sql.union_all(named.where(INDEXED, entries.c.time.in_(times)), named.where(UNINDEXED))
+    chosen = []
+    for time, number, layout_key, listed in connection.execute(query.execution_options(yield_per=FETCHED)):
+        if places := [place for place, text in enumerate(orjson.loads(listed)) if text in texts]:
+            chosen.append(Chosen((time, number), layout_key, places))
+    return set(map(Test, *read_parts(connection, chosen, Test._fields).values()))
+
+
+def _store(
+    database: Database, name: str, judged: Sequence[tuple[list[Test], bool]], write: WriteOptions
+) -> None:
+    source = now(), _storable(write.by), _storable(write.note)
+    cells: list[Any] = []
     for tests, good in judged:
-        numbers[good, None] += [test.number for test in tests[:-1]]
-        numbers[good, True].append(tests[-1].number)
-    source = {"outcome_time": now(), "outcome_by": storable(write.by), "outcome_note": storable(write.note)}
+        for test in tests:
+            cells += test.time, test.number, test.place, name, test.version, test.decision
+            cells += good, test is tests[-1], *source
     with database.writing(alone=True) as connection:
-        for (good, counted), own in numbers.items():
-            for start in range(0, len(own), AT_ONCE):
-                chosen = parts.update().where(parts.c.number.in_(own[start : start + AT_ONCE]))
-                connection.execute(chosen.values(good=good, counted=counted, **source))
+        database.add(outcomes, outcomes.c.keys(), cells, connection, replace=True)
+
+
+def _storable(text: str | None) -> str | None:
+    """PostgreSQL takes no NUL."""
+    return text and text.replace("\0", "\ufffd")

@@ -4,10 +4,10 @@ Times are microseconds since 1970, in UTC.
 """
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import sqlalchemy as sql
-from sqlalchemy import BigInteger, Boolean, Column, Double, Index, Integer, LargeBinary, SmallInteger, Text
+from sqlalchemy import BigInteger, Boolean, Column, Index, Integer, LargeBinary, SmallInteger, Text
 
 from polylogit.errors import Conflict
 
@@ -36,48 +36,79 @@ layouts = sql.Table(
     Column("columns", Text, nullable=False),
 )
 
-# One row for each test of a part.
-parts = sql.Table(
-    "parts",
+
+def _entry_key() -> list[Column[Any]]:
+    """An entry's time, and a number that tells apart those of one microsecond. A copy keeps both."""
+    return [Column("time", BigInteger, primary_key=True), Column("number", Integer, primary_key=True)]
+
+
+# Parts that were decided together. A row for each part would cost several times as much as deciding it.
+# The columns from `decision` to `words` are JSON lists with a value for each part, or null if none has any.
+entries = sql.Table(
+    "entries",
     RECORD.tables,
-    Column("number", BigInteger().with_variant(Integer, "sqlite"), primary_key=True),
-    Column("time", BigInteger, nullable=False),
+    *_entry_key(),
     Column("name", Text, nullable=False),
     Column("version", BigInteger, nullable=False),
-    Column("layout", BigInteger, nullable=False),
+    Column("layout_key", BigInteger, nullable=False),
+    Column("parts", Integer, nullable=False),
+    Column("once", LargeBinary),  # the same for a request that a proxy sent twice
+    Column("generated", Boolean, nullable=False),  # by the demo
+    Column("indexed", Boolean, nullable=False, server_default=sql.false()),
+    Column("decision", Text, nullable=False),  # places in DECISIONS
     Column("id", Text, nullable=False),
     Column("lot", Text),
     Column("wafer", Text),
     Column("site", Text),
     Column("die", Text),  # "x,y"
-    Column("decision", SmallInteger, nullable=False),  # its place in DECISIONS
-    Column("probability", Double),
     Column("reason", Text),
-    Column("scores", LargeBinary, nullable=False),  # little-endian float64, as the model took them
-    Column("words", Text),  # JSON: the cells that no number stands for, by feature
-    Column("once", LargeBinary),  # the same for a request that a proxy sent twice
-    Column("good", Boolean),  # the outcome, on every test of the part
-    Column("counted", Boolean),  # true on the last of those tests, so that a part counts once
-    Column("outcome_time", BigInteger),
-    Column("outcome_by", Text),
-    Column("outcome_note", Text),
+    Column("words", Text),  # the cells that no number stands for, by feature
+    Column("probability", LargeBinary, nullable=False),  # little-endian float64
+    Column("scores", LargeBinary, nullable=False),  # the same, part after part, as the model took them
+)
+INDEXED, UNINDEXED = entries.c.indexed == sql.true(), entries.c.indexed == sql.false()
+
+
+def _index(name: str, *columns: str, where: sql.ColumnElement[bool], unique: bool = False) -> None:
+    """A partial index costs nothing for the entries that it leaves out."""
+    Index(name, *entries.c[columns], unique=unique, sqlite_where=where, postgresql_where=where)
+
+
+_index("entries_unindexed", "time", "number", where=UNINDEXED)
+_index("entries_by_name", "name", "time", "number", where=INDEXED)
+_index("entries_once", "once", where=entries.c.once.is_not(None), unique=True)
+
+# When entries hold an id or a die with this `stem`, in this lot or else in "". See `record.indexing`.
+id_index = sql.Table(
+    "id_index",
+    RECORD.tables,
+    Column("stem", Text, primary_key=True),
+    Column("lot", Text, primary_key=True),
+    Column("time", BigInteger, primary_key=True),
+    sqlite_with_rowid=False,
 )
 
+lot_index = sql.Table(
+    "lot_index", RECORD.tables, Column("lot", Text, primary_key=True), *_entry_key(), sqlite_with_rowid=False
+)
 
-def _index(name: str, *columns: str, where: str | None = None, unique: bool = False) -> None:
-    """A partial index costs nothing for the parts that it leaves out."""
-    given = None if where is None else parts.c[where].is_not(None)
-    indexed = (parts.c[column] for column in columns)
-    Index(name, *indexed, unique=unique, sqlite_where=given, postgresql_where=given)
-
-
-_index("parts_by_id", "id", "lot")
-_index("parts_by_die", "die", "lot", where="die")
-_index("parts_by_time", "time")
-_index("parts_by_name", "name", "time")
-_index("parts_by_lot", "lot", "time", where="lot")
-_index("parts_once", "once", where="once", unique=True)
-_index("parts_with_outcomes", "name", "counted", "time", "version", "decision", "good", where="counted")
+# What the part at a `place` in an entry proved to be. Each test of the part has a row.
+outcomes = sql.Table(
+    "outcomes",
+    RECORD.tables,
+    *_entry_key(),
+    Column("place", Integer, primary_key=True),
+    Column("name", Text, nullable=False),
+    Column("version", BigInteger, nullable=False),
+    Column("decision", SmallInteger, nullable=False),
+    Column("good", Boolean, nullable=False),
+    Column("counted", Boolean, nullable=False),  # true on the last test, so that a part counts once
+    Column("outcome_time", BigInteger, nullable=False),
+    Column("outcome_by", Text),
+    Column("outcome_note", Text),
+    Index("outcomes_by_version", "name", "version", "decision", "counted", "good"),
+    sqlite_with_rowid=False,
+)
 
 _versions = sql.Table(
     "schema_versions",

@@ -1,23 +1,28 @@
-"""Finding recorded parts."""
+"""Finding recorded parts. The database narrows the entries down, and their parts are then compared here."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import math
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
+import orjson
 import sqlalchemy as sql
 
 from polylogit.core.decision.policy import DECISIONS
-from polylogit.model.demo import PREFIX
 from polylogit.record.database import Database
+from polylogit.record.entries import as_json
+from polylogit.record.indexing import times_of
 from polylogit.record.layout import Layout
 from polylogit.record.messages import MOST_COUNTED, DecisionFilter, DecisionList, RecordedPart
-from polylogit.record.schema import layouts, parts
+from polylogit.record.parts import Chosen, Key, Parts, layouts_of, read_parts
+from polylogit.record.schema import INDEXED, UNINDEXED, entries, layouts, lot_index
 from polylogit.store.ids import parse_id
 
 EPOCH, MICROSECOND = datetime(1970, 1, 1, tzinfo=UTC), timedelta(microseconds=1)
 OUTCOMES = {True: "good", False: "bad", None: None}
-Row = sql.Row[*tuple[Any, ...]]
-Place = tuple[int, int]  # a part's time and number
+FETCHED = 200  # entries at a time
+Query = sql.CompoundSelect[*tuple[Any, ...]]
 
 
 def unindexed(column: sql.ColumnElement[Any]) -> sql.ColumnElement[Any]:
@@ -25,108 +30,146 @@ def unindexed(column: sql.ColumnElement[Any]) -> sql.ColumnElement[Any]:
     return column + sql.literal_column("''" if isinstance(column.type, sql.Text) else "0", column.type)
 
 
-# The demo's parts come only when they are asked for, so that they are never exported among real ones.
-_GENERATED = (
-    (unindexed(parts.c.name) == "demo") & (parts.c.version == 1) & unindexed(parts.c.id).startswith(PREFIX)
-)
-
-
-def matching(wanted: DecisionFilter) -> sql.Select[*tuple[Any, ...]]:
-    """Its `model` is a name or a version, and no alias."""
+def candidates(wanted: DecisionFilter, newest_first: bool = False, after: Key | None = None) -> Query:
+    """The entries that may hold such parts, with the lists to compare. `model` must be no alias."""
+    values = _values(wanted)
     name, version, _ = parse_id(wanted.model) if wanted.model else (None, None, None)
-    equal = [
-        (parts.c.id, wanted.id),
-        (parts.c.lot, wanted.lot),
-        (parts.c.name if wanted.id is None and wanted.lot is None else unindexed(parts.c.name), name),
-        (parts.c.version, version),
-        (parts.c.wafer, wanted.wafer),
-        (parts.c.site, wanted.site),
-        (parts.c.decision, wanted.decision and DECISIONS.index(wanted.decision)),
+    by_tag = wanted.id is not None or wanted.lot is not None
+    conditions = [
+        entries.c[field].contains(as_json(value), autoescape=True) for field, value in values.items()
     ]
-    query = sql.select(parts).where(*(column == value for column, value in equal if value is not None))
-    if version is None and wanted.id is None and wanted.lot is None:
-        query = query.where(~_GENERATED)
-    if wanted.since:
-        query = query.where(_time(wanted) >= (wanted.since - EPOCH) // MICROSECOND)
-    if wanted.until:
-        query = query.where(_time(wanted) < (wanted.until - EPOCH) // MICROSECOND)
-    return query
+    if name is not None:
+        conditions.append((unindexed(entries.c.name) if by_tag else entries.c.name) == name)
+    if version is not None:
+        conditions.append(entries.c.version == version)
+    elif not by_tag:  # The demo's parts come only when asked for, so that none is exported among real ones.
+        conditions.append(~entries.c.generated)
+
+    def among(index: sql.Table, *narrowing: sql.ColumnElement[bool]) -> sql.Select[*tuple[Any, ...]]:
+        time, number = index.c["time", "number"]
+        query = sql.select(
+            time.label("time"), number.label("number"), *entries.c["layout_key", "parts", *values]
+        )
+        if wanted.since:
+            query = query.where(time >= (wanted.since - EPOCH) // MICROSECOND)
+        if wanted.until:
+            query = query.where(time < (wanted.until - EPOCH) // MICROSECOND)
+        if after and newest_first:
+            query = query.where(time <= after[0], (time < after[0]) | (number < after[1]))
+        elif after:
+            query = query.where(time >= after[0], (time > after[0]) | (number > after[1]))
+        return query.where(*narrowing, *conditions)
+
+    if wanted.id is not None:
+        times = times_of([wanted.id], None if wanted.lot is None else [wanted.lot])
+        indexed = among(entries, INDEXED, entries.c.time.in_(times))
+    elif wanted.lot is not None:
+        same = entries.c.time == lot_index.c.time, entries.c.number == lot_index.c.number
+        indexed = among(lot_index, lot_index.c.lot == wanted.lot, *same)
+    else:
+        indexed = among(entries, INDEXED)
+    return sql.union_all(indexed, among(entries, UNINDEXED))
 
 
-def _time(wanted: DecisionFilter) -> sql.ColumnElement[Any]:
-    return parts.c.time if wanted.id is None else unindexed(parts.c.time)
+def in_order(wanted: DecisionFilter, newest_first: bool, after: Key | None) -> Query:
+    direction = sql.desc if newest_first else sql.asc
+    return candidates(wanted, newest_first, after).order_by(direction("time"), direction("number"))
 
 
-def ordered(
-    wanted: DecisionFilter, newest_first: bool, after: Place | None = None
-) -> sql.Select[*tuple[Any, ...]]:
-    query, time, number = matching(wanted), _time(wanted), parts.c.number
-    if after and newest_first:
-        query = query.where(time <= after[0], (time < after[0]) | (number < after[1]))
-    elif after:
-        query = query.where(time >= after[0], (time > after[0]) | (number > after[1]))
-    return query.order_by(time.desc(), number.desc()) if newest_first else query.order_by(time, number)
+def _values(wanted: DecisionFilter) -> dict[str, Any]:
+    """What a part's own fields must be."""
+    values = wanted.model_dump(include={"id", "lot", "wafer", "site"}, exclude_none=True)
+    return values | ({"decision": DECISIONS.index(wanted.decision)} if wanted.decision else {})
+
+
+def _matching(
+    connection: sql.Connection, wanted: DecisionFilter, newest_first: bool, after: Key | None = None
+) -> Generator[Chosen, None, None]:
+    values = list(_values(wanted).values())
+    query = in_order(wanted, newest_first, after).execution_options(yield_per=FETCHED)
+    with connection.execute(query) as found:
+        for time, number, layout_key, parts, *lists in found:
+            places: Sequence[int] = range(parts)
+            for value, listed in zip(values, lists, strict=True):
+                cells = orjson.loads(listed)
+                places = [place for place in places if cells[place] == value]
+            if places:
+                yield Chosen((time, number), layout_key, places[::-1] if newest_first else places)
 
 
 def find(database: Database, wanted: DecisionFilter, limit: int, offset: int) -> DecisionList:
     if not database.exists:
         return DecisionList(decisions=[], total=0)
+    page, total, most = [], 0, offset + limit + MOST_COUNTED
     with database.reading() as connection:
-        rows = connection.execute(ordered(wanted, newest_first=True).limit(limit).offset(offset)).all()
-        total, most = offset + len(rows), offset + limit + MOST_COUNTED
-        if len(rows) == limit or (offset and not rows):
-            counted = matching(wanted).with_only_columns(parts.c.number).limit(most + 1).subquery()
-            total = connection.execute(sql.select(sql.func.count()).select_from(counted)).scalar_one()
-        known = layouts_of(connection, {row.layout for row in rows})
-    decisions = [_part(row, known[row.layout]) for row in rows]
+        with closing(_matching(connection, wanted, newest_first=True)) as matching:
+            for chosen in matching:
+                if total < offset + limit and (
+                    shown := chosen.places[max(0, offset - total) : offset + limit - total]
+                ):
+                    page.append(chosen._replace(places=shown))
+                total += len(chosen.places)
+                if total > most:
+                    break
+        parts = read_parts(connection, page)
+        known = layouts_of(connection, set(parts["layout_key"]))
+    rows = (dict(zip(parts, row, strict=True)) for row in zip(*parts.values(), strict=True))
+    decisions = [_recorded(row, known[row["layout_key"]]) for row in rows]
     return DecisionList(decisions=decisions, total=total if total <= most else None)
 
 
-def pages(
-    database: Database, wanted: DecisionFilter, size: int
-) -> Iterator[tuple[Sequence[Row], dict[int, Layout]]]:
-    """All of them, newest first, with their layouts by key. No transaction stays open between pages."""
+def next_page(
+    connection: sql.Connection, wanted: DecisionFilter, newest_first: bool, after: Key | None, size: int
+) -> list[Chosen]:
+    """Whole entries, until they have `size` such parts or there are no more."""
+    page = []
+    with closing(_matching(connection, wanted, newest_first, after)) as matching:
+        for chosen in matching:
+            page.append(chosen)
+            size -= len(chosen.places)
+            if size <= 0:
+                break
+    return page
+
+
+def pages(database: Database, wanted: DecisionFilter, size: int) -> Iterator[tuple[Parts, Layout]]:
+    """All of them, newest first, a layout at a time. No transaction stays open between pages."""
     after = None
     while database.exists:
         with database.reading() as connection:
-            rows = connection.execute(ordered(wanted, True, after).limit(size)).all()
-            known = layouts_of(connection, {row.layout for row in rows})
-        if not rows:
+            page = next_page(connection, wanted, True, after, size)
+            read = [
+                (read_parts(connection, [chosen for chosen in page if chosen.layout_key == key]), layout)
+                for key, layout in layouts_of(connection, {chosen.layout_key for chosen in page}).items()
+            ]
+        if not page:
             return
-        yield rows, known
-        after = rows[-1].time, rows[-1].number
-
-
-def layouts_of(connection: sql.Connection, keys: Iterable[int]) -> dict[int, Layout]:
-    query = sql.select(layouts.c.key, layouts.c["columns"]).where(layouts.c.key.in_(keys))
-    ordered = query.order_by(layouts.c.name, layouts.c.version.desc())
-    return {key: Layout.from_json(text) for key, text in connection.execute(ordered)}
+        yield from read
+        after = page[-1].key
 
 
 def names_version(database: Database, name: str, version: int) -> bool:
     """Whether this version decided any part that is still in the record."""
     if not database.exists:
         return False
+    # The first is tiny, and settles it for a version that never served.
+    queries = (
+        layouts.select().where(layouts.c.name == name, layouts.c.version == version),
+        candidates(DecisionFilter(model=f"{name}:{version}")),
+    )
     with database.reading() as connection:
-        return all(
-            connection.scalar(
-                sql.select(sql.exists().where(table.c.name == name, table.c.version == version))
-            )
-            for table in (
-                layouts,
-                parts,
-            )  # The first is tiny, and settles it for a version that never served.
-        )
+        return all(connection.scalar(sql.select(query.exists())) for query in queries)
 
 
-def _part(row: Row, layout: Layout) -> RecordedPart:
-    scores = {name: cells[0] for name, cells in layout.columns([row.scores], [row.words]).items()}
+def _recorded(part: dict[str, Any], layout: Layout) -> RecordedPart:
+    scores = {name: cells[0] for name, cells in layout.columns([part["scores"]], [part["words"]]).items()}
     spelt = {
-        "time": EPOCH + row.time * MICROSECOND,
-        "model": f"{row.name}:{row.version}",
+        "time": EPOCH + part["time"] * MICROSECOND,
+        "model": f"{part['name']}:{part['version']}",
         "scores": scores,
-        "decision": DECISIONS[row.decision],
-        "outcome": OUTCOMES[row.good],
-        "outcome_time": row.outcome_time and EPOCH + row.outcome_time * MICROSECOND,
+        "decision": DECISIONS[part["decision"]],
+        "probability": None if math.isnan(part["probability"]) else part["probability"],
+        "outcome": OUTCOMES[part["good"]],
+        "outcome_time": part["outcome_time"] and EPOCH + part["outcome_time"] * MICROSECOND,
     }
-    return RecordedPart(**row._asdict() | spelt)
+    return RecordedPart(**part | spelt)

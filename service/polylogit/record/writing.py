@@ -2,43 +2,65 @@
 
 import time
 from collections.abc import Sequence
-from typing import Any
+from itertools import chain
 
 import sqlalchemy as sql
 
 from polylogit.record.database import Database
-from polylogit.record.entries import MOST_ROWS, Entry, now
-from polylogit.record.schema import layouts, parts
+from polylogit.record.entries import COLUMNS, MOST_PARTS, Entry, now
+from polylogit.record.indexing import index_new, unindex
+from polylogit.record.schema import entries, layouts, outcomes
 
 DAY = 86_400 * 10**6
+# A process indexes when it has written this many parts, where each entry counts for some more. Each search
+# reads up to so many, and indexing them makes a write some milliseconds longer.
+BACKLOG, ENTRY_PARTS = 8000, 16
 
 
-def write(database: Database, entries: Sequence[Entry]) -> None:
-    """With no entries, it shows whether the database takes writes."""
-    if not entries:
+def write(database: Database, new: Sequence[Entry]) -> None:
+    """With no entries, it shows whether the database takes writes.
+
+    A process's first write indexes too, since other processes may have ended with a backlog.
+    """
+    if not new:
         with database.writing() as connection:
-            connection.execute(parts.delete().where(parts.c.number < 0))
+            connection.execute(entries.delete().where(entries.c.time < 0))
         return
-    held = database.layouts if database.exists else ()
-    for layout in {one.layout.key: one.layout for one in entries if one.layout.key not in held}.values():
-        database.add(layouts, layouts.c.keys(), [layout.key, layout.name, layout.version, layout.to_json()])
-        database.layouts.add(layout.key)
-    names = list({name: None for entry in entries for name in entry.columns})
-    values: list[Any] = []
-    for entry in entries:
-        own: list[Any] = [None] * (len(names) * entry.parts)
-        for name, cells in entry.columns.items():
-            own[names.index(name) :: len(names)] = cells
-        values += own
-    database.add(parts, names, values)
+    cells = list(chain.from_iterable(entry[1:] for entry in new))
+    needed = {entry.layout_key: entry.layout for entry in new}
+    if database.backlog <= BACKLOG and database.layouts.issuperset(needed) and database.exists:
+        database.add(entries, COLUMNS, cells)
+    else:
+        with database.writing() as connection:
+            for key, layout in sorted(needed.items()):  # in one order, so that replicas cannot deadlock
+                row = [key, layout.name, layout.version, layout.to_json()]
+                database.add(layouts, layouts.c.keys(), row, connection)
+            index_new(database, connection)
+            database.add(entries, COLUMNS, cells, connection)
+        database.layouts.update(needed)
+        database.backlog = 0
+    database.backlog += sum(entry.parts + ENTRY_PARTS for entry in new)
 
 
 def drop_older(database: Database, days: float) -> None:
     """A few at a time, with room for the stations' writes in between."""
-    old = sql.select(parts.c.number).where(parts.c.time < now() - round(days * DAY)).limit(MOST_ROWS)
+    old = entries.c.time < now() - round(days * DAY)
+    oldest = (
+        sql.select(*entries.c["time", "parts"])
+        .where(old)
+        .order_by(entries.c.time)
+        .limit(MOST_PARTS)
+        .subquery()
+    )
+    before = sql.func.sum(oldest.c.parts).over(order_by=oldest.c.time) - oldest.c.parts
+    summed = sql.select(oldest.c.time, before.label("before")).subquery()
+    last_of_few = sql.select(sql.func.max(summed.c.time)).where(summed.c.before < MOST_PARTS)
     while database.exists:
         with database.writing() as connection:
-            dropped = connection.execute(parts.delete().where(parts.c.number.in_(old))).rowcount
-        if dropped < MOST_ROWS:
-            return
+            last = connection.scalar(last_of_few)
+            if last is None:
+                return
+            unindex(connection, last)
+            for table in (entries, outcomes):
+                connection.execute(table.delete().where(table.c.time <= last))
         time.sleep(0.02)

@@ -8,12 +8,15 @@ import numpy as np
 from polylogit.api.answering.plain import Find
 from polylogit.api.answering.reading import Call, Reading, read
 from polylogit.api.headers import Answer
+from polylogit.core.decision.policy import Answers
 from polylogit.jobs.record_tasks import own_store
+from polylogit.model.loaded import LoadedModel
 from polylogit.model.reply import Count, Shares, counts_of
 from polylogit.monitor.watch import Watch, watch_of
 from polylogit.operations.deciding import record_now
-from polylogit.record.entries import Decided, keys_of, words_of
+from polylogit.record.entries import Decided, Entry, entries_of, now, words_of
 from polylogit.record.identity import joined
+from polylogit.record.layout import Words
 from polylogit.settings import Settings
 
 
@@ -36,23 +39,31 @@ class Group:
         own = zip(self._readings, self._rows, strict=True)
         return [reading.write(shares, rows, told) for reading, rows in own]
 
-    def decided(self) -> Decided:
-        model = self._model
-        words: dict[int, str] = {}
-        keys: dict[int, bytes] = {}
-        for reading, rows in zip(self._readings, self._rows, strict=True):
-            batch = reading.batch
-            if batch.table is not None:
-                words |= words_of(model, batch.scores, batch.table, rows.start)
-            if reading.once:
-                keys |= keys_of(reading.once, model, batch.scores, reading.identity, rows.start)
-        return Decided(model, self._scores, self._answers, self.identity, words, keys)
+    def decided(self) -> list[Decided]:
+        """All as one, unless a request may come twice: then each is recorded, or left out, by itself."""
+        model, own = self._model, list(zip(self._readings, self._rows, strict=True))
+        if any(reading.once for reading in self._readings):
+            shares = Shares(model, self._answers)
+            return [_alone(model, reading, shares.answers(rows)) for reading, rows in own]
+        words: dict[int, Words] = {}
+        for reading, rows in own:
+            if reading.batch.table is not None:
+                words |= words_of(model, reading.batch.scores, reading.batch.table, rows.start)
+        return [Decided(model, self._scores, self._answers, self.identity, words)]
+
+    def entries(self) -> list[Entry]:
+        return [entry for decided in self.decided() for entry in entries_of(decided, now())]
 
     def report(self, watch: Watch) -> list[Count]:
         """Show the parts to the monitor, and count their decisions."""
         if self._kept:
             watch.observe(self._model, self._scores, self._answers.decision, self.identity.site)
         return counts_of(self._model, self._answers)
+
+
+def _alone(model: LoadedModel, reading: Reading, answers: Answers) -> Decided:
+    scores, table = reading.batch.scores, reading.batch.table
+    return Decided(model, scores, answers, reading.identity, words_of(model, scores, table), reading.once)
 
 
 def answer_alone(settings: Settings, call: Call, find: Find | None = None) -> tuple[Answer, list[Count], int]:
@@ -62,7 +73,7 @@ def answer_alone(settings: Settings, call: Call, find: Find | None = None) -> tu
     """
     group = Group([read(settings, find or own_store(settings).get, call)])
     (answer,) = group.replies(group.needs_record)  # first, so that no call is recorded and then fails
-    unrecorded = record_now(settings, group.decided()) if group.needs_record else 0
+    unrecorded = record_now(settings, *group.decided()) if group.needs_record else 0
     if unrecorded:
         (answer,) = group.replies(recorded=False)
     return answer, group.report(watch_of(settings)), unrecorded

@@ -15,11 +15,14 @@ from polylogit.api.headers import Answer
 from polylogit.api.metrics import Metrics
 from polylogit.monitor.watch import watch_of
 from polylogit.operations.recorder import recorder_of
-from polylogit.record.entries import Entry, entries_of, now
+from polylogit.record.entries import Entry
 from polylogit.store.store import Store
 
 # Takes a call's answer. A call that fails gets None, and then meets its error alone.
 Take = Callable[[Answer | None], None]
+Kinds = dict[Kind, tuple[list[Reading], list[Take]]]
+# Group commit: a write waits while each turn brings more parts for it, but for no more turns than this.
+MOST_TURNS = 8
 
 
 class Held(NamedTuple):
@@ -32,43 +35,59 @@ class Held(NamedTuple):
 
 
 class Turn:
-    """The calls of this turn of the event loop."""
+    """The calls of this turn of the event loop, and those that wait for the next write to the record."""
 
     def __init__(self, store: Store, metrics: Metrics) -> None:
         self._settings, self._find, self._metrics = store.settings, cache(store.get), metrics
         self._watch, self._recorder = watch_of(store.settings), recorder_of(store.settings)
         self._calls: list[tuple[Call, Take]] = []
-        self._held: list[Held] = []
-        self._writing = False
+        self._to_record: Kinds = {}
+        self._waited = 0  # turns that the next write has waited for
+        self._held: list[Held] = []  # in the write that is under way
+        self._ending = False
 
     def join(self, call: Call, take: Take) -> None:
-        if not self._calls:
-            asyncio.get_running_loop().call_soon(self._end)
         self._calls.append((call, take))
+        if not self._ending:
+            self._end_soon()
+
+    def _end_soon(self) -> None:
+        self._ending = True
+        asyncio.get_running_loop().call_soon(self._end)
 
     def _end(self) -> None:
         """All the calls came before now, so one look for each model is never stale."""
-        calls, self._calls = self._calls, []
-        kinds: dict[Kind, tuple[list[Reading], list[Take]]] = {}
+        calls, self._calls, self._ending = self._calls, [], False
+        at_once: Kinds = {}
+        still_coming = False
         for call, take in calls:
             try:
                 reading = read(self._settings, self._find, call)
             except Exception:
                 take(None)
                 continue
+            _, kept, identified = reading.kind
+            still_coming |= kept and identified
+            kinds = self._to_record if kept and identified else at_once
             readings, takes = kinds.setdefault(reading.kind, ([], []))
             readings.append(reading)
             takes.append(take)
         self._find.cache_clear()
-        for readings, takes in kinds.values():
+        for readings, takes in at_once.values():
             self._answer(readings, takes)
-        self._record()
+        if self._held or not self._to_record:
+            return
+        if still_coming and self._waited < MOST_TURNS:
+            self._waited += 1
+            self._end_soon()
+        else:
+            self._record()
 
     def _answer(self, readings: Sequence[Reading], takes: Sequence[Take]) -> None:
         try:
             group = Group(readings)
             replies = group.replies(group.needs_record)  # first, so that no call is recorded and then fails
-            entries = list(entries_of(group.decided(), now())) if group.needs_record else []
+            entries = group.entries() if group.needs_record else []
         except Exception:
             _hand_out(takes, [None] * len(takes))
             return
@@ -79,23 +98,24 @@ class Turn:
         self._metrics.count(group.report(self._watch))
 
     def _record(self) -> None:
-        """What is decided during one write goes into the next."""
-        if self._writing or not self._held:
+        """What comes during this write goes into the next."""
+        kinds, self._to_record, self._waited = self._to_record, {}, 0
+        for readings, takes in kinds.values():
+            self._answer(readings, takes)
+        if not self._held:
             return
-        loop, held = asyncio.get_running_loop(), self._held
-        self._writing, self._held = True, []
+        loop = asyncio.get_running_loop()
 
         def settled(recorded: bool) -> None:
             with suppress(RuntimeError):  # The service has stopped meanwhile.
-                loop.call_soon_threadsafe(self._release, held, recorded)
+                loop.call_soon_threadsafe(self._release, recorded)
 
-        self._recorder.submit([entry for one in held for entry in one.entries], settled)
+        self._recorder.submit([entry for held in self._held for entry in held.entries], settled)
 
-    def _release(self, held: Sequence[Held], recorded: bool) -> None:
-        """The next write waits for one more turn, in which these stations' next parts may join it."""
-        self._writing = False
-        if self._held:
-            asyncio.get_running_loop().call_soon(self._end)
+    def _release(self, recorded: bool) -> None:
+        held, self._held = self._held, []
+        if self._to_record and not self._ending:
+            self._end_soon()
         for group, _, takes, replies in held:
             if not recorded:
                 self._metrics.unrecorded(group.identity.identified)

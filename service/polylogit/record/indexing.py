@@ -1,0 +1,66 @@
+"""The indexes by id, lot and name. Entries join them in bulk, some time after they are written.
+
+Each station has ids and a lot of its own, so indexing each write would cost pages of disk for each station.
+Until an entry is indexed, every search looks at it.
+"""
+
+from collections.abc import Collection, Iterable
+from itertools import repeat
+from typing import Any
+
+import orjson
+import sqlalchemy as sql
+
+from polylogit.record.database import Database
+from polylogit.record.schema import UNINDEXED, entries, id_index, lot_index
+
+MOST_ENTRIES = 1000  # in one transaction
+INDEXED_FIELDS = entries.c["time", "number", "id", "lot", "die"]
+_KEY = entries.c["time", "number"]
+# Those that another replica is indexing are left to it.
+_NEW = sql.select(*_KEY).where(UNINDEXED).limit(MOST_ENTRIES).with_for_update(skip_locked=True)
+_TAKE = entries.update().where(sql.tuple_(*_KEY).in_(_NEW)).values(indexed=True).returning(*INDEXED_FIELDS)
+
+
+def stem(id: str) -> str:
+    """The index is sparse: serial numbers count up, so the ten that share a stem mostly share a row."""
+    return id[:-1]
+
+
+def times_of(ids: Iterable[str], lots: Collection[str] | None) -> sql.Select[int]:
+    """The times of the indexed entries that may hold these ids or dies. The lot "" stands for none."""
+    query = sql.select(id_index.c.time).where(id_index.c.stem.in_(set(map(stem, ids))))
+    return query if lots is None else query.where(id_index.c.lot.in_(lots))
+
+
+def index_new(database: Database, connection: sql.Connection) -> None:
+    """Index the entries that are not yet, whoever wrote them."""
+    by_id: list[Any] = []
+    by_lot: list[Any] = []
+    for entry in connection.execute(_TAKE).all():
+        time, keys = entry.time, _stems_and_lots(entry)
+        for key in keys:
+            by_id += *key, time
+        for lot in {lot for _, lot in keys if lot}:
+            by_lot += lot, time, entry.number
+    database.add(id_index, id_index.c.keys(), by_id, connection)
+    database.add(lot_index, lot_index.c.keys(), by_lot, connection)
+
+
+def unindex(connection: sql.Connection, last: int) -> None:
+    """Take out of the indexes all the entries up to this time."""
+    old = connection.execute(sql.select(*INDEXED_FIELDS).where(entries.c.time <= last)).all()
+    keys = {key for entry in old for key in _stems_and_lots(entry)}
+    stems, lots = {stem for stem, _ in keys}, {lot for _, lot in keys}
+    connection.execute(
+        id_index.delete().where(id_index.c.stem.in_(stems), id_index.c.lot.in_(lots), id_index.c.time <= last)
+    )
+    connection.execute(lot_index.delete().where(lot_index.c.lot.in_(lots), lot_index.c.time <= last))
+
+
+def _stems_and_lots(entry: sql.Row[Any]) -> list[tuple[str, str]]:
+    lots = orjson.loads(entry.lot) if entry.lot else repeat(None)
+    keys = set(zip(map(stem, orjson.loads(entry.id)), lots, strict=False))
+    if entry.die:
+        keys.update((stem(die), lot) for die, lot in zip(orjson.loads(entry.die), lots, strict=False) if die)
+    return [(stem, lot or "") for stem, lot in keys]
