@@ -3,9 +3,10 @@
 import json
 import logging
 import threading
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, count
 
 import numpy as np
 
@@ -59,10 +60,12 @@ class Stream:
         self, given: Sequence[Sequence[Site] | None], counts: Sequence[int], scores: Matrix
     ) -> CodedSites:
         """Sites, of which some may be unused or repeated, and each part's. One may come only as a feature."""
-        listed = list(chain.from_iterable(filter(None, given)))
-        places = {site: place for place, site in enumerate(dict.fromkeys([None, *listed]))}
-        sites, codes = list(places), np.zeros(scores.shape[1], np.intp)
-        codes[np.repeat(list(map(bool, given)), counts)] = list(map(places.__getitem__, listed))
+        places: dict[Site, int] = defaultdict(count(1).__next__, {None: 0})
+        codes, listed = np.zeros(scores.shape[1], np.intp), chain.from_iterable(filter(None, given))
+        codes[np.repeat(list(map(bool, given)), counts)] = np.fromiter(
+            map(places.__getitem__, listed), np.intp
+        )
+        sites = list(places)
         stored, feature = self.reference.stored, self.reference.site_feature
         if feature is not None:
             levels, level = stored.categories[stored.features[feature]], scores[feature]

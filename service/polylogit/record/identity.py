@@ -18,6 +18,7 @@ ROLES = ("id", "lot", "wafer", "site")
 Texts = list[str | None]
 # By role: a list with one value for each part, or one value for all.
 Given = Mapping[str, Any]
+_SMALL_NUMBERS = [str(number) for number in range(1024)]  # Sites and wafers need not be spelt each time.
 
 
 class Identity(NamedTuple):
@@ -74,7 +75,10 @@ def _texts(role: str, value: Any, rows: int) -> Texts:
             f'"{role}" has {plural(len(value), "value")} for {plural(rows, "part")}; '
             "give one for each part, or one for all."
         )
-    if {str, int}.issuperset(map(type, value)):  # as nearly always, and then they are checked at once
+    kinds = set(map(type, value))
+    if kinds == {int} and 0 <= min(value) <= max(value) < len(_SMALL_NUMBERS):
+        return list(map(_SMALL_NUMBERS.__getitem__, value))
+    if kinds <= {str, int}:  # as nearly always, and then they are checked at once
         spelt = list(map(str, value))
         texts: Texts = list(map(str.strip, spelt))
         if all(texts) and "\0" not in "".join(spelt) and max(map(len, spelt), default=0) <= MAX_TEXT:

@@ -6,6 +6,7 @@ Until an entry is indexed, every search looks at it.
 
 from collections.abc import Collection, Iterable
 from itertools import repeat
+from operator import itemgetter
 from typing import Any
 
 import orjson
@@ -16,20 +17,17 @@ from polylogit.record.schema import UNINDEXED, entries, id_index, lot_index
 
 MOST_ENTRIES = 1000  # in one transaction
 INDEXED_FIELDS = entries.c["time", "number", "id", "lot", "die"]
+# The index is sparse: serial numbers count up, so it has an id without its last character.
+stem_of = itemgetter(slice(-1))
 _KEY = entries.c["time", "number"]
 # Those that another replica is indexing are left to it.
 _NEW = sql.select(*_KEY).where(UNINDEXED).limit(MOST_ENTRIES).with_for_update(skip_locked=True)
 _TAKE = entries.update().where(sql.tuple_(*_KEY).in_(_NEW)).values(indexed=True).returning(*INDEXED_FIELDS)
 
 
-def stem(id: str) -> str:
-    """The index is sparse: serial numbers count up, so the ten that share a stem mostly share a row."""
-    return id[:-1]
-
-
 def times_of(ids: Iterable[str], lots: Collection[str] | None) -> sql.Select[int]:
     """The times of the indexed entries that may hold these ids or dies. The lot "" stands for none."""
-    query = sql.select(id_index.c.time).where(id_index.c.stem.in_(set(map(stem, ids))))
+    query = sql.select(id_index.c.time).where(id_index.c.stem.in_(set(map(stem_of, ids))))
     return query if lots is None else query.where(id_index.c.lot.in_(lots))
 
 
@@ -60,7 +58,9 @@ def unindex(connection: sql.Connection, last: int) -> None:
 
 def _stems_and_lots(entry: sql.Row[Any]) -> list[tuple[str, str]]:
     lots = orjson.loads(entry.lot) if entry.lot else repeat(None)
-    keys = set(zip(map(stem, orjson.loads(entry.id)), lots, strict=False))
+    keys = set(zip(map(stem_of, orjson.loads(entry.id)), lots, strict=False))
     if entry.die:
-        keys.update((stem(die), lot) for die, lot in zip(orjson.loads(entry.die), lots, strict=False) if die)
+        keys.update(
+            (stem_of(die), lot) for die, lot in zip(orjson.loads(entry.die), lots, strict=False) if die
+        )
     return [(stem, lot or "") for stem, lot in keys]
