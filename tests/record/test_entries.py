@@ -15,7 +15,7 @@ import sqlalchemy as sql
 import polylogit
 from polylogit.core.decision.policy import DECISIONS
 from polylogit.model.loaded import LoadedModel
-from polylogit.record import entries, export, outcomes, schema, search, writing
+from polylogit.record import backlog, entries, export, outcomes, schema, search, writing
 from polylogit.record.copying import copy_record
 from polylogit.record.database import Database
 from polylogit.record.identity import Identity
@@ -45,7 +45,7 @@ class Listed(NamedTuple):
 def record(new_database, tmp_path, monkeypatch):
     """A database, and its parts as a list. Some entries are indexed, and the last ones are not."""
     monkeypatch.setattr(entries, "MOST_PARTS", 7)
-    monkeypatch.setattr(writing, "BACKLOG", 400)
+    monkeypatch.setattr(backlog, "MOST_PARTS", backlog.FEWEST_PARTS)
     stored, chance, listed = polylogit.train(**QUARTERS).stored, random.Random(1), []
     models = [LoadedModel(stored.model_copy(update={"name": name, "version": 1})) for name in "mn"]
     with closing(Database(new_database().get("database_url", tmp_path / "record.sqlite"))) as database:

@@ -15,6 +15,7 @@ from filelock import FileLock
 from polylogit.disk import disk_errors
 from polylogit.errors import DiskFull, PolylogitError, Unavailable
 from polylogit.record import machine
+from polylogit.record.backlog import Backlog
 from polylogit.record.engines import BUSY_SECONDS, TRY_SECONDS, postgresql_engine, sqlite_engine, when_free
 from polylogit.record.schema import RECORD, Schema, is_current, migrate
 from polylogit.settings import Settings
@@ -43,7 +44,7 @@ class Database:
             self._writer = postgresql_engine(place)
             self._reader = self._writer.execution_options(isolation_level="REPEATABLE READ")
         self.layouts: set[int] = set()  # the keys that it is known to hold
-        self.backlog = 0  # of this process's writes, since it last indexed
+        self.backlog = Backlog()
         self._opening, self._migrated = threading.Lock(), set[str]()
         self._claim: FileLock | None = None
 

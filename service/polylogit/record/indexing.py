@@ -15,13 +15,12 @@ import sqlalchemy as sql
 from polylogit.record.database import Database
 from polylogit.record.schema import UNINDEXED, entries, id_index, lot_index
 
-MOST_ENTRIES = 1000  # in one transaction
 INDEXED_FIELDS = entries.c["time", "number", "id", "lot", "die"]
 # The index is sparse: serial numbers count up, so it has an id without its last character.
 stem_of = itemgetter(slice(-1))
 _KEY = entries.c["time", "number"]
 # Those that another replica is indexing are left to it.
-_NEW = sql.select(*_KEY).where(UNINDEXED).limit(MOST_ENTRIES).with_for_update(skip_locked=True)
+_NEW = sql.select(*_KEY).where(UNINDEXED).with_for_update(skip_locked=True)
 _TAKE = entries.update().where(sql.tuple_(*_KEY).in_(_NEW)).values(indexed=True).returning(*INDEXED_FIELDS)
 
 

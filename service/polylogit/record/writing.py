@@ -12,9 +12,6 @@ from polylogit.record.indexing import index_new, unindex
 from polylogit.record.schema import entries, layouts, outcomes
 
 DAY = 86_400 * 10**6
-# A process indexes when it has written this many parts, where each entry counts for some more. Each search
-# reads up to so many, and indexing them makes a write some milliseconds longer.
-BACKLOG, ENTRY_PARTS = 8000, 16
 
 
 def write(database: Database, new: Sequence[Entry]) -> None:
@@ -28,18 +25,17 @@ def write(database: Database, new: Sequence[Entry]) -> None:
         return
     cells = list(chain.from_iterable(entry[1:] for entry in new))
     needed = {entry.layout_key: entry.layout for entry in new}
-    if database.backlog <= BACKLOG and database.layouts.issuperset(needed) and database.exists:
+    if database.layouts.issuperset(needed) and not database.backlog.is_due and database.exists:
         database.add(entries, COLUMNS, cells)
     else:
-        with database.writing() as connection:
+        with database.backlog.clearing(), database.writing() as connection:
             for key, layout in sorted(needed.items()):  # in one order, so that replicas cannot deadlock
                 row = [key, layout.name, layout.version, layout.to_json()]
                 database.add(layouts, layouts.c.keys(), row, connection)
             index_new(database, connection)
             database.add(entries, COLUMNS, cells, connection)
         database.layouts.update(needed)
-        database.backlog = 0
-    database.backlog += sum(entry.parts + ENTRY_PARTS for entry in new)
+    database.backlog.add(len(new), sum(entry.parts for entry in new))
 
 
 def drop_older(database: Database, days: float) -> None:
