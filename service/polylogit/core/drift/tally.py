@@ -19,7 +19,7 @@ NORMAL_SCORES = np.linspace(-2.4, 2.4, 7)
 QUANTILES = np.array([0.0082, 0.0548, 0.2119, 0.5, 0.7881, 0.9452, 0.9918])
 FARTHEST = 10  # deviations, at which a reading counts towards the mean
 FEWEST = 25  # readings that say anything
-CELLS_AT_ONCE = 2**16  # so that the arrays stay in the cache
+CELLS_AT_ONCE, FEWEST_ROWS = 2**16, 256  # so that the arrays stay in the cache
 
 # The sums of a tally. PAIRS are successive readings, STEPS their squared differences, TIES the equal ones.
 READINGS, NORMAL, STANDARD, PAIRS, STEPS, TIES = range(6)
@@ -40,11 +40,11 @@ class Ruler:
 
     @cached_property
     def _ramps(self) -> tuple[Any, Any]:
-        """Between tied knots a discrete score has no ramp."""
+        """[features, knots, 1], and [features, 1, slopes]. Between tied knots a score has no ramp."""
         knots = np.clip((self.knots - self.median) / self.scale, -FARTHEST, FARTHEST)
         widths = np.diff(knots, axis=0)
         slopes = np.where(widths > 1e-6, np.diff(NORMAL_SCORES)[:, None] / np.maximum(widths, 1e-6), 0)
-        return knots.astype(np.float32)[..., None], slopes.astype(np.float32)[..., None]
+        return knots.T.astype(np.float32)[..., None], slopes.T.astype(np.float32, order="C")[:, None]
 
     def measure(self, scores: Matrix) -> tuple[Any, Any, Any]:
         """Where there is a reading, its deviations from the median, and its normal score; or else 0."""
@@ -53,12 +53,9 @@ class Ruler:
         np.clip(standard, -FARTHEST, FARTHEST, out=standard)
         standard[~present] = 0
         knots, slopes = self._ramps
-        normal, ramp = np.zeros_like(standard), np.empty_like(standard)
-        for low, high, slope in zip(knots, knots[1:], slopes, strict=False):
-            np.minimum(np.maximum(standard, low, out=ramp), high, out=ramp)
-            ramp *= slope
-            normal += ramp
-        normal -= (np.clip(0, knots[:-1], knots[1:]) * slopes).sum(0)
+        lows, highs = knots[:, :-1], knots[:, 1:]
+        normal = (slopes @ np.clip(standard[:, None], lows, highs))[:, 0]
+        normal -= (slopes @ np.clip(0, lows, highs))[:, 0]
         normal *= present
         return present, standard, normal
 
@@ -70,11 +67,12 @@ def first_of_runs(codes: Indices) -> Indices:
 @np.errstate(all="ignore")
 def tally(ruler: Ruler, scores: Matrix, sites: Indices, cells: Indices, count: int) -> Matrix:
     """[cells, SUMS, features]. The rows are in time order, and a cell is successive parts of one site."""
+    np.setbufsize(FEWEST_ROWS)  # numpy copies rows that are shorter than its buffer; errstate restores it.
     sums = np.zeros((count, SUMS, len(scores)))
     order = np.argsort(sites.astype(np.int16), kind="stable")  # a radix sort, for so narrow a type
     before = np.concatenate([order[:1], order])
     follows = np.concatenate([[False], np.diff(sites[order]) == 0])
-    step = max(256, CELLS_AT_ONCE // len(scores))
+    step = max(FEWEST_ROWS, CELLS_AT_ONCE // len(scores))
     for start in range(0, len(order), step):
         rows = before[start : start + step + 1]  # with the row before the first
         some = take_rows(scores, rows)
