@@ -119,11 +119,15 @@ def test_nothing_is_written_into_a_file_that_was_removed(tmp_path):
     ],
 )
 def test_sqlite_searches_the_most_telling_index_and_sorts_nothing(tmp_path, wanted, step):
-    statement = search.in_order(DecisionFilter(**wanted), True, (5, 5))
+    plans = []
     with closing(Database(tmp_path / "record.sqlite")) as database, database.reading() as connection:
-        text = statement.compile(connection, compile_kwargs={"literal_binds": True})
-        plan = " ".join(row.detail for row in connection.exec_driver_sql(f"EXPLAIN QUERY PLAN {text}"))
-    assert f"SEARCH {step}" in plan
-    assert "USING INDEX entries_unindexed" in plan
-    assert "TEMP B-TREE" not in plan
-    assert "id" not in wanted or "(time=?)" in plan
+        for statement in search.candidates(DecisionFilter(**wanted), True, (5, 5)):
+            text = statement.compile(connection, compile_kwargs={"literal_binds": True})
+            plans.append(
+                " ".join(row.detail for row in connection.exec_driver_sql(f"EXPLAIN QUERY PLAN {text}"))
+            )
+    indexed, others = plans
+    assert f"SEARCH {step}" in indexed
+    assert "id" not in wanted or "(time=?)" in indexed
+    assert "USING INDEX entries_unindexed" in others
+    assert "TEMP B-TREE" not in indexed + others

@@ -100,7 +100,8 @@ def begin_export(database: Database, wanted: DecisionFilter) -> Export:
     if not database.exists:
         return Export(wanted, {}, [], 0)
     with database.reading() as connection:
-        keys = connection.scalars(sql.select(candidates(wanted).subquery().c.layout_key).distinct()).all()
+        used = (query.with_only_columns(entries.c.layout_key).order_by(None) for query in candidates(wanted))
+        keys = connection.scalars(sql.union(*used)).all()
         end = connection.scalar(sql.select(sql.func.max(entries.c.time)))
         layouts = layouts_of(connection, keys)
     features: dict[str, str] = {}

@@ -5,6 +5,8 @@ A part is its lot, wafer and die, or else its lot, wafer and id. It may have bee
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
+from functools import cache
+from itertools import chain, repeat
 from typing import Any, NamedTuple
 
 import orjson
@@ -20,7 +22,6 @@ from polylogit.schemas.history import WriteOptions
 
 AT_ONCE = 1000  # in one query, and in one transaction, which stations may have to wait for
 Part = tuple[str | None, str | None, str | None, str | None]
-Tags = Collection[tuple[str, str | None]]  # ids or dies, each with its lot if that is known
 
 
 class Outcome(NamedTuple):
@@ -86,34 +87,45 @@ class _Found:
 
     def fitting(self, outcome: Outcome) -> list[Part]:
         named = self._by_id[outcome.id] | self._by_die[outcome.die]
-        return [part for part in named if _agree(part, outcome)]
+        return [part for part in named if _agree(part[:3], (outcome.lot, outcome.wafer, outcome.die))]
 
 
-def _agree(part: Part, outcome: Outcome) -> bool:
-    """In the lot, the wafer and the die, as far as both give them."""
-    pairs = zip(part, (outcome.lot, outcome.wafer, outcome.die), strict=False)
-    return all(recorded is None or given is None or recorded == given for recorded, given in pairs)
+def _agree(recorded: Sequence[str | None], given: Sequence[str | None]) -> bool:
+    """As far as both give them."""
+    return all(
+        one is None or other is None or one == other for one, other in zip(recorded, given, strict=True)
+    )
 
 
 def _tests(connection: sql.Connection, name: str, given: Sequence[Outcome]) -> set[Test]:
     """Those under these ids, and all the others of the same dies: a retest may have got a new id."""
-    tests = _having(connection, name, "id", [(outcome.id, outcome.lot) for outcome in given])
-    placed = [(outcome.die, outcome.lot) for outcome in given if outcome.die]
-    placed += [(test.die, test.lot) for test in tests if test.die]
+    tests = _having(connection, name, "id", given)
+    placed = [one for one in (*given, *tests) if one.die]
     return tests | _having(connection, name, "die", placed) if placed else tests
 
 
-def _having(connection: sql.Connection, name: str, field: str, tags: Tags) -> set[Test]:
-    """The tests with these ids or dies: all that are in these lots or in none, and perhaps others."""
-    texts, lots = {text for text, _ in tags}, {lot or "" for _, lot in tags}
-    times = times_of(texts, None if "" in lots else lots | {""})
-    named = sql.select(*entries.c["time", "number", "layout_key", field]).where(
+def _having(connection: sql.Connection, name: str, field: str, like: Sequence[Outcome | Test]) -> set[Test]:
+    """The tests that have the id or the die of one of these, and agree with it in lot and wafer."""
+    by_wafer: dict[tuple[str | None, str | None], set[str]] = defaultdict(set)
+    for one in like:
+        by_wafer[one.lot, one.wafer].add(getattr(one, field))
+    lots = {one.lot or "" for one in like}
+    times = times_of(chain.from_iterable(by_wafer.values()), None if "" in lots else lots | {""})
+    named = sql.select(*entries.c["time", "number", "layout_key", field, "lot", "wafer"]).where(
         unindexed(entries.c.name) == name, entries.c[field].is_not(None)
     )
     query = sql.union_all(named.where(INDEXED, entries.c.time.in_(times)), named.where(UNINDEXED))
+
+    @cache
+    def wanted_on(lot: str | None, wafer: str | None) -> set[str]:
+        return {text for on, texts in by_wafer.items() if _agree((lot, wafer), on) for text in texts}
+
     chosen = []
-    for time, number, layout_key, listed in connection.execute(query.execution_options(yield_per=FETCHED)):
-        if places := [place for place, text in enumerate(orjson.loads(listed)) if text in texts]:
+    for time, number, layout_key, *lists in connection.execute(query.execution_options(yield_per=FETCHED)):
+        cells = zip(*(orjson.loads(listed) if listed else repeat(None) for listed in lists), strict=False)
+        if places := [
+            place for place, (text, lot, wafer) in enumerate(cells) if text in wanted_on(lot, wafer)
+        ]:
             chosen.append(Chosen((time, number), layout_key, places))
     return set(map(Test, *read_parts(connection, chosen, Test._fields).values()))
 

@@ -1,9 +1,11 @@
 """Finding recorded parts. The database narrows the entries down, and their parts are then compared here."""
 
+import heapq
 import math
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
+from operator import itemgetter
 from typing import Any
 
 import orjson
@@ -22,7 +24,7 @@ from polylogit.store.ids import parse_id
 EPOCH, MICROSECOND = datetime(1970, 1, 1, tzinfo=UTC), timedelta(microseconds=1)
 OUTCOMES = {True: "good", False: "bad", None: None}
 FETCHED = 200  # entries at a time
-Query = sql.CompoundSelect[*tuple[Any, ...]]
+Query = sql.Select[*tuple[Any, ...]]
 
 
 def unindexed(column: sql.ColumnElement[Any]) -> sql.ColumnElement[Any]:
@@ -30,8 +32,13 @@ def unindexed(column: sql.ColumnElement[Any]) -> sql.ColumnElement[Any]:
     return column + sql.literal_column("''" if isinstance(column.type, sql.Text) else "0", column.type)
 
 
-def candidates(wanted: DecisionFilter, newest_first: bool = False, after: Key | None = None) -> Query:
-    """The entries that may hold such parts, with the lists to compare. `model` must be no alias."""
+def candidates(
+    wanted: DecisionFilter, newest_first: bool = False, after: Key | None = None
+) -> tuple[Query, Query]:
+    """The entries that may hold such parts, in order, with the lists to compare. `model` must be no alias.
+
+    First those that are indexed, and then the others. PostgreSQL would sort the whole of their union.
+    """
     values = _values(wanted)
     name, version, _ = parse_id(wanted.model) if wanted.model else (None, None, None)
     by_tag = wanted.id is not None or wanted.lot is not None
@@ -45,11 +52,9 @@ def candidates(wanted: DecisionFilter, newest_first: bool = False, after: Key | 
     elif not by_tag:  # The demo's parts come only when asked for, so that none is exported among real ones.
         conditions.append(~entries.c.generated)
 
-    def among(index: sql.Table, *narrowing: sql.ColumnElement[bool]) -> sql.Select[*tuple[Any, ...]]:
+    def among(index: sql.Table, *narrowing: sql.ColumnElement[bool]) -> Query:
         time, number = index.c["time", "number"]
-        query = sql.select(
-            time.label("time"), number.label("number"), *entries.c["layout_key", "parts", *values]
-        )
+        query = sql.select(time, number, *entries.c["layout_key", "parts", *values])
         if wanted.since:
             query = query.where(time >= (wanted.since - EPOCH) // MICROSECOND)
         if wanted.until:
@@ -58,7 +63,8 @@ def candidates(wanted: DecisionFilter, newest_first: bool = False, after: Key | 
             query = query.where(time <= after[0], (time < after[0]) | (number < after[1]))
         elif after:
             query = query.where(time >= after[0], (time > after[0]) | (number > after[1]))
-        return query.where(*narrowing, *conditions)
+        order = (time.desc(), number.desc()) if newest_first else (time, number)
+        return query.where(*narrowing, *conditions).order_by(*order)
 
     if wanted.id is not None:
         times = times_of([wanted.id], None if wanted.lot is None else [wanted.lot])
@@ -68,12 +74,7 @@ def candidates(wanted: DecisionFilter, newest_first: bool = False, after: Key | 
         indexed = among(lot_index, lot_index.c.lot == wanted.lot, *same)
     else:
         indexed = among(entries, INDEXED)
-    return sql.union_all(indexed, among(entries, UNINDEXED))
-
-
-def in_order(wanted: DecisionFilter, newest_first: bool, after: Key | None) -> Query:
-    direction = sql.desc if newest_first else sql.asc
-    return candidates(wanted, newest_first, after).order_by(direction("time"), direction("number"))
+    return indexed, among(entries, UNINDEXED)
 
 
 def _values(wanted: DecisionFilter) -> dict[str, Any]:
@@ -86,9 +87,11 @@ def _matching(
     connection: sql.Connection, wanted: DecisionFilter, newest_first: bool, after: Key | None = None
 ) -> Generator[Chosen, None, None]:
     values = list(_values(wanted).values())
-    query = in_order(wanted, newest_first, after).execution_options(yield_per=FETCHED)
-    with connection.execute(query) as found:
-        for time, number, layout_key, parts, *lists in found:
+    indexed, others = candidates(wanted, newest_first, after)
+    backlog = connection.execute(others).all()
+    with connection.execute(indexed.execution_options(yield_per=FETCHED)) as found:
+        in_order = heapq.merge(found, backlog, key=itemgetter(0, 1), reverse=newest_first)
+        for time, number, layout_key, parts, *lists in in_order:
             places: Sequence[int] = range(parts)
             for value, listed in zip(values, lists, strict=True):
                 cells = orjson.loads(listed)
@@ -152,13 +155,11 @@ def names_version(database: Database, name: str, version: int) -> bool:
     """Whether this version decided any part that is still in the record."""
     if not database.exists:
         return False
-    # The first is tiny, and settles it for a version that never served.
-    queries = (
-        layouts.select().where(layouts.c.name == name, layouts.c.version == version),
-        candidates(DecisionFilter(model=f"{name}:{version}")),
-    )
+    served = layouts.select().where(layouts.c.name == name, layouts.c.version == version)
     with database.reading() as connection:
-        return all(connection.scalar(sql.select(query.exists())) for query in queries)
+        if connection.execute(served).first() is None:  # This is quick, unlike looking through the entries.
+            return False
+        return bool(next_page(connection, DecisionFilter(model=f"{name}:{version}"), False, None, 1))
 
 
 def _recorded(part: dict[str, Any], layout: Layout) -> RecordedPart:
