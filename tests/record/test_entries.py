@@ -3,10 +3,12 @@
 import csv
 import io
 import random
+import tracemalloc
 from collections import Counter
 from contextlib import closing
 from datetime import UTC, datetime
 from typing import NamedTuple
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -104,6 +106,7 @@ def test_searches_pages_and_exports_give_just_the_parts_that_match(record, monke
 
 def test_outcomes_join_the_parts_that_they_name_and_the_later_one_holds(record, monkeypatch):
     monkeypatch.setattr(outcomes, "AT_ONCE", 9)
+    monkeypatch.setattr(outcomes, "JOINED_AT_ONCE", 60)
     (database, listed), chance = record, random.Random(3)
     given = [
         outcomes.Outcome(part.id, chance.choice([part.lot, None]), part.wafer, None, chance.random() < 0.5)
@@ -151,3 +154,62 @@ def test_dropped_parts_leave_nothing_behind_and_take_no_others_along(record, mon
     with database.reading() as connection:
         for table in (schema.entries, schema.id_index, schema.lot_index, schema.outcomes):
             assert connection.scalar(sql.select(sql.func.min(table.c.time))) >= START + 31 * HOUR
+
+
+def add(database, identity, feature="a", once=None):
+    stored = polylogit.train(**QUARTERS, features=[feature]).stored
+    model = LoadedModel(stored.model_copy(update={"name": "m", "version": 1}))
+    scores = np.ones((1, len(identity.id)))
+    decided = entries.Decided(model, scores, model.decide(scores), identity, once=once)
+    writing.write(database, list(entries.entries_of(decided, entries.now())))
+
+
+def test_an_export_has_no_columns_of_versions_that_only_nearly_match(tmp_path):
+    with closing(Database(tmp_path / "record.sqlite")) as database:
+        add(database, Identity(["b", "c"], ["L", "M"], ["W1", "W2"], ["2", "1"]), "other")
+        add(database, Identity(["a"], ["L"], ["w1"], ["1"]))
+        for wanted in (DecisionFilter(wafer="w1"), DecisionFilter(lot="L", site="1")):
+            assert export.begin_export(database, wanted).features == ["a"]
+
+
+def test_a_request_that_went_to_both_records_under_one_key_is_not_copied_nor_its_outcome(tmp_path):
+    with (
+        closing(Database(tmp_path / "a.sqlite")) as source,
+        closing(Database(tmp_path / "b.sqlite")) as target,
+    ):
+        for database in (source, target):
+            add(database, Identity(["a"]), once=b"key")
+            outcomes.join(database, "m", [outcomes.Outcome("a", None, None, None, False)], WriteOptions())
+        assert copy_record(source, target) == 0
+        with target.reading() as connection:
+            assert len(connection.execute(schema.outcomes.select()).all()) == 1
+
+
+def test_a_search_holds_few_of_the_entries_that_it_takes_one_part_from(tmp_path):
+    with closing(Database(tmp_path / "record.sqlite")) as database:
+        add(database, Identity([str(number % 1000) for number in range(100_000)], ["L" * 250] * 100_000))
+        add(database, Identity(["last"]))
+        tracemalloc.start()
+        try:
+            total, _ = found(database, id="7")
+            _, peak = tracemalloc.get_traced_memory()
+        finally:
+            tracemalloc.stop()
+    assert total == 100
+    assert peak < 10**7  # Their lots alone are 25 MB.
+
+
+def test_the_backlog_doubles_while_indexing_is_quick_and_halves_when_it_is_slow(monkeypatch):
+    def allowed(seconds):
+        parts = 0
+        while not own.is_due:
+            own.add(0, 100)
+            parts += 100
+        monkeypatch.setattr(backlog, "time", Mock(**{"monotonic.side_effect": [0, seconds]}))
+        with own.clearing():
+            pass
+        return parts - 100
+
+    own = backlog.Backlog()
+    sizes = [allowed(seconds) for seconds in [1] + [0.001] * 8 + [1] * 3]
+    assert sizes == [500, 500, 1000, 2000, 4000, 8000, 16000, 32000, 32000, 32000, 16000, 8000]

@@ -1,13 +1,10 @@
 """Copying one record into another, of either kind: into a backup, or out of one."""
 
-from collections.abc import Iterable, Iterator
-from itertools import chain
-
 import sqlalchemy as sql
 
 from polylogit.record.database import Database
 from polylogit.record.entries import COLUMNS, MOST_PARTS, MOST_SCORES, Entry
-from polylogit.record.parts import layouts_of
+from polylogit.record.parts import Key, batches, layouts_of
 from polylogit.record.schema import Schema, entries, layouts, outcomes
 from polylogit.record.writing import write
 
@@ -26,12 +23,16 @@ def copy_record(source: Database, target: Database) -> int:
         known = layouts_of(reading, reading.scalars(sql.select(layouts.c.key)).all())
         in_order = sql.select(*entries.c[COLUMNS]).order_by(entries.c.time, entries.c.number)
         rows = reading.execute(in_order.execution_options(yield_per=FETCHED))
-        for some in _batches(Entry(known[row.layout_key], *row) for row in rows):
+        for some in batches((Entry(known[row.layout_key], *row) for row in rows), _size, MOST_SCORES):
             if lacking := _lacking(target, some):
                 write(target, lacking)
                 added += sum(entry.parts for entry in lacking)
         for judged in reading.execute(outcomes.select().execution_options(yield_per=MOST_PARTS)).partitions():
-            target.add(outcomes, outcomes.c.keys(), list(chain.from_iterable(judged)))
+            present = _present(target, {outcome.time for outcome in judged})
+            cells = [
+                cell for outcome in judged if (outcome.time, outcome.number) in present for cell in outcome
+            ]
+            target.add(outcomes, outcomes.c.keys(), cells)
     return added
 
 
@@ -48,22 +49,21 @@ def copy_versions(source: Database, target: Database, schema: Schema) -> None:
                         writing.execute(table.insert(), [row._asdict() for row in rows])
 
 
-def _batches(some: Iterable[Entry]) -> Iterator[list[Entry]]:
-    """Each is small enough for a transaction that stations wait for."""
-    batch: list[Entry] = []
-    parts = scores = 0
-    for entry in some:
-        batch.append(entry)
-        parts += entry.parts
-        scores += entry.parts * len(entry.layout.features)
-        if parts >= MOST_PARTS or scores >= MOST_SCORES:
-            yield batch
-            batch, parts, scores = [], 0, 0
-    yield batch
+def _size(entry: Entry) -> int:
+    """In scores. No batch is to have many more of them, or of parts, than the largest entry."""
+    return entry.parts * max(len(entry.layout.features), MOST_SCORES // MOST_PARTS)
 
 
 def _lacking(target: Database, some: list[Entry]) -> list[Entry]:
-    query = sql.select(*entries.c["time", "number"]).where(entries.c.time.in_({entry.time for entry in some}))
+    """A request that was sent to both, under one key, has another time in each."""
+    present = _present(target, {entry.time for entry in some})
+    keyed = sql.select(entries.c.once).where(entries.c.once.in_({entry.once for entry in some if entry.once}))
     with target.reading() as connection:
-        present = set(map(tuple, connection.execute(query)))
-    return [entry for entry in some if (entry.time, entry.number) not in present]
+        sent = set(connection.scalars(keyed))
+    return [entry for entry in some if (entry.time, entry.number) not in present and entry.once not in sent]
+
+
+def _present(target: Database, times: set[int]) -> set[Key]:
+    query = sql.select(entries.c.time, entries.c.number).where(entries.c.time.in_(times))
+    with target.reading() as connection:
+        return {(time, number) for time, number in connection.execute(query)}

@@ -75,21 +75,30 @@ def entries_of(decided: Decided, at: int) -> Iterator[Entry]:
         identity = identity._replace(site=_sites(decided, layout, site))
     reasons = model.reasons.take(reason).tolist() if np.count_nonzero(reason) else None
     worded = [words.get(row) for row in range(len(decision))] if words else None
-    lists: list[Any] = [decision.tolist(), *identity, reasons, worded]
+    lists: dict[str, Any] = dict(
+        zip(Identity._fields, identity, strict=True), decision=decision.tolist(), reason=reasons, words=worded
+    )
     if identity.id and not all(identity.id):
         named = [row for row, id in enumerate(identity.id) if id]
-        lists = [cells and [cells[row] for row in named] for cells in lists]
+        lists = {field: cells and [cells[row] for row in named] for field, cells in lists.items()}
         scores, probability = scores[:, named], probability[named]
     step = max(1, min(MOST_PARTS, MOST_SCORES // len(scores)))
     for piece, start in enumerate(range(0, len(probability), step)):
         some = slice(start, start + step)
-        key = at + piece, next(_numbers) % NUMBERS
-        own = len(probability[some]), once and xxh3_128_digest(once, piece), False
-        listed = [cells and as_json(cells[some]) for cells in lists]
-        packed = [
-            values[..., some].astype("<f8", copy=False).tobytes("F") for values in (probability, scores)
-        ]
-        yield Entry._make([layout, *key, layout.name, layout.version, layout.key, *own, *listed, *packed])
+        yield Entry(
+            layout,
+            time=at + piece,
+            number=next(_numbers) % NUMBERS,
+            name=layout.name,
+            version=layout.version,
+            layout_key=layout.key,
+            parts=len(probability[some]),
+            once=once and xxh3_128_digest(once, piece),
+            generated=False,
+            probability=probability[some].astype("<f8", copy=False).tobytes(),
+            scores=scores[:, some].astype("<f8", copy=False).tobytes("F"),
+            **{field: as_json(cells[some]) if cells else None for field, cells in lists.items()},
+        )
 
 
 def as_json(value: object) -> str:

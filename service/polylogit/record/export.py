@@ -13,9 +13,9 @@ from polylogit.errors import InvalidInput
 from polylogit.record.database import Database
 from polylogit.record.layout import Layout, Words
 from polylogit.record.messages import DecisionFilter
-from polylogit.record.parts import FIELDS, Key, Parts, layouts_of, read_parts
+from polylogit.record.parts import FIELDS, Key, Parts, read_parts
 from polylogit.record.schema import entries
-from polylogit.record.search import OUTCOMES, candidates, next_page
+from polylogit.record.search import OUTCOMES, layouts_used, next_page
 from polylogit.tables.decided import decided_csv
 from polylogit.tables.table import Column, Table, canonical
 
@@ -100,10 +100,8 @@ def begin_export(database: Database, wanted: DecisionFilter) -> Export:
     if not database.exists:
         return Export(wanted, {}, [], 0)
     with database.reading() as connection:
-        used = (query.with_only_columns(entries.c.layout_key).order_by(None) for query in candidates(wanted))
-        keys = connection.scalars(sql.union(*used)).all()
+        layouts = layouts_used(connection, wanted)
         end = connection.scalar(sql.select(sql.func.max(entries.c.time)))
-        layouts = layouts_of(connection, keys)
     features: dict[str, str] = {}
     units: dict[str, str] = {}
     for layout in layouts.values():

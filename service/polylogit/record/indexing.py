@@ -44,7 +44,7 @@ def index_new(database: Database, connection: sql.Connection) -> None:
     database.add(lot_index, lot_index.c.keys(), by_lot, connection)
 
 
-def unindex(connection: sql.Connection, last: int) -> None:
+def drop_from_indexes(connection: sql.Connection, last: int) -> None:
     """Take out of the indexes all the entries up to this time."""
     old = connection.execute(sql.select(*INDEXED_FIELDS).where(entries.c.time <= last)).all()
     keys = {key for entry in old for key in _stems_and_lots(entry)}

@@ -4,10 +4,9 @@ A part is its lot, wafer and die, or else its lot, wafer and id. It may have bee
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
-from functools import cache
-from itertools import chain, repeat
-from typing import Any, NamedTuple
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import repeat
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import orjson
 import sqlalchemy as sql
@@ -16,12 +15,14 @@ from polylogit.record.database import Database
 from polylogit.record.entries import now
 from polylogit.record.indexing import times_of
 from polylogit.record.parts import Chosen, read_parts
-from polylogit.record.schema import INDEXED, UNINDEXED, entries, outcomes
-from polylogit.record.search import FETCHED, unindexed
+from polylogit.record.schema import UNINDEXED, entries, outcomes
+from polylogit.record.search import FETCHED
 from polylogit.schemas.history import WriteOptions
 
+JOINED_AT_ONCE = 50_000  # Each entry is read once for so many outcomes.
 AT_ONCE = 1000  # in one query, and in one transaction, which stations may have to wait for
 Part = tuple[str | None, str | None, str | None, str | None]
+T = TypeVar("T")
 
 
 class Outcome(NamedTuple):
@@ -46,88 +47,93 @@ class Test(NamedTuple):
     die: str | None
 
 
+class _Lookup(Generic[T]):
+    """Values by an id or a die, a lot and a wafer. A lot or a wafer that is not known agrees with any."""
+
+    def __init__(self) -> None:
+        self.by_text: dict[str | None, dict[str | None, dict[str | None, set[T]]]] = {}
+
+    def add(self, text: str | None, lot: str | None, wafer: str | None, value: T) -> None:
+        self.by_text.setdefault(text, {}).setdefault(lot, {}).setdefault(wafer, set()).add(value)
+
+    def agreeing(self, text: str | None, lot: str | None, wafer: str | None) -> list[T]:
+        by_wafers = _agreeing(self.by_text.get(text, {}), lot)
+        return [value for by_wafer in by_wafers for values in _agreeing(by_wafer, wafer) for value in values]
+
+
+def _agreeing(values: Mapping[str | None, T], key: str | None) -> Iterable[T]:
+    return values.values() if key is None else [values[own] for own in (key, None) if own in values]
+
+
 def join(database: Database, name: str, given: Sequence[Outcome], write: WriteOptions) -> Counter[int]:
     """How many outcomes fitted 0 parts, 1, and 2 or more. A later outcome replaces an earlier one."""
     if not database.exists:
         return Counter({0: len(given)})
     fits = Counter[int]()
-    tests: dict[Part, list[Test]] = {}
-    last_rows: dict[Part, int] = {}
-    # In this order, neighbours were mostly recorded together.
-    order = sorted(range(len(given)), key=lambda row: (given[row].lot or "", given[row].id))
-    for start in range(0, len(order), AT_ONCE):
-        rows = order[start : start + AT_ONCE]
+    for start in range(0, len(given), JOINED_AT_ONCE):
+        some = given[start : start + JOINED_AT_ONCE]
         with database.reading() as connection:
-            found = _Found(_tests(connection, name, [given[row] for row in rows]))
-        for row in rows:
-            fitting = found.fitting(given[row])
+            found = _tests(connection, name, some)
+        tests: dict[Part, list[Test]] = defaultdict(list)
+        by_id, by_die = _Lookup[Part](), _Lookup[Part]()
+        for test in sorted(found):
+            part = test.lot, test.wafer, test.die, None if test.die else test.id
+            tests[part].append(test)
+            by_id.add(test.id, test.lot, test.wafer, part)
+            if test.die:
+                by_die.add(test.die, test.lot, test.wafer, part)
+        verdicts: dict[Part, bool] = {}
+        for id, lot, wafer, die, good in some:
+            named = by_id.agreeing(id, lot, wafer) + by_die.agreeing(die, lot, wafer)
+            fitting = {part for part in named if die is None or part[2] in (die, None)}
             fits[min(len(fitting), 2)] += 1
             if len(fitting) == 1:
-                (part,) = fitting
-                tests[part], last_rows[part] = found.tests[part], max(row, last_rows.get(part, 0))
-    judged = [(tests[part], given[row].good) for part, row in last_rows.items()]
-    for start in range(0, len(judged), AT_ONCE):
-        _store(database, name, judged[start : start + AT_ONCE], write)
+                verdicts[fitting.pop()] = good
+        judged = [(tests[part], good) for part, good in verdicts.items()]
+        for first in range(0, len(judged), AT_ONCE):
+            _store(database, name, judged[first : first + AT_ONCE], write)
     return fits
-
-
-class _Found:
-    """Tests by their part, each part's in the order of time."""
-
-    def __init__(self, tests: Collection[Test]) -> None:
-        self.tests: dict[Part, list[Test]] = defaultdict(list)
-        self._by_id: dict[str, set[Part]] = defaultdict(set)
-        self._by_die: dict[str | None, set[Part]] = defaultdict(set)
-        for test in sorted(tests):
-            part = test.lot, test.wafer, test.die, None if test.die else test.id
-            self.tests[part].append(test)
-            self._by_id[test.id].add(part)
-            if test.die:
-                self._by_die[test.die].add(part)
-
-    def fitting(self, outcome: Outcome) -> list[Part]:
-        named = self._by_id[outcome.id] | self._by_die[outcome.die]
-        return [part for part in named if _agree(part[:3], (outcome.lot, outcome.wafer, outcome.die))]
-
-
-def _agree(recorded: Sequence[str | None], given: Sequence[str | None]) -> bool:
-    """As far as both give them."""
-    return all(
-        one is None or other is None or one == other for one, other in zip(recorded, given, strict=True)
-    )
 
 
 def _tests(connection: sql.Connection, name: str, given: Sequence[Outcome]) -> set[Test]:
     """Those under these ids, and all the others of the same dies: a retest may have got a new id."""
-    tests = _having(connection, name, "id", given)
-    placed = [one for one in (*given, *tests) if one.die]
-    return tests | _having(connection, name, "die", placed) if placed else tests
+    tests = _having(connection, name, "id", {(one.id, one.lot, one.wafer) for one in given})
+    dies = {(one.die, one.lot, one.wafer) for one in given if one.die}
+    dies |= {(test.die, test.lot, test.wafer) for test in tests if test.die}
+    return tests | _having(connection, name, "die", dies) if dies else tests
 
 
-def _having(connection: sql.Connection, name: str, field: str, like: Sequence[Outcome | Test]) -> set[Test]:
-    """The tests that have the id or the die of one of these, and agree with it in lot and wafer."""
-    by_wafer: dict[tuple[str | None, str | None], set[str]] = defaultdict(set)
-    for one in like:
-        by_wafer[one.lot, one.wafer].add(getattr(one, field))
-    lots = {one.lot or "" for one in like}
-    times = times_of(chain.from_iterable(by_wafer.values()), None if "" in lots else lots | {""})
-    named = sql.select(*entries.c["time", "number", "layout_key", field, "lot", "wafer"]).where(
-        unindexed(entries.c.name) == name, entries.c[field].is_not(None)
-    )
-    query = sql.union_all(named.where(INDEXED, entries.c.time.in_(times)), named.where(UNINDEXED))
-
-    @cache
-    def wanted_on(lot: str | None, wafer: str | None) -> set[str]:
-        return {text for on, texts in by_wafer.items() if _agree((lot, wafer), on) for text in texts}
-
+def _having(
+    connection: sql.Connection, name: str, field: str, tags: Collection[tuple[str, str | None, str | None]]
+) -> set[Test]:
+    """The tests that have one of these ids or dies, and agree with its lot and wafer."""
+    wanted = _Lookup[bool]()
+    for tag in tags:
+        wanted.add(*tag, True)
+    times = _times(connection, {(lot or "", text) for text, lot, _ in tags})
+    named = sql.select(*entries.c["time", "number", "layout_key", "parts", field, "lot", "wafer"])
+    named = named.where(entries.c.name == name, entries.c[field].is_not(None))
     chosen = []
-    for time, number, layout_key, *lists in connection.execute(query.execution_options(yield_per=FETCHED)):
-        cells = zip(*(orjson.loads(listed) if listed else repeat(None) for listed in lists), strict=False)
-        if places := [
-            place for place, (text, lot, wafer) in enumerate(cells) if text in wanted_on(lot, wafer)
-        ]:
-            chosen.append(Chosen((time, number), layout_key, places))
+    for start in range(0, len(times), FETCHED):
+        query = named.where(entries.c.time.in_(times[start : start + FETCHED]))
+        for time, number, layout_key, parts, *lists in connection.execute(query):
+            cells = zip(*(orjson.loads(listed) if listed else repeat(None) for listed in lists), strict=False)
+            places = [
+                place for place, tag in enumerate(cells) if tag[0] in wanted.by_text and wanted.agreeing(*tag)
+            ]
+            if places:
+                chosen.append(Chosen((time, number), layout_key, parts, places))
     return set(map(Test, *read_parts(connection, chosen, Test._fields).values()))
+
+
+def _times(connection: sql.Connection, tags: Collection[tuple[str, str]]) -> list[int]:
+    """Those of all the entries that may hold these ids or dies, each in its lot or, with "", in any."""
+    times = set(connection.scalars(sql.select(entries.c.time).where(UNINDEXED)))
+    by_lot = sorted(tags)
+    for start in range(0, len(by_lot), AT_ONCE):
+        lots, texts = map(set, zip(*by_lot[start : start + AT_ONCE], strict=True))
+        times.update(connection.scalars(times_of(texts, None if "" in lots else lots | {""}).distinct()))
+    return sorted(times)
 
 
 def _store(

@@ -1,8 +1,7 @@
 """Reading chosen parts out of their entries."""
 
-from collections.abc import Collection, Iterator, Sequence
-from itertools import chain
-from typing import Any, NamedTuple
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import orjson
@@ -11,7 +10,7 @@ import sqlalchemy as sql
 from polylogit.record.layout import Layout
 from polylogit.record.schema import entries, layouts, outcomes
 
-ENTRIES_AT_ONCE = 500
+PARTS_AT_ONCE = 2000  # in the entries of one query, of which few may be chosen
 _OF_ENTRY = ("time", "number", "name", "version", "layout_key")
 _OF_OUTCOME = ("good", "counted", "outcome_time", "outcome_by", "outcome_note")
 _OF_PART = ("id", "lot", "wafer", "site", "die", "decision", "probability", "reason", "scores", "words")
@@ -20,13 +19,15 @@ FIELDS = (*_OF_ENTRY, "place", *_OF_PART, *_OF_OUTCOME)
 # By field, a value for each test of a part. `scores` are bytes, which a Layout reads.
 Parts = dict[str, list[Any]]
 Key = tuple[int, int]  # an entry's time and number
+T = TypeVar("T")
 
 
 class Chosen(NamedTuple):
-    """The parts at these `places` in an entry."""
+    """The parts at these `places` in an entry of so many `parts`."""
 
     key: Key
     layout_key: int
+    parts: int
     places: Sequence[int]
 
 
@@ -35,11 +36,23 @@ def read_parts(
 ) -> Parts:
     """In the order chosen. The caller chose them in the same transaction."""
     parts: Parts = {field: [] for field in fields}
-    for start in range(0, len(chosen), ENTRIES_AT_ONCE):
-        some = chosen[start : start + ENTRIES_AT_ONCE]
+    for some in batches(chosen, lambda one: one.parts, PARTS_AT_ONCE):
         for field, cells in _columns(connection, some, fields):
             parts[field] += cells
     return parts
+
+
+def batches(items: Iterable[T], size_of: Callable[[T], int], size: int) -> Iterator[list[T]]:
+    """Each ends with the item that brings it to `size`."""
+    batch, left = [], size
+    for item in items:
+        batch.append(item)
+        left -= size_of(item)
+        if left <= 0:
+            yield batch
+            batch, left = [], size
+    if batch:
+        yield batch
 
 
 def layouts_of(connection: sql.Connection, keys: Collection[int]) -> dict[int, Layout]:
@@ -53,14 +66,13 @@ def _columns(
 ) -> Iterator[tuple[str, list[Any]]]:
     """Column by column, since on a line of few stations an entry has only a part or two."""
     times, own = {one.key[0] for one in chosen}, [field for field in fields if field in entries.c]
-    query = sql.select(*entries.c["time", "number", "parts", *own]).where(entries.c.time.in_(times))
+    query = sql.select(*entries.c["time", "number", *own]).where(entries.c.time.in_(times))
     found = {row[:2]: row[2:] for row in connection.execute(query)}
-    sizes, *columns = zip(*[found[one.key] for one in chosen], strict=True)
-    places = [one.places for one in chosen]
+    columns = zip(*[found[one.key] for one in chosen], strict=True)
     if "place" in fields:
-        yield "place", list(chain.from_iterable(places))
+        yield "place", [place for one in chosen for place in one.places]
     for field, values in zip(own, columns, strict=True):
-        yield field, _cells(field, values, sizes, places)
+        yield field, _cells(field, values, chosen)
     if judged := [field for field in fields if field in _OF_OUTCOME]:
         query = sql.select(*outcomes.c["time", "number", "place", *judged]).where(outcomes.c.time.in_(times))
         known = {row[:3]: row[3:] for row in connection.execute(query)}
@@ -69,17 +81,15 @@ def _columns(
         yield from zip(judged, map(list, zip(*rows, strict=True)), strict=True)
 
 
-def _cells(
-    field: str, values: Sequence[Any], sizes: Sequence[int], places: Sequence[Sequence[int]]
-) -> list[Any]:
+def _cells(field: str, values: Sequence[Any], chosen: Sequence[Chosen]) -> list[Any]:
     cells: list[Any] = []
-    for value, size, own in zip(values, sizes, places, strict=True):
+    for value, (_, _, parts, places) in zip(values, chosen, strict=True):
         if value is None or field in _OF_ENTRY:
-            cells += [value] * len(own)
+            cells += [value] * len(places)
         elif type(value) is str:
             listed = orjson.loads(value)
-            cells += [listed[place] for place in own]
+            cells += [listed[place] for place in places]
         else:
-            width = len(value) // size
-            cells += [value[place * width : (place + 1) * width] for place in own]
+            width = len(value) // parts
+            cells += [value[place * width : (place + 1) * width] for place in places]
     return np.frombuffer(b"".join(cells), "<f8").tolist() if field == "probability" else cells

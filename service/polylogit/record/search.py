@@ -17,7 +17,7 @@ from polylogit.record.entries import as_json
 from polylogit.record.indexing import times_of
 from polylogit.record.layout import Layout
 from polylogit.record.messages import MOST_COUNTED, DecisionFilter, DecisionList, RecordedPart
-from polylogit.record.parts import Chosen, Key, Parts, layouts_of, read_parts
+from polylogit.record.parts import Chosen, Key, Parts, batches, layouts_of, read_parts
 from polylogit.record.schema import INDEXED, UNINDEXED, entries, layouts, lot_index
 from polylogit.store.ids import parse_id
 
@@ -27,7 +27,7 @@ FETCHED = 200  # entries at a time
 Query = sql.Select[*tuple[Any, ...]]
 
 
-def unindexed(column: sql.ColumnElement[Any]) -> sql.ColumnElement[Any]:
+def without_index(column: sql.ColumnElement[Any]) -> sql.ColumnElement[Any]:
     """The same value, where a better index is wanted. SQLite takes every index for equally selective."""
     return column + sql.literal_column("''" if isinstance(column.type, sql.Text) else "0", column.type)
 
@@ -46,7 +46,7 @@ def candidates(
         entries.c[field].contains(as_json(value), autoescape=True) for field, value in values.items()
     ]
     if name is not None:
-        conditions.append((unindexed(entries.c.name) if by_tag else entries.c.name) == name)
+        conditions.append((without_index(entries.c.name) if by_tag else entries.c.name) == name)
     if version is not None:
         conditions.append(entries.c.version == version)
     elif not by_tag:  # The demo's parts come only when asked for, so that none is exported among real ones.
@@ -71,7 +71,7 @@ def candidates(
         indexed = among(entries, INDEXED, entries.c.time.in_(times))
     elif wanted.lot is not None:
         same = entries.c.time == lot_index.c.time, entries.c.number == lot_index.c.number
-        indexed = among(lot_index, lot_index.c.lot == wanted.lot, *same)
+        indexed = among(lot_index, INDEXED, lot_index.c.lot == wanted.lot, *same)
     else:
         indexed = among(entries, INDEXED)
     return indexed, among(entries, UNINDEXED)
@@ -97,7 +97,7 @@ def _matching(
                 cells = orjson.loads(listed)
                 places = [place for place in places if cells[place] == value]
             if places:
-                yield Chosen((time, number), layout_key, places[::-1] if newest_first else places)
+                yield Chosen((time, number), layout_key, parts, places[::-1] if newest_first else places)
 
 
 def find(database: Database, wanted: DecisionFilter, limit: int, offset: int) -> DecisionList:
@@ -125,14 +125,20 @@ def next_page(
     connection: sql.Connection, wanted: DecisionFilter, newest_first: bool, after: Key | None, size: int
 ) -> list[Chosen]:
     """Whole entries, until they have `size` such parts or there are no more."""
-    page = []
     with closing(_matching(connection, wanted, newest_first, after)) as matching:
-        for chosen in matching:
-            page.append(chosen)
-            size -= len(chosen.places)
-            if size <= 0:
-                break
-    return page
+        return next(batches(matching, lambda chosen: len(chosen.places), size), [])
+
+
+def layouts_used(connection: sql.Connection, wanted: DecisionFilter) -> dict[int, Layout]:
+    """Those of all such parts. A layout's first candidate mostly settles it."""
+    key, used = entries.c.layout_key, set()
+    for query in candidates(wanted):
+        firsts = query.with_only_columns(key, sql.func.min(entries.c.time)).group_by(key).order_by(None)
+        for layout_key, first in connection.execute(firsts).all():
+            with closing(_matching(connection, wanted, False, (first, -1))) as matching:
+                if any(chosen.layout_key == layout_key for chosen in matching):
+                    used.add(layout_key)
+    return layouts_of(connection, used)
 
 
 def pages(database: Database, wanted: DecisionFilter, size: int) -> Iterator[tuple[Parts, Layout]]:

@@ -8,7 +8,7 @@ import sqlalchemy as sql
 
 from polylogit.record.database import Database
 from polylogit.record.entries import COLUMNS, MOST_PARTS, Entry, now
-from polylogit.record.indexing import index_new, unindex
+from polylogit.record.indexing import drop_from_indexes, index_new
 from polylogit.record.schema import entries, layouts, outcomes
 
 DAY = 86_400 * 10**6
@@ -56,7 +56,7 @@ def drop_older(database: Database, days: float) -> None:
             last = connection.scalar(last_of_few)
             if last is None:
                 return
-            unindex(connection, last)
+            drop_from_indexes(connection, last)
             for table in (entries, outcomes):
                 connection.execute(table.delete().where(table.c.time <= last))
         time.sleep(0.02)

@@ -73,7 +73,9 @@ def answer_alone(settings: Settings, call: Call, find: Find | None = None) -> tu
     """
     group = Group([read(settings, find or own_store(settings).get, call)])
     (answer,) = group.replies(group.needs_record)  # first, so that no call is recorded and then fails
-    unrecorded = record_now(settings, *group.decided()) if group.needs_record else 0
+    unrecorded = (
+        sum(record_now(settings, decided) for decided in group.decided()) if group.needs_record else 0
+    )
     if unrecorded:
         (answer,) = group.replies(recorded=False)
     return answer, group.report(watch_of(settings)), unrecorded

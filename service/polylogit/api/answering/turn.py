@@ -4,6 +4,7 @@ A transaction too costs little more, so they are also recorded together.
 """
 
 import asyncio
+from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache
@@ -44,6 +45,7 @@ class Turn:
         self._to_record: Kinds = {}
         self._waited = 0  # turns that the next write has waited for
         self._held: list[Held] = []  # in the write that is under way
+        self._unreported: deque[Group] = deque()
         self._ending = False
 
     def join(self, call: Call, take: Take) -> None:
@@ -75,13 +77,14 @@ class Turn:
         self._find.cache_clear()
         for readings, takes in at_once.values():
             self._answer(readings, takes)
-        if self._held or not self._to_record:
-            return
-        if still_coming and self._waited < MOST_TURNS:
-            self._waited += 1
-            self._end_soon()
-        else:
-            self._record()
+        if self._to_record and not self._held:
+            if still_coming and self._waited < MOST_TURNS:
+                self._waited += 1
+                self._end_soon()
+            else:
+                self._record()
+        while self._unreported:  # last, so that no answer waits for it, or is lost if it fails
+            self._metrics.count(self._unreported.popleft().report(self._watch))
 
     def _answer(self, readings: Sequence[Reading], takes: Sequence[Take]) -> None:
         try:
@@ -95,7 +98,7 @@ class Turn:
             self._held.append(Held(group, entries, takes, replies))
         else:
             _hand_out(takes, replies)
-        self._metrics.count(group.report(self._watch))
+        self._unreported.append(group)
 
     def _record(self) -> None:
         """What comes during this write goes into the next."""
