@@ -22,6 +22,13 @@ from polylogit.settings import Settings
 
 CELLS_AT_ONCE = 1000  # in one statement
 _ALONE = 0x706F6C79  # the number of PostgreSQL's advisory lock
+# Each query has an index to use. PostgreSQL would read a whole table that has outgrown its statistics.
+_BY_INDEX = sql.select(
+    *(
+        sql.func.set_config(name, "off", True)
+        for name in ("enable_seqscan", "enable_hashjoin", "enable_mergejoin", "jit")
+    )
+)
 
 
 @cache
@@ -155,8 +162,10 @@ class Database:
         with (self._writer if writes else self._reader).begin() as connection:
             if self._file:
                 when_free(connection.connection.cursor(), "BEGIN IMMEDIATE" if writes else "BEGIN")
-            elif alone:
-                connection.execute(sql.select(sql.func.pg_advisory_xact_lock(_ALONE)))
+            else:
+                connection.execute(_BY_INDEX)
+                if alone:
+                    connection.execute(sql.select(sql.func.pg_advisory_xact_lock(_ALONE)))
             yield connection
 
     @contextmanager
