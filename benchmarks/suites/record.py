@@ -17,6 +17,7 @@ from benchmarks.processes import LOOPBACK, pinned, run_command, two_cores
 from benchmarks.results import RATE, US, Row, compare
 from benchmarks.run import Run
 from benchmarks.servers import Launch, Server, serving
+from benchmarks.timing import alternate
 from benchmarks.traffic import Line
 from benchmarks.wire import Request, json_request
 from polylogit.core.decision.policy import Answers
@@ -31,6 +32,7 @@ from polylogit.store.store import Store
 LINE, WIDE, OFF = Line(10, 2), Line(200, 1), "with both off"
 STATIONS, SITES, LOT_PARTS, REQUESTS = 32, 4, 50_000, 2000
 SECONDS = 5  # The monitor works up to a second late, so a short turn would leave much of that out.
+ROUNDS = 7  # where there is a target, since single rounds differ by a tenth
 
 
 def measure(run: Run) -> Iterator[Row]:
@@ -94,7 +96,8 @@ def _rates(run: Run, folder: Path) -> Iterator[Row]:
             rivals, requests = {US: on, OFF: off}, _requests(line, parts, ids, random)
             for server in rivals.values():
                 server.send(requests[0])
-            rates = run.alternate({side: partial(rate, server, requests) for side, server in rivals.items()})
+            turns = {side: partial(rate, server, requests) for side, server in rivals.items()}
+            rates = alternate(turns, ROUNDS, ROUNDS, 0) if target and not run.quick else run.alternate(turns)
             yield compare(case, rates, RATE, target=target)
         if b"polylogit_unrecorded_parts_total 0.0" not in on.send(Request("/metrics")):
             raise on.child.failure("answered parts without recording them")

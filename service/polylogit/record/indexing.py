@@ -4,8 +4,9 @@ Each station has ids and a lot of its own, so indexing each write would cost pag
 Until an entry is indexed, every search looks at it.
 """
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable
-from itertools import repeat
+from itertools import groupby
 from operator import itemgetter
 from typing import Any
 
@@ -35,11 +36,12 @@ def index_new(database: Database, connection: sql.Connection) -> None:
     by_id: list[Any] = []
     by_lot: list[Any] = []
     for entry in connection.execute(_TAKE).all():
-        time, keys = entry.time, _stems_and_lots(entry)
-        for key in keys:
-            by_id += *key, time
-        for lot in {lot for _, lot in keys if lot}:
-            by_lot += lot, time, entry.number
+        time, number = entry.time, entry.number
+        for lot, stems in _stems_by_lot(entry).items():
+            for stem in stems:
+                by_id += stem, lot, time
+            if lot:
+                by_lot += lot, time, number
     database.add(id_index, id_index.c.keys(), by_id, connection)
     database.add(lot_index, lot_index.c.keys(), by_lot, connection)
 
@@ -47,19 +49,23 @@ def index_new(database: Database, connection: sql.Connection) -> None:
 def drop_from_indexes(connection: sql.Connection, last: int) -> None:
     """Take out of the indexes all the entries up to this time."""
     old = connection.execute(sql.select(*INDEXED_FIELDS).where(entries.c.time <= last)).all()
-    keys = {key for entry in old for key in _stems_and_lots(entry)}
-    stems, lots = {stem for stem, _ in keys}, {lot for _, lot in keys}
+    each = list(map(_stems_by_lot, old))
+    lots = {lot for by_lot in each for lot in by_lot}
+    stems = {stem for by_lot in each for own in by_lot.values() for stem in own}
     connection.execute(
         id_index.delete().where(id_index.c.stem.in_(stems), id_index.c.lot.in_(lots), id_index.c.time <= last)
     )
     connection.execute(lot_index.delete().where(lot_index.c.lot.in_(lots), lot_index.c.time <= last))
 
 
-def _stems_and_lots(entry: sql.Row[Any]) -> list[tuple[str, str]]:
-    lots = orjson.loads(entry.lot) if entry.lot else repeat(None)
-    keys = set(zip(map(stem_of, orjson.loads(entry.id)), lots, strict=False))
-    if entry.die:
-        keys.update(
-            (stem_of(die), lot) for die, lot in zip(orjson.loads(entry.die), lots, strict=False) if die
-        )
-    return [(stem, lot or "") for stem, lot in keys]
+def _stems_by_lot(entry: sql.Row[Any]) -> dict[str, set[str]]:
+    """Those of its ids and dies. A station's parts stand together, and mostly have one lot."""
+    lists = [orjson.loads(listed) for listed in (entry.id, entry.die) if listed]
+    lots = orjson.loads(entry.lot) if entry.lot else [None] * len(lists[0])
+    stems: dict[str, set[str]] = defaultdict(set)
+    end = 0
+    for lot, run in groupby(lots):
+        start, end = end, end + len(list(run))
+        for texts in lists:
+            stems[lot or ""].update(map(stem_of, filter(None, texts[start:end])))
+    return stems
