@@ -14,6 +14,7 @@ from polylogit.errors import InvalidInput, needs_extra
 
 BUSY_SECONDS, TRY_SECONDS = 10, 0.001
 MOST_LOG_BYTES = 2**26
+CHECKPOINT_PAGES = 3000  # Each checkpoint costs three syncs, which stations wait for.
 # A server that has vanished is given up in seconds, and not after the system's quarter of an hour.
 _IMPATIENT = {"connect_timeout": "3", "tcp_user_timeout": "10000", "keepalives_idle": "5"}
 
@@ -38,6 +39,7 @@ def sqlite_engine(file: Path, wait_seconds: float) -> sql.Engine:
             with FileLock(file.with_name("gate.lock")).acquire(BUSY_SECONDS, poll_interval=0.002):
                 connection.execute("PRAGMA journal_mode = WAL")
             connection.execute("PRAGMA synchronous = FULL")  # An answered part outlasts a power cut.
+            connection.execute(f"PRAGMA wal_autocheckpoint = {CHECKPOINT_PAGES}")
             connection.execute(f"PRAGMA journal_size_limit = {MOST_LOG_BYTES}")
             connection.execute(f"PRAGMA busy_timeout = {round(1000 * wait_seconds)}")
         except BaseException:
