@@ -28,7 +28,8 @@ def copy_record(source: Database, target: Database) -> int:
                 write(target, lacking)
                 added += sum(entry.parts for entry in lacking)
         for judged in reading.execute(outcomes.select().execution_options(yield_per=MOST_PARTS)).partitions():
-            present = _present(target, {outcome.time for outcome in judged})
+            with target.reading() as connection:
+                present = _present(connection, {outcome.time for outcome in judged})
             cells = [
                 cell for outcome in judged if (outcome.time, outcome.number) in present for cell in outcome
             ]
@@ -56,14 +57,13 @@ def _size(entry: Entry) -> int:
 
 def _lacking(target: Database, some: list[Entry]) -> list[Entry]:
     """A request that was sent to both, under one key, has another time in each."""
-    present = _present(target, {entry.time for entry in some})
     keyed = sql.select(entries.c.once).where(entries.c.once.in_({entry.once for entry in some if entry.once}))
     with target.reading() as connection:
+        present = _present(connection, {entry.time for entry in some})
         sent = set(connection.scalars(keyed))
     return [entry for entry in some if (entry.time, entry.number) not in present and entry.once not in sent]
 
 
-def _present(target: Database, times: set[int]) -> set[Key]:
+def _present(connection: sql.Connection, times: set[int]) -> set[Key]:
     query = sql.select(entries.c.time, entries.c.number).where(entries.c.time.in_(times))
-    with target.reading() as connection:
-        return {(time, number) for time, number in connection.execute(query)}
+    return {(time, number) for time, number in connection.execute(query)}

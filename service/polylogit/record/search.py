@@ -25,11 +25,8 @@ EPOCH, MICROSECOND = datetime(1970, 1, 1, tzinfo=UTC), timedelta(microseconds=1)
 OUTCOMES = {True: "good", False: "bad", None: None}
 FETCHED = 200  # entries at a time
 Query = sql.Select[*tuple[Any, ...]]
-
-
-def without_index(column: sql.ColumnElement[Any]) -> sql.ColumnElement[Any]:
-    """The same value, where a better index is wanted. SQLite takes every index for equally selective."""
-    return column + sql.literal_column("''" if isinstance(column.type, sql.Text) else "0", column.type)
+# The same value, where a better index is wanted. SQLite takes every index for equally selective.
+_NAME_WITHOUT_INDEX = entries.c.name + sql.literal_column("''", sql.Text)
 
 
 def candidates(
@@ -46,7 +43,7 @@ def candidates(
         entries.c[field].contains(as_json(value), autoescape=True) for field, value in values.items()
     ]
     if name is not None:
-        conditions.append((without_index(entries.c.name) if by_tag else entries.c.name) == name)
+        conditions.append((_NAME_WITHOUT_INDEX if by_tag else entries.c.name) == name)
     if version is not None:
         conditions.append(entries.c.version == version)
     elif not by_tag:  # The demo's parts come only when asked for, so that none is exported among real ones.
@@ -107,9 +104,8 @@ def find(database: Database, wanted: DecisionFilter, limit: int, offset: int) ->
     with database.reading() as connection:
         with closing(_matching(connection, wanted, newest_first=True)) as matching:
             for chosen in matching:
-                if total < offset + limit and (
-                    shown := chosen.places[max(0, offset - total) : offset + limit - total]
-                ):
+                shown = chosen.places[max(0, offset - total) : max(0, offset + limit - total)]
+                if shown:
                     page.append(chosen._replace(places=shown))
                 total += len(chosen.places)
                 if total > most:

@@ -9,6 +9,7 @@ import sqlalchemy as sql
 from polylogit.record.database import Database
 from polylogit.record.entries import COLUMNS, MOST_PARTS, Entry, now
 from polylogit.record.indexing import drop_from_indexes, index_new
+from polylogit.record.parts import batches
 from polylogit.record.schema import entries, layouts, outcomes
 
 DAY = 86_400 * 10**6
@@ -41,21 +42,13 @@ def write(database: Database, new: Sequence[Entry]) -> None:
 def drop_older(database: Database, days: float) -> None:
     """A few at a time, with room for the stations' writes in between."""
     old = entries.c.time < now() - round(days * DAY)
-    oldest = (
-        sql.select(*entries.c["time", "parts"])
-        .where(old)
-        .order_by(entries.c.time)
-        .limit(MOST_PARTS)
-        .subquery()
-    )
-    before = sql.func.sum(oldest.c.parts).over(order_by=oldest.c.time) - oldest.c.parts
-    summed = sql.select(oldest.c.time, before.label("before")).subquery()
-    last_of_few = sql.select(sql.func.max(summed.c.time)).where(summed.c.before < MOST_PARTS)
+    oldest = sql.select(*entries.c["time", "parts"]).where(old).order_by(entries.c.time).limit(MOST_PARTS)
     while database.exists:
         with database.writing() as connection:
-            last = connection.scalar(last_of_few)
-            if last is None:
+            few = next(batches(connection.execute(oldest).all(), lambda entry: entry.parts, MOST_PARTS), None)
+            if few is None:
                 return
+            last = few[-1].time
             drop_from_indexes(connection, last)
             for table in (entries, outcomes):
                 connection.execute(table.delete().where(table.c.time <= last))
